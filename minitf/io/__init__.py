@@ -1,0 +1,1 @@
+"""Files that TensorFlow, TensorBoard and Netron open: graphs, checkpoints and events."""

@@ -1,0 +1,1 @@
+"""The Cython cores: values, kernels, the eager fast path, the traversal and the executor."""

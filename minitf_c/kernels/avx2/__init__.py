@@ -1,0 +1,1 @@
+"""The kernels as compiled for AVX2 with fused multiply-add."""

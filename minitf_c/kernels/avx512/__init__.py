@@ -1,0 +1,1 @@
+"""The kernels as compiled for AVX-512."""

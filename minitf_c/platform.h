@@ -1,0 +1,87 @@
+/* Everything that differs between compilers and operating systems. */
+#ifndef MINITF_PLATFORM_H
+#define MINITF_PLATFORM_H
+
+#include <stdint.h>
+#include <stdlib.h>
+
+#ifdef _WIN32
+#include <intrin.h>
+#include <malloc.h>
+#include <windows.h>
+
+static inline int32_t atomic_add(int32_t *at, int32_t step) {
+    return _InterlockedExchangeAdd((volatile long *)at, step) + step;
+}
+static inline int32_t atomic_swap(int32_t *at, int32_t value) {
+    return _InterlockedExchange((volatile long *)at, value);
+}
+static inline int32_t atomic_read(int32_t *at) { return _InterlockedOr((volatile long *)at, 0); }
+static inline void atomic_write(int32_t *at, int32_t value) { atomic_swap(at, value); }
+static inline void yield_core(void) { SwitchToThread(); }
+static inline void *allocate_aligned(size_t bytes) { return _aligned_malloc(bytes, 64); }
+static inline void free_aligned(void *block) { _aligned_free(block); }
+static inline int64_t nanoseconds(void) {
+    LARGE_INTEGER ticks, per_second;
+    QueryPerformanceCounter(&ticks);
+    QueryPerformanceFrequency(&per_second);
+    return (int64_t)(1e9 * ticks.QuadPart / per_second.QuadPart);
+}
+static inline int64_t physical_memory(void) {
+    MEMORYSTATUSEX status = {sizeof status};
+    GlobalMemoryStatusEx(&status);
+    return status.ullTotalPhys;
+}
+static inline int highest_bit(uint64_t x) {
+    unsigned long at;
+    _BitScanReverse64(&at, x);
+    return at;
+}
+
+#else /* Linux and macOS */
+#include <sched.h>
+#include <time.h>
+#include <unistd.h>
+
+static inline int32_t atomic_add(int32_t *at, int32_t step) {
+    return __atomic_add_fetch(at, step, __ATOMIC_ACQ_REL);
+}
+static inline int32_t atomic_swap(int32_t *at, int32_t value) {
+    return __atomic_exchange_n(at, value, __ATOMIC_ACQUIRE);
+}
+static inline int32_t atomic_read(int32_t *at) { return __atomic_load_n(at, __ATOMIC_ACQUIRE); }
+static inline void atomic_write(int32_t *at, int32_t value) {
+    __atomic_store_n(at, value, __ATOMIC_RELEASE);
+}
+static inline void yield_core(void) { sched_yield(); }
+static inline void *allocate_aligned(size_t bytes) {
+    void *block;
+    return posix_memalign(&block, 64, bytes) ? NULL : block;
+}
+static inline void free_aligned(void *block) { free(block); }
+static inline int64_t nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+static inline int64_t physical_memory(void) {
+    return (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+static inline int highest_bit(uint64_t x) { return 63 - __builtin_clzll(x); }
+#endif
+
+/* 0: baseline, 1: AVX2 with FMA, 2: AVX-512. */
+static inline int widest_instruction_set(void) {
+#if defined(__x86_64__) && defined(__GNUC__)
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return 0;
+    return 1 + (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+                __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"));
+#elif defined(_M_X64)
+    if (!IsProcessorFeaturePresent(PF_AVX2_INSTRUCTIONS_AVAILABLE)) return 0;
+    return 1 + !!IsProcessorFeaturePresent(PF_AVX512F_INSTRUCTIONS_AVAILABLE);
+#else
+    return 0;
+#endif
+}
+
+#endif

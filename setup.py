@@ -1,0 +1,54 @@
+"""Declares the Cython extensions. Everything else is in pyproject.toml."""
+
+import os
+import platform
+import sys
+from pathlib import Path
+
+import numpy
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": False,
+    "wraparound": False,
+    "cdivision": True,
+    "auto_pickle": False,
+}
+
+# No -ffast-math: NaN and infinity are part of the lesson. Integers wrap, as NumPy's do.
+if sys.platform == "win32":
+    COMMON = ["/O2"]
+    WIDER = {"avx2": ["/arch:AVX2"], "avx512": ["/arch:AVX512"]}
+else:
+    COMMON = ["-O3", "-g0", "-fwrapv", "-fno-math-errno", "-fno-trapping-math"]
+    AVX2 = ["-mavx2", "-mfma"]
+    WIDER = {"avx2": AVX2, "avx512": [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"]}
+
+IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+INSTRUCTION_SETS = {"baseline": [], **(WIDER if IS_X86 else {})}
+
+
+def extensions(folder: str, package: str, flags: list[str]) -> list[Extension]:
+    """One extension in `package` for each Cython file in `folder`."""
+    declared = [
+        Extension(
+            f"{package}.{source.stem}",
+            [source.as_posix()],
+            include_dirs=["minitf_c", "minitf_c/kernels", numpy.get_include()],
+            depends=[header.as_posix() for header in Path(folder).glob("*.h")],
+            define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
+            extra_compile_args=COMMON + flags,
+        )
+        for source in sorted(Path(folder).glob("*.pyx"))
+    ]
+    return cythonize(declared, build_dir=f"build/{package}", compiler_directives=DIRECTIVES)
+
+
+modules = extensions("minitf_c", "minitf_c", [])
+for name, flags in INSTRUCTION_SETS.items():
+    # The same kernels once for each instruction set; `import minitf` picks the widest that runs.
+    modules += extensions("minitf_c/kernels", f"minitf_c.kernels.{name}", flags)
+
+setup(ext_modules=modules, options={"build_ext": {"parallel": os.cpu_count()}})
