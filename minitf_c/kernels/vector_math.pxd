@@ -6,6 +6,7 @@ cdef extern from "vector_math.h" nogil:
     float exp_float(float x)
     float log_float(float x)
     float tanh_float(float x)
+    float sigmoid_float(float x)
 
 
 cdef inline floating exp(floating x) noexcept nogil:
@@ -27,3 +28,10 @@ cdef inline floating tanh(floating x) noexcept nogil:
         return tanh_float(x)
     else:
         return math.tanh(x)
+
+
+cdef inline floating sigmoid(floating x) noexcept nogil:
+    if floating is float:
+        return sigmoid_float(x)
+    else:
+        return (math.exp(x) if x < 0 else 1) / (1 + math.exp(-math.fabs(x)))
