@@ -12,6 +12,7 @@ from minitf_c.kernel import KERNELS, WIDEST_INSTRUCTION_SET
 __all__ = ["AVAILABLE", "INSTRUCTION_SET", "KERNELS"]
 
 FAMILIES = [
+    "matmul",
     "elementwise",
 ]
 
