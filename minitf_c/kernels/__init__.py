@@ -13,6 +13,9 @@ __all__ = ["AVAILABLE", "INSTRUCTION_SET", "KERNELS"]
 
 FAMILIES = [
     "matmul",
+    "convolution",
+    "depthwise",
+    "pooling",
     "elementwise",
 ]
 

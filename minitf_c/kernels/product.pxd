@@ -103,3 +103,24 @@ cdef inline floating dot(const floating* x, const floating* y, Py_ssize_t size) 
         return dot_float(x, y, size)
     else:
         return dot_double(x, y, size)
+
+
+cdef inline void multiply_in_blocks(const Product* whole, floating* out) noexcept nogil:
+    # For a product of any size whose `b` is ready. Its depth must not be 0.
+    cdef Product block = whole[0]
+    cdef Py_ssize_t j, p, panel, column_block, depth_block
+    cdef Py_ssize_t depth_blocks = pieces(whole.depth, BLOCK_DEPTH)
+    cdef Py_ssize_t depth = pieces(whole.depth, depth_blocks)
+    for column_block in range(pieces(whole.columns, BLOCK_COLUMNS)):
+        j = column_block * BLOCK_COLUMNS
+        panel = j // (2 * lanes(sizeof(floating)))
+        block.columns = min(whole.columns - j, <Py_ssize_t>BLOCK_COLUMNS)
+        block.addend = NULL if whole.addend == NULL else <floating*>whole.addend + j
+        block.addend_step = whole.addend_step
+        for depth_block in range(depth_blocks):
+            p = depth_block * depth
+            block.depth, block.a_columns = min(whole.depth - p, depth), whole.a_columns + p
+            block.b = <floating*>whole.b + panel * whole.panel_step + p * whole.b_step
+            block.relu = whole.relu and depth_block == depth_blocks - 1
+            multiply(&block, out + j)
+            block.addend, block.addend_step = out + j, whole.out_step

@@ -10,6 +10,7 @@
 #ifndef MINITF_SIMD_H
 #define MINITF_SIMD_H
 
+#include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -57,6 +58,11 @@ typedef struct {
     int relu;
 } Product;
 
+/* The part of a window that lies inside its image. */
+typedef struct {
+    ptrdiff_t rows, columns, channels, row_step;
+} Window;
+
 #define vector TYPED(vector)
 #define lane_mask TYPED(lane_mask)
 #define LANES ((int)(sizeof(vector) / sizeof(real)))
@@ -66,6 +72,7 @@ typedef struct {
 #define TYPED(name) name##_float
 #include "simd_vector.h"
 #include "simd_product.h"
+#include "simd_window.h"
 #undef real
 #undef real_bits
 #undef TYPED
@@ -75,6 +82,7 @@ typedef struct {
 #define TYPED(name) name##_double
 #include "simd_vector.h"
 #include "simd_product.h"
+#include "simd_window.h"
 #undef real
 #undef real_bits
 #undef TYPED
