@@ -240,15 +240,16 @@ cdef inline void add_patch(
 ) noexcept nogil:
     """Add `patch` to the window of `dx` that the output at (row, column) looked at."""
     cdef Span down = span_of(&sliding.down, row), across = span_of(&sliding.across, column)
-    cdef Py_ssize_t i, j, channels = sliding.channels, dilation = sliding.across.dilation
+    cdef Py_ssize_t j, channels = sliding.channels, dilation = sliding.across.dilation
+    cdef floating one = 1
     patch += (down.first_tap * sliding.across.taps + across.first_tap) * channels
     dx += (down.start * sliding.across.size + across.start) * channels
-    for i in range(down.taps):
+    for _ in range(down.taps):
         if dilation == 1:  # Neighbouring taps are one run in memory.
-            add_scaled(dx, patch, <floating>1, across.taps * channels)
+            add_scaled(dx, patch, one, across.taps * channels)
         else:
             for j in range(across.taps):
-                add_scaled(dx + j * dilation * channels, patch + j * channels, <floating>1, channels)
+                add_scaled(dx + j * dilation * channels, patch + j * channels, one, channels)
         patch += sliding.across.taps * channels
         dx += sliding.down.dilation * sliding.across.size * channels
 

@@ -99,7 +99,7 @@ cdef void visit_image(const Depthwise* job, Py_ssize_t image, floating* filters)
     cdef Sliding sliding = job.sliding
     cdef floating* x = <floating*>job.x + image * image_size(&sliding)
     cdef floating* y = <floating*>job.y + image * out_pixels(&sliding) * sliding.out_channels
-    cdef Py_ssize_t row, column, i, j, pixel, tap
+    cdef Py_ssize_t row, column, i, j, x_row, pixel, tap
     cdef Py_ssize_t copies = sliding.out_channels // sliding.channels
     cdef Span down, across
     for row in range(sliding.down.out_size):
@@ -107,7 +107,8 @@ cdef void visit_image(const Depthwise* job, Py_ssize_t image, floating* filters)
         for column in range(sliding.across.out_size):
             across = span_of(&sliding.across, column)
             for i in range(down.taps):
-                pixel = (down.start + i * sliding.down.dilation) * sliding.across.size + across.start
+                x_row = down.start + i * sliding.down.dilation
+                pixel = x_row * sliding.across.size + across.start
                 tap = (down.first_tap + i) * sliding.across.taps + across.first_tap
                 for j in range(across.taps):
                     visit_triple(

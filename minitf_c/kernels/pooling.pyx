@@ -148,7 +148,9 @@ cdef void backward(const Pooling* job, Py_ssize_t image, floating* dx) noexcept 
             g += window.channels
 
 
-cdef inline void spread_evenly(const Window* window, const floating* g, floating* dx) noexcept nogil:
+cdef inline void spread_evenly(
+    const Window* window, const floating* g, floating* dx
+) noexcept nogil:
     cdef floating share = 1.0 / (window.rows * window.columns)
     cdef Py_ssize_t row, column
     for row in range(window.rows):

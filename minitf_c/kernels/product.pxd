@@ -85,7 +85,9 @@ cdef inline void pack_b(
     product.panel_step = product.depth * product.b_step
 
 
-cdef inline void use_b_in_place(Product* product, const floating* b, Py_ssize_t step) noexcept nogil:
+cdef inline void use_b_in_place(
+    Product* product, const floating* b, Py_ssize_t step
+) noexcept nogil:
     # The product's columns must be a whole number of vectors.
     product.b, product.b_step, product.panel_step = b, step, 2 * lanes(sizeof(floating))
 

@@ -21,9 +21,10 @@ INLINE void TYPED(tile)(const Product *product, const real *b, ptrdiff_t row, pt
 
     const ptrdiff_t *offset = product->a_columns, *end = offset + product->depth;
     for (; offset != end; offset++, b += product->b_step) {
-        UNROLLED for (int j = 0; j < vectors; j++) {
-            vector from_b = TYPED(load)(b + j * LANES, LANES);
-            UNROLLED for (int i = 0; i < height; i++) sums[i][j] += a[i][*offset] * from_b;
+        vector from_b[2];
+        UNROLLED for (int j = 0; j < vectors; j++) from_b[j] = TYPED(load)(b + j * LANES, LANES);
+        UNROLLED for (int i = 0; i < height; i++) {
+            UNROLLED for (int j = 0; j < vectors; j++) sums[i][j] += a[i][*offset] * from_b[j];
         }
     }
 
@@ -66,10 +67,11 @@ INLINE void TYPED(strip)(const Product *product, ptrdiff_t row, const int height
 
 static inline void TYPED(multiply)(const Product *product) {
     ptrdiff_t row = 0;
-    for (; row + TILE_ROWS <= product->rows; row += TILE_ROWS) TYPED(strip)(product, row, TILE_ROWS);
-    for (; row + 4 <= product->rows; row += 4) TYPED(strip)(product, row, 4);
-    for (; row + 2 <= product->rows; row += 2) TYPED(strip)(product, row, 2);
-    if (row < product->rows) TYPED(strip)(product, row, 1);
+    const ptrdiff_t rows = product->rows;
+    for (; row + TILE_ROWS <= rows; row += TILE_ROWS) TYPED(strip)(product, row, TILE_ROWS);
+    for (; row + 4 <= rows; row += 4) TYPED(strip)(product, row, 4);
+    for (; row + 2 <= rows; row += 2) TYPED(strip)(product, row, 2);
+    if (row < rows) TYPED(strip)(product, row, 1);
 }
 
 /* Where the vector that starts at (0, column) goes among panels of `depth` rows. */
@@ -114,7 +116,8 @@ static inline real TYPED(dot)(const real *x, const real *y, ptrdiff_t size) {
     ptrdiff_t i = 0;
     for (; i + 4 * LANES <= size; i += 4 * LANES) {
         UNROLLED for (int j = 0; j < 4; j++) {
-            sums[j] += TYPED(load)(x + i + j * LANES, LANES) * TYPED(load)(y + i + j * LANES, LANES);
+            const ptrdiff_t at = i + j * LANES;
+            sums[j] += TYPED(load)(x + at, LANES) * TYPED(load)(y + at, LANES);
         }
     }
     vector sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
