@@ -1,0 +1,103 @@
+"""Event files, which TensorBoard reads: a growing sequence of Event messages.
+
+Each record is a length (8 bytes), its checksum (4), the message, and the message's checksum (4).
+"""
+
+import os
+import struct
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from minitf.io import schema
+from minitf.io.files import PathLike, checksum, damaged, reporting
+from minitf.io.messages import parse_binary
+
+__all__ = ["EventWriter", "histogram_summary", "read_events", "scalar_summary"]
+
+_HEADER, _FOOTER = struct.Struct("<QI"), struct.Struct("<I")
+
+
+class EventWriter:
+    """Writes a new event file in `logdir`. Each event goes to the file at once."""
+
+    def __init__(self, logdir: PathLike, filename_suffix: str = "") -> None:
+        seconds, nanoseconds = divmod(time.time_ns(), 10**9)  # Files are read in order of name.
+        name = f"events.out.tfevents.{seconds}.{nanoseconds:09}.{os.urandom(4).hex()}"
+        self.path = Path(logdir, name + filename_suffix)
+        self._lock = threading.Lock()
+        with reporting(f"write '{self.path}'"):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = open(self.path, "xb", buffering=0)  # noqa: SIM115
+        self.write(file_version="brain.Event:2")
+
+    def write(self, **fields: Any) -> None:
+        """Append an Event with these fields, such as `step` and `summary`, or `graph_def`."""
+        message = schema.Event(**{"wall_time": time.time(), **fields}).SerializeToString()
+        header = _HEADER.pack(len(message), checksum(struct.pack("<Q", len(message))))
+        record = memoryview(header + message + _FOOTER.pack(checksum(message)))
+        with self._lock, reporting(f"write '{self.path}'"):
+            if self._file.closed:
+                raise ValueError(f"The writer of '{self.path}' is closed.")
+            start = self._file.tell()
+            try:
+                while record:
+                    record = record[self._file.write(record) :]
+            except BaseException:  # Half a record would hide all later ones.
+                self._file.truncate(start)
+                self._file.seek(start)
+                raise
+
+    def close(self) -> None:
+        """Close the file."""
+        self._file.close()
+
+    def __enter__(self) -> "EventWriter":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def read_events(path: PathLike) -> Iterator[Any]:
+    """Yield a file's events. A damaged record raises DataLossError, after those before it."""
+    with reporting(f"read '{path}'"), open(path, "rb") as file:
+        while header := file.read(_HEADER.size):
+            record = f"the record at byte {file.tell() - len(header)}"
+            if len(header) < _HEADER.size:
+                raise damaged(path, f"{record} is cut off")
+            size, expected = _HEADER.unpack(header)
+            if checksum(header[:8]) != expected:
+                raise damaged(path, f"the length of {record} does not match its checksum")
+            if file.tell() + size + _FOOTER.size > os.fstat(file.fileno()).st_size:
+                raise damaged(path, f"{record} is cut off")
+            message = file.read(size)
+            if file.read(_FOOTER.size) != _FOOTER.pack(checksum(message)):
+                raise damaged(path, f"{record} does not match its checksum")
+            yield parse_binary(message, schema.Event, path)
+
+
+def scalar_summary(tag: str, value: float) -> Any:
+    """A Summary of one number."""
+    return schema.Summary(value=[{"tag": tag, "simple_value": float(value)}])
+
+
+def histogram_summary(tag: str, values: Any, buckets: int = 30) -> Any:
+    """A Summary that counts `values` in buckets of equal width."""
+    values = np.asarray(values, np.float64).ravel()
+    if not np.isfinite(values).all():
+        raise ValueError(f"The histogram '{tag}' cannot show NaN or infinity.")
+    histogram = schema.HistogramProto(
+        num=values.size, sum=values.sum(), sum_squares=values @ values
+    )
+    if values.size:
+        histogram.min, histogram.max = values.min(), values.max()
+        edges = np.linspace(histogram.min, histogram.max, buckets + 1)
+        counts, _ = np.histogram(values, edges)
+        histogram.bucket_limit.extend(edges[1:].tolist())
+        histogram.bucket.extend(counts.tolist())
+    return schema.Summary(value=[{"tag": tag, "histo": histogram}])
