@@ -149,7 +149,26 @@ def jumps_through_try(x):
     return -x
 
 
+def temporary_of_the_other_branch(x):
+    y = x + 1
+    if x > 0:
+        y = x * 3
+        return y
+    return y
+
+
+def counts_down(x):
+    digits = 0
+    for i in range(x, -1, -2):
+        digits = 10 * digits + i
+    while (half := x // 2) > 0:
+        digits, x = digits + half, half
+    return digits
+
+
 PROGRAMS = [
+    temporary_of_the_other_branch,
+    counts_down,
     branches,
     nested_returns,
     return_in_second_branch,

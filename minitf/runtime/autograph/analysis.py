@@ -160,7 +160,7 @@ def _live_before_loop(node: Any, live: Names, exits: Exits) -> Names:
     at_top = mark_live(node.orelse, live, exits) | live | read(node.target if is_for else node.test)
     while True:
         needed = mark_live(node.body, at_top, Exits(live, at_top, exits.on_error))
-        needed = needed - assigned([node.target if is_for else node.test])
+        needed = needed - assigned([node.target] if is_for else [])
         if needed <= at_top:
             break
         at_top = at_top | needed

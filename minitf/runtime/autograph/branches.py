@@ -98,7 +98,7 @@ def matched(name: str, value: Any, model: Any, where: str) -> Any:
         if _dtype(leaf) != dtype:
             raise refusal(
                 f"{describe(name)} is {dtype.name} {where.format(_dtype(leaf).name)}.",
-                "Use one dtype: write 0.0 for a float's 0, or use tf.constant(0, dtype) or tf.cast.",
+                "Use one dtype: write 0.0 in place of 0, or use tf.constant(0, dtype) or tf.cast.",
                 TypeError,
             )
         return leaf
@@ -159,7 +159,8 @@ def _merge(
 ) -> Values:
     """The values of `first()` where `test` holds and of `second()` elsewhere."""
     traced: dict[str, Values] = {}
-    postponed, dropped = [], []
+    postponed: list[str] = []
+    dropped: list[str] = []
 
     def true_branch() -> list[Any]:
         a = traced["first"] = first()

@@ -94,6 +94,7 @@ class _Rewriter(ast.NodeTransformer):
         groups = {
             "live": names & node.live,
             "shared": (names & self.shared) - node.live | analysis.assigned_parts(block),
+            "temporary": names - node.live - self.shared,
         }
         given = {key: sorted(map(self.mangle, group)) for key, group in groups.items() if group}
         return "".join(f", {key}={group}" for key, group in given.items())
@@ -120,7 +121,7 @@ class _Rewriter(ast.NodeTransformer):
         return [then, self.define(f"else_{n}_()", node.orelse, node), call]
 
     def visit_While(self, node: Any) -> list[ast.stmt]:
-        n, keywords = next(self.ids), self.loop_keywords(node, node.body)
+        n, keywords = next(self.ids), self.loop_keywords(node, [node.test, *node.body])
         call = parse_at(node, f"{HELPERS}.while_stmt(test_{n}_, body_{n}_{keywords})")
         test = self.define(f"test_{n}_()", [locate(ast.Return(node.test), node)], node)
         return [test, self.define(f"body_{n}_()", node.body, node), *call]
@@ -133,7 +134,7 @@ class _Rewriter(ast.NodeTransformer):
         call.value.args[0] = self.visit(node.iter)
         return [self.define(f"body_{n}_(next_item_)", [take, *node.body], node), call]
 
-    def loop_keywords(self, node: Any, body: list[ast.stmt]) -> str:
+    def loop_keywords(self, node: Any, body: Sequence[ast.AST]) -> str:
         stop = f", stop=lambda: [{', '.join(sorted(node.flags))}]" if node.flags else ""
         return stop + self.variables(node, body)
 

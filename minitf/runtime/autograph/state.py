@@ -8,11 +8,11 @@ appended to a list, would happen once and not as the graph decides. It is found 
 import ast
 import collections
 import contextlib
-import dis
 import linecache
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
+from operator import delitem, setitem
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -46,12 +46,18 @@ class State:
     """Reads and writes variables through the closures of the functions that assign them.
 
     `live` variables will be read later. `shared` ones may be: attributes, globals and closures.
+    `temporary` ones will not, so they only need to be reset between one branch and the other.
     """
 
     def __init__(
-        self, blocks: Sequence[Any], live: Sequence[str] = (), shared: Sequence[str] = ()
+        self,
+        blocks: Sequence[Any],
+        live: Sequence[str] = (),
+        shared: Sequence[str] = (),
+        temporary: Sequence[str] = (),
     ) -> None:
-        self.blocks, self.live, self.names = blocks, live, [*live, *shared]
+        self.blocks, self.live, self.temporary = blocks, live, temporary
+        self.names = [*live, *shared]
         self.globals = blocks[0].__globals__
         self.cells: dict[str, Any] = {}
         for block in blocks:
@@ -67,10 +73,11 @@ class State:
             if self._read(_parse(name)) is value:
                 continue
             holder, key, is_item = self._locate(_parse(name))
-            if value is not MISSING:
-                holder.__setitem__(key, value) if is_item else setattr(holder, key, value)
+            write, delete = (setitem, delitem) if is_item else (setattr, delattr)
+            if value is MISSING:
+                delete(holder, key)
             else:
-                holder.__delitem__(key) if is_item else delattr(holder, key)
+                write(holder, key, value)
 
     def _locate(self, path: Any) -> tuple[Any, Any, bool]:
         if isinstance(path, ast.Attribute):
@@ -90,50 +97,34 @@ class State:
 
     def trace(self, block: Callable[[], Any], values: Values) -> Values:
         """Run `block` on `values` and return the values after it, leaving all as it was."""
-        before = self.get()
+        before = self.get() | {name: self._read(_parse(name)) for name in self.temporary}
         memory = _remember(self.blocks)
         self.set(values)
         with _explaining_raise():
             block()
         after = self.get()
         self.set(before)
-        self._refuse_other_changes(memory)
+        _refuse_changes(memory)
         return after
 
-    def _refuse_other_changes(self, memory: list[tuple[str, Any, dict]]) -> None:
-        own = {name for block in self.blocks for name in _assigned_by(block)}
-        own_cells = {id(cell) for name, cell in self.cells.items() if name in own}
-        for path, holder, old in memory:
-            for key, value in _contents(holder).items():
-                if value is old.get(key, MISSING) or id(_cell(holder, key)) in own_cells:
-                    continue
-                counted = type(value) in (int, float) and type(old.get(key)) in (int, float)
-                if _has_graph_value(value) or (counted and value != old[key]):
-                    raise refusal(
-                        f"'{_join(path, holder, key)}' is changed in place under a tensor's "
-                        "control. Python would do that once, whatever the graph decides later.",
-                        "Collect tensors with `rows = rows.write(i, x)` on a tf.TensorArray, keep "
-                        "state in a tf.Variable, or assign a new value to a plain variable.",
-                    )
+
+def _refuse_changes(memory: list[tuple[str, Any, dict]]) -> None:
+    for path, holder, old in memory:
+        for key, value in _contents(holder).items():
+            if value is old.get(key, MISSING):
+                continue
+            counted = type(value) in (int, float) and type(old.get(key)) in (int, float)
+            if _has_graph_value(value) or (counted and value != old[key]):
+                raise refusal(
+                    f"'{_join(path, holder, key)}' is changed in place under a tensor's control. "
+                    "Python would do that once, whatever the graph decides later.",
+                    "Collect tensors with `rows = rows.write(i, x)` on a tf.TensorArray, keep "
+                    "state in a tf.Variable, or assign a new value to a plain variable.",
+                )
 
 
 def _parse(name: str) -> ast.expr:
     return ast.parse(name, mode="eval").body
-
-
-def _assigned_by(block: Any) -> set[str]:
-    """The nonlocal names that a block, or a block inside it, assigns."""
-    names, codes = set(), [block.__code__]
-    for code in codes:
-        names |= {i.argval for i in dis.get_instructions(code) if i.opname == "STORE_DEREF"}
-        codes += [value for value in code.co_consts if isinstance(value, CodeType)]
-    return names
-
-
-def _cell(holder: Any, name: Any) -> Any:
-    if isinstance(holder, FunctionType) and name in holder.__code__.co_freevars:
-        return (holder.__closure__ or ())[holder.__code__.co_freevars.index(name)]
-    return None
 
 
 def _has_graph_value(value: Any) -> bool:
@@ -171,9 +162,9 @@ def _variables_of(function: FunctionType) -> dict:
             {n: function.__globals__[n] for n in code.co_names if n in function.__globals__}
         )
         codes += [value for value in code.co_consts if isinstance(value, CodeType)]
-    for name in function.__code__.co_freevars:
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
         with contextlib.suppress(ValueError):  # The variable has no value yet.
-            found[name] = _cell(function, name).cell_contents
+            found[name] = cell.cell_contents
     return found
 
 
