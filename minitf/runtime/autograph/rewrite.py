@@ -173,6 +173,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
+        if isinstance(node.func, ast.Attribute) and getattr(node.func.value, "id", "") == HELPERS:
+            return node
         if getattr(node.func, "id", "") != "super":
             node.func = _helper("converted", node.func, node.func)
         elif not node.args and self.first_parameter:  # An inner function has no `self` to find.
