@@ -29,7 +29,7 @@ cdef struct Cell:
     # A variable: the one thing that changes. It points at its current value.
     Value* current  # NULL until it is initialised.
     int32_t guard
-    int8_t kind  # Of the values that it holds. The handle's own shape is theirs too.
+    int8_t kind  # Of the values that it holds.
 
 
 cdef struct Items:

@@ -1,0 +1,198 @@
+"""Eager mode: run an op the moment that it is called.
+
+`Op.run` finds the binding for the inputs, calls the kernel, and tells the open tapes. `Op.__call__`
+is a short cut to it for the usual case, in which no graph is being built and the inputs are
+tensors, variables or Python numbers. All else goes the long way, through `apply` in Python.
+"""
+
+import threading
+
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+
+from minitf_c.kernel cimport Call
+from minitf_c.node cimport Rules
+from minitf_c.routine cimport Binding, Routine, run_native
+from minitf_c.tape cimport Entry, Tape
+from minitf_c.tensor cimport NativeTensor, scalar_like, wrap
+from minitf_c.values cimport FLOAT64, Value
+
+from minitf_c.node import users_line
+
+
+cdef enum:
+    FEW = 16
+    WORTH_RELEASING_THE_GIL = 32768  # bytes
+
+MOST_ROUTINES = 256
+
+
+cdef class ThreadState:
+    """The graph that this thread builds, if any, and its open tapes."""
+
+    cdef public object graph
+    cdef public tuple tapes
+
+
+cdef object per_thread = threading.local()
+cdef object fallback_graph = None
+
+
+cpdef ThreadState thread_state():
+    """The calling thread's state."""
+    cdef ThreadState state = getattr(per_thread, "state", None)
+    if state is None:
+        state = per_thread.state = ThreadState()
+        state.tapes = ()
+    return state
+
+
+def set_fallback_graph(graph):
+    """Make every thread build `graph` unless it has one of its own; None turns eager mode on."""
+    global fallback_graph
+    fallback_graph = graph
+
+
+def current_graph():
+    """The graph that ops go into, or None in eager mode."""
+    graph = thread_state().graph
+    return fallback_graph if graph is None else graph
+
+
+cdef class Op:
+    """The callable part of an op's definition."""
+
+    cdef public Rules rules
+    cdef public bint takes_numbers  # All inputs share a dtype, which a Python number can adopt.
+    cdef dict routines
+
+    def __cinit__(self):
+        self.rules = Rules()
+        self.routines = {}
+
+    def __call__(self, *inputs, name=None, **attrs):
+        cdef ThreadState state = thread_state()
+        if state.graph is None and fallback_graph is None:
+            tensors = self.as_tensors(inputs, state)
+            if tensors is not None:
+                return self.execute(self.routine(attrs, len(inputs)), tensors, state)
+        return self.apply(inputs, attrs, name)
+
+    def run(self, tuple tensors not None, dict attrs not None):
+        """Compute the op on eager tensors."""
+        return self.execute(self.routine(attrs, len(tensors)), tensors, thread_state())
+
+    cpdef Routine routine(self, dict attrs, int input_count):
+        """The routine for these attributes, made on first use."""
+        key = (input_count, *attrs.items()) if attrs else input_count
+        routine = self.routines.get(key)
+        if routine is None:
+            if len(self.routines) >= MOST_ROUTINES:
+                self.routines.clear()
+            routine = self.routines[key] = self.new_routine(attrs, input_count)
+        return routine
+
+    cdef tuple as_tensors(self, tuple inputs, ThreadState state):
+        """`inputs` as eager tensors, or None if that takes more than reading and wrapping."""
+        cdef int tensors = 0, numbers = 0
+        for x in inputs:
+            if isinstance(x, NativeTensor):
+                tensors += 1
+            elif self.takes_numbers and (type(x) is float or type(x) is int):
+                numbers += 1
+            elif not (isinstance(x, NativeVariable) and (<NativeVariable>x)._reader is not None):
+                return None
+        if tensors == len(inputs):
+            return inputs
+        cdef list items = [
+            (<NativeVariable>x).read(state) if isinstance(x, NativeVariable) else x for x in inputs
+        ]
+        if numbers == 0:
+            return tuple(items)
+        for like in items:
+            if isinstance(like, NativeTensor) and (<NativeTensor>like).value.kind <= FLOAT64:
+                return tuple([
+                    x if isinstance(x, NativeTensor) else scalar_like(like, x) for x in items
+                ])
+        return None
+
+    cdef execute(self, Routine routine, tuple inputs, ThreadState state):
+        try:
+            outputs = compute(routine, inputs)
+        except Exception as error:
+            raise self.failure(error, inputs) from error.__cause__
+        if state.tapes and outputs:
+            record_entry(state, self, self.rules, inputs, outputs, routine.attrs)
+        return outputs[0] if len(outputs) == 1 else outputs or None
+
+
+cdef tuple compute(Routine routine, tuple inputs):
+    """Run the native kernel if there is one that agrees to, else the reference."""
+    cdef Value* few_inputs[FEW]
+    cdef Value* few_outputs[FEW]
+    cdef Binding binding
+    cdef bint done
+    cdef Call call = Call(NULL, NULL, len(inputs), 0, NULL, NULL, 0)
+    try:
+        call.inputs = room(few_inputs, call.input_count)
+        for i in range(call.input_count):
+            if not isinstance(inputs[i], NativeTensor):
+                raise TypeError(f"input {i} is not an eager tensor")
+            call.inputs[i] = (<NativeTensor>inputs[i]).value
+        binding = routine.binding_for(call.inputs, call.input_count)
+        call.output_count = binding.bound.output_count
+        call.outputs = room(few_outputs, call.output_count)
+        if binding.bound.work < WORTH_RELEASING_THE_GIL:
+            done = run_native(&binding.bound, &call)
+        else:
+            with nogil:
+                done = run_native(&binding.bound, &call)
+        if not done:
+            routine.run_reference(&call)
+        if call.output_count == 1:
+            return (wrap(call.outputs[0]),)
+        return tuple([wrap(call.outputs[i]) for i in range(call.output_count)])
+    finally:
+        if call.inputs != few_inputs:
+            PyMem_Free(call.inputs)
+        if call.outputs != few_outputs:
+            PyMem_Free(call.outputs)
+
+
+cdef inline Value** room(Value** few, int count) except NULL:
+    cdef Value** many = few if count <= FEW else <Value**>PyMem_Malloc(count * sizeof(Value*))
+    if many == NULL:
+        raise MemoryError()
+    return many
+
+
+cpdef record_entry(ThreadState state, op_def, Rules rules, tuple inputs, tuple outputs, dict attrs):
+    """Put one entry on each open tape that watches one of `inputs`."""
+    cdef Entry entry = None
+    cdef Tape tape
+    for tape in state.tapes:
+        if tape.follows(inputs):
+            if entry is None:
+                entry = Entry.__new__(Entry)
+                entry.op_def, entry.rules, entry.attrs = op_def, rules, attrs
+                entry.inputs, entry.outputs, entry.origin = inputs, outputs, users_line()
+            tape.record(entry)
+
+
+cdef class NativeVariable:
+    """What the short cut needs of a variable. `_reader` is set for an eager one only."""
+
+    cdef public object _handle
+    cdef public bint _trainable
+    cdef public Routine _reader
+
+    cdef read(self, ThreadState state):
+        self._announce(state.tapes)
+        return (<Op?>self._reader.op_def).execute(self._reader, (self._handle,), state)
+
+    cpdef _announce(self, tuple tapes):
+        """Tell `tapes` that the variable is being used. They watch trainable ones unasked."""
+        cdef Tape tape
+        for tape in tapes:
+            if self._trainable and tape.watches_variables:
+                tape.watch(self._handle)
+                tape.variables[id(self._handle)] = self

@@ -1,0 +1,141 @@
+"""Ops that move elements without computing anything, so one kernel serves every dtype.
+
+Transposing, slicing, padding, tiling, joining and splitting are all *moves*: copy a strided window
+of an input onto a strided window of an output. `minitf.ops.windows` lists the moves of each op.
+"""
+
+from cython cimport floating
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
+from libc.string cimport memcpy, memset
+
+from minitf_c.kernel cimport Call, register
+from minitf_c.values cimport (
+    FLOAT32, FLOAT64, MAX_RANK, Value, byte_size, integer_at, is_numeric, new_view, retain,
+)
+
+ctypedef fused word:
+    uint8_t
+    uint16_t
+    int32_t
+    int64_t
+
+
+cdef struct Move:
+    int64_t source, source_offset, target, target_offset, rank  # An Axis follows for each.
+
+
+cdef struct Axis:
+    int64_t size, source_stride, target_stride
+
+
+cdef void copy_window(word* out, const word* x, const Axis* axis, int rank) noexcept nogil:
+    cdef Py_ssize_t i, size = axis.size, step = axis.source_stride, out_step = axis.target_stride
+    cdef word repeated
+    if rank > 1:
+        for i in range(size):
+            copy_window(out + i * out_step, x + i * step, axis + 1, rank - 1)
+    elif step == 1 and out_step == 1:
+        memcpy(out, x, size * sizeof(word))
+    elif step == 0 and out_step == 1:
+        repeated = x[0]
+        for i in range(size):
+            out[i] = repeated
+    else:
+        for i in range(size):
+            out[i * out_step] = x[i * step]
+
+
+cdef bint moves(Call* call) noexcept nogil:
+    """Parameters: whether to zero the output first, the number of moves, and the moves."""
+    cdef int width = call.outputs[0].item_size
+    cdef const Move* move = <const Move*>(call.ints + 2)
+    cdef const Axis* axes
+    cdef char* out
+    cdef char* x
+    if not is_numeric(call.outputs[0]):
+        return False
+    if call.ints[0]:
+        memset(call.outputs[0].data, 0, byte_size(call.outputs[0]))
+    for _ in range(call.ints[1]):
+        axes = <const Axis*>(move + 1)
+        out = <char*>call.outputs[move.target].data + width * move.target_offset
+        x = <char*>call.inputs[move.source].data + width * move.source_offset
+        if width == 4:
+            copy_window(<int32_t*>out, <int32_t*>x, axes, move.rank)
+        elif width == 8:
+            copy_window(<int64_t*>out, <int64_t*>x, axes, move.rank)
+        elif width == 2:
+            copy_window(<uint16_t*>out, <uint16_t*>x, axes, move.rank)
+        else:
+            copy_window(<uint8_t*>out, <uint8_t*>x, axes, move.rank)
+        move = <const Move*>(axes + move.rank)
+    return True
+
+
+cdef bint identity(Call* call) noexcept nogil:
+    for i in range(call.output_count):
+        call.outputs[i] = retain(call.inputs[i])
+    return True
+
+
+cdef bint view(Call* call) noexcept nogil:
+    """The same memory under another shape. Parameters: the rank, then the sizes."""
+    if is_numeric(call.inputs[0]) and call.ints[0] <= MAX_RANK:
+        call.outputs[0] = new_view(call.inputs[0], call.ints[0], call.ints + 1)
+    return call.outputs[0] != NULL
+
+
+cdef bint gather(Call* call) noexcept nogil:
+    """out[batch, o, i] = x[batch, o, indices[batch, i]].
+
+    Parameters: batches, outer, the size of the axis, the indices in a batch, and inner.
+    """
+    cdef Value* indices = call.inputs[1]
+    cdef int64_t outer = call.ints[1], size = call.ints[2], picks = call.ints[3], index
+    cdef Py_ssize_t row = call.ints[4] * call.inputs[0].item_size
+    cdef char* x = <char*>call.inputs[0].data
+    cdef char* out = <char*>call.outputs[0].data
+    if not is_numeric(call.inputs[0]) or call.outputs[0].size == 0:
+        return False
+    for block in range(call.ints[0] * outer):
+        for i in range(picks):
+            index = integer_at(indices, block // outer * picks + i)
+            if not 0 <= index < size:
+                return False
+            memcpy(out, x + (block * size + index) * row, row)
+            out += row
+    return True
+
+
+cdef bint add_rows(
+    floating* out, const floating* x, const Value* ids, int64_t segments, int64_t width
+) noexcept nogil:
+    cdef int64_t segment
+    for row in range(ids.size):
+        segment = integer_at(ids, row)
+        if segment >= segments:
+            return False
+        if segment >= 0:  # A negative id means "leave this row out".
+            for i in range(width):
+                out[segment * width + i] += x[row * width + i]
+    return True
+
+
+cdef bint segment_sum(Call* call) noexcept nogil:
+    """out[ids[i]] += x[i], the transpose of a gather. Parameters: segments and row width."""
+    cdef Value* x = call.inputs[0]
+    cdef Value* out = call.outputs[0]
+    cdef const int64_t* p = call.ints
+    memset(out.data, 0, byte_size(out))
+    if x.kind == FLOAT32:
+        return add_rows(<float*>out.data, <float*>x.data, call.inputs[1], p[0], p[1])
+    if x.kind == FLOAT64:
+        return add_rows(<double*>out.data, <double*>x.data, call.inputs[1], p[0], p[1])
+    return False
+
+
+register("moves", moves)
+register("identity", identity, makes_outputs=True)
+register("view", view, makes_outputs=True)
+register("gather", gather)
+register("segment_sum", segment_sum)

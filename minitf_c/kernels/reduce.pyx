@@ -1,0 +1,169 @@
+"""Sums, means, maxima and minima along axes.
+
+Any reduction is a few passes over an array seen as (outer, count, inner), each of which removes the
+middle axis. A pass keeps a row of running totals, wide enough to fill the vector registers: where
+`inner` is narrow, several rows of the input are laid side by side and folded at the end.
+
+Totals are kept in 64 bits. In float32, adding 0.1 two million times would be off by one per cent.
+
+Parameters: the reduction, the divisor of a mean, the number of passes, then three sizes for each.
+"""
+
+from cython cimport floating
+from libc.math cimport INFINITY
+from libc.stdint cimport INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN, int32_t, int64_t
+
+from minitf_c.kernel cimport Call, register
+from minitf_c.threads cimport parallel_for
+from minitf_c.values cimport FLOAT32, FLOAT64, INT32, INT64, Value, new_value, release, retain
+
+
+cdef enum:
+    SUM, MAX, MIN
+    WIDTH = 256
+
+ctypedef fused number:
+    float
+    double
+    int32_t
+    int64_t
+
+ctypedef fused wide:
+    double
+    int64_t
+
+
+cdef struct Pass:
+    int reduction
+    int64_t divisor, count, inner, tiles
+    Value* source
+    Value* result
+
+
+cdef inline void absorb(
+    int reduction, wide* totals, const number* x, Py_ssize_t size
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef wide a, b
+    if reduction == SUM:
+        for i in range(size):
+            totals[i] += <wide>x[i]
+    elif reduction == MAX:
+        for i in range(size):
+            a, b = totals[i], <wide>x[i]
+            totals[i] = b if (b > a) | (b != b) else a  # NaN wins.
+    else:
+        for i in range(size):
+            a, b = totals[i], <wide>x[i]
+            totals[i] = b if (b < a) | (b != b) else a
+
+
+cdef void reduce_tiles(
+    const Pass* job, Py_ssize_t first, Py_ssize_t last, const number* source, wide start
+) noexcept nogil:
+    """A tile is up to WIDTH columns of one outer slice."""
+    cdef wide totals[WIDTH]
+    cdef Py_ssize_t tile, column, width, row, i
+    cdef const number* x
+    cdef number* out
+    cdef Py_ssize_t abreast = max(1, min(WIDTH // job.inner, job.count // 8))
+    for tile in range(first, last):
+        column = tile % job.tiles * WIDTH
+        width = min(WIDTH, job.inner - column)
+        x = source + tile // job.tiles * job.count * job.inner + column
+        out = <number*>job.result.data + tile // job.tiles * job.inner + column
+        for i in range(width * abreast):
+            totals[i] = start
+        row = 0
+        while row < job.count:
+            absorb(job.reduction, totals, x + row * job.inner, width * min(abreast, job.count - row))
+            row += abreast
+        fold(job.reduction, totals, abreast, width)
+        for i in range(width):
+            out[i] = <number>(totals[i] if job.divisor == 1 else totals[i] / job.divisor)
+
+
+cdef inline void fold(
+    int reduction, wide* totals, Py_ssize_t rows, Py_ssize_t width
+) noexcept nogil:
+    cdef Py_ssize_t half
+    while rows > 1:
+        half = rows // 2
+        rows -= half
+        absorb(reduction, totals, totals + rows * width, half * width)
+
+
+cdef void run_tiles(void* shared, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    cdef const Pass* job = <Pass*>shared
+    cdef void* x = job.source.data
+    cdef int kind = job.source.kind
+    cdef double real = 0 if job.reduction == SUM else INFINITY if job.reduction == MIN else -INFINITY
+    cdef int64_t whole = 0
+    if job.reduction == MIN:
+        whole = INT32_MAX if kind == INT32 else INT64_MAX
+    elif job.reduction == MAX:
+        whole = INT32_MIN if kind == INT32 else INT64_MIN
+    if kind == FLOAT32:
+        reduce_tiles(job, first, last, <float*>x, real)
+    elif kind == FLOAT64:
+        reduce_tiles(job, first, last, <double*>x, real)
+    elif kind == INT32:
+        reduce_tiles(job, first, last, <int32_t*>x, whole)
+    else:
+        reduce_tiles(job, first, last, <int64_t*>x, whole)
+
+
+cdef bint reduce(Call* call) noexcept nogil:
+    cdef Value* x = call.inputs[0]
+    if x.size == 0 or x.kind not in (FLOAT32, FLOAT64, INT32, INT64):
+        return False
+    cdef const int64_t* sizes = call.ints + 3
+    cdef int64_t size, passes = call.ints[2]
+    cdef Pass job
+    job.reduction, job.source = call.ints[0], retain(x)
+    for remaining in range(passes - 1, -1, -1):
+        size, job.count, job.inner = sizes[0] * sizes[2], sizes[1], sizes[2]
+        job.tiles = (job.inner + WIDTH - 1) // WIDTH
+        job.divisor = 1 if remaining else call.ints[1]
+        job.result = new_value(x.kind, 1, &size) if remaining else retain(call.outputs[0])
+        if job.result != NULL:
+            parallel_for(run_tiles, &job, sizes[0] * job.tiles, 0.1 * job.source.size + 5 * size)
+        release(job.source)
+        if job.result == NULL:
+            return False
+        job.source, sizes = job.result, sizes + 3
+    release(job.source)
+    return True
+
+
+cdef void find_extremes(
+    const floating* x, Value* out, int64_t count, int64_t inner, floating sign
+) noexcept nogil:
+    cdef const floating* column
+    cdef int64_t best
+    for i in range(out.size):
+        column, best = x + i // inner * count * inner + i % inner, 0
+        for row in range(1, count):
+            if column[best * inner] != column[best * inner]:
+                break  # The first NaN wins.
+            if not sign * column[row * inner] <= sign * column[best * inner]:
+                best = row
+        if out.kind == INT32:
+            (<int32_t*>out.data)[i] = <int32_t>best
+        else:
+            (<int64_t*>out.data)[i] = best
+
+
+cdef bint arg_extreme(Call* call) noexcept nogil:
+    """Parameters: count, inner, and 1 for the first maximum or -1 for the first minimum."""
+    cdef Value* x = call.inputs[0]
+    cdef const int64_t* p = call.ints
+    if x.kind == FLOAT32:
+        find_extremes(<float*>x.data, call.outputs[0], p[0], p[1], <float>p[2])
+    elif x.kind == FLOAT64:
+        find_extremes(<double*>x.data, call.outputs[0], p[0], p[1], <double>p[2])
+    return x.kind <= FLOAT64
+
+
+register("reduce", reduce)
+register("arg_extreme", arg_extreme)

@@ -1,0 +1,49 @@
+"""What a graph's operation and a tape's entry have in common.
+
+The traversal and the gradient rules see only a `Node`: the inputs, outputs and attributes of one
+use of an op. That is why one set of rules serves graphs and tapes.
+"""
+
+import os
+import sys
+
+cdef str library = os.path.dirname(os.path.dirname(__file__)) + os.sep + "minitf" + os.sep
+
+
+cdef class Rules:
+    """How gradients pass back through an op.
+
+    `by_input` maps an input's position to `rule(op, g)`. Or `joint(op, g)` gives all at once. An op
+    that `blocks` has no gradient on purpose. One that `takes_none` is told which outputs got no
+    gradient, where the others are given zeros.
+    """
+
+    def __cinit__(self):
+        self.by_input = {}
+
+    cpdef bint reaches(self, Py_ssize_t index):
+        """Can a gradient get to this input? It can if the rules are missing: that is an error."""
+        return not self.blocks and (not self.by_input or index in self.by_input)
+
+
+cdef class Node:
+    """One use of an op. `origin` is the code object and line number of the user's call."""
+
+    @property
+    def type(self):
+        """The name of the op, such as "MatMul"."""
+        return self.op_def.type
+
+    def get_attr(self, name):
+        """The value of an attribute."""
+        if name not in self.attrs:
+            raise ValueError(f"{self.type} has no attribute {name!r}; it has {sorted(self.attrs)}.")
+        return self.attrs[name]
+
+
+def users_line():
+    """The innermost caller outside minitf, as (code object, line number)."""
+    frame = sys._getframe()
+    while (<str>frame.f_code.co_filename).startswith(library) and frame.f_back is not None:
+        frame = frame.f_back
+    return frame.f_code, frame.f_lineno

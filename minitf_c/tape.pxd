@@ -1,0 +1,15 @@
+from minitf_c.node cimport Node
+
+
+cdef class Entry(Node):
+    cdef public str name
+
+
+cdef class Tape:
+    cdef readonly dict producers
+    cdef readonly dict variables
+    cdef public bint watches_variables
+
+    cpdef watch(self, tensor)
+    cpdef bint follows(self, tuple inputs)
+    cpdef record(self, Node entry)

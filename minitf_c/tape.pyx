@@ -1,0 +1,55 @@
+"""The record that eager mode keeps in place of a graph.
+
+An eager tensor is only a value: it does not know which op made it. While a tape is open, each op
+that reads a watched tensor leaves an entry, and its outputs are watched in turn. The entries are a
+graph in all but name, and the same traversal walks them.
+"""
+
+from minitf_c.node cimport Rules
+from minitf_c.traversal cimport Traversal
+
+cdef Rules NO_RULES = Rules()
+
+
+cdef class Entry(Node):
+    """An op that has run. It keeps its inputs and outputs alive for the gradient rules."""
+
+
+cdef class Tape:
+    """Entries, found by the `id` of their outputs."""
+
+    def __cinit__(self):
+        self.producers = {}
+        self.variables = {}  # id(handle) -> variable, in the order of their first use
+
+    cpdef watch(self, tensor):
+        """Start following `tensor`, with an entry that has no op and no inputs."""
+        if id(tensor) in self.producers:
+            return
+        cdef Entry source = Entry.__new__(Entry)
+        source.inputs, source.outputs, source.rules = (), (tensor,), NO_RULES
+        self.producers[id(tensor)] = source
+
+    cpdef bint follows(self, tuple inputs):
+        """Is one of `inputs` watched?"""
+        for x in inputs:
+            if id(x) in self.producers:
+                return True
+        return False
+
+    cpdef record(self, Node entry):
+        """Keep `entry`, and watch its outputs."""
+        for y in entry.outputs:
+            self.producers[id(y)] = entry
+
+
+cdef class TapeTraversal(Traversal):
+    """The traversal over a tape's entries."""
+
+    cdef dict producers
+
+    def __init__(self, Tape tape not None):
+        self.producers = tape.producers
+
+    cpdef Node producer(self, tensor):
+        return self.producers.get(id(tensor))

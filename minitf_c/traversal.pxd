@@ -1,0 +1,25 @@
+from minitf_c.node cimport Node
+
+
+cdef class LoopState:
+    pass
+
+
+cdef class Traversal:
+    cdef readonly object queue
+    cdef readonly dict pending
+    cdef readonly dict partials
+    cdef readonly set marked
+    cdef set wanted
+    cdef public LoopState loops
+    cdef public object observer
+
+    cpdef Node producer(self, tensor)
+    cpdef list apply_rules(self, Node op, list grads)
+    cpdef bint wants(self, tensor)
+    cdef mark(self, list ys, list xs, set stops)
+    cdef list gradients_of_outputs(self, Node op)
+    cdef total(self, tensor)
+    cdef send(self, tensor, gradient)
+    cdef count_down(self, Node op)
+    cdef enqueue(self, Node op)
