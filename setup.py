@@ -37,7 +37,7 @@ def extensions(folder: str, package: str, flags: list[str]) -> list[Extension]:
             f"{package}.{source.stem}",
             [source.as_posix()],
             include_dirs=["minitf_c", "minitf_c/kernels", numpy.get_include()],
-            depends=[header.as_posix() for header in Path(folder).glob("*.h")],
+            depends=[header.as_posix() for header in Path("minitf_c").rglob("*.h")],
             define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
             extra_compile_args=COMMON + flags,
         )

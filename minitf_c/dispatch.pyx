@@ -14,16 +14,17 @@ from minitf_c.node cimport Rules
 from minitf_c.routine cimport Binding, Routine, run_native
 from minitf_c.tape cimport Entry, Tape
 from minitf_c.tensor cimport NativeTensor, scalar_like, wrap
-from minitf_c.values cimport FLOAT64, Value
+from minitf_c.values cimport FLOAT64, INT32, Value
 
 from minitf_c.node import users_line
+from minitf_c.tensor import from_numpy
 
 
 cdef enum:
     FEW = 16
     WORTH_RELEASING_THE_GIL = 32768  # bytes
 
-MOST_ROUTINES = 256
+MOST_REMEMBERED = 512
 
 
 cdef class ThreadState:
@@ -63,11 +64,12 @@ cdef class Op:
 
     cdef public Rules rules
     cdef public bint takes_numbers  # All inputs share a dtype, which a Python number can adopt.
+    cdef public tuple int_inputs  # The positions of axes, shapes and the like.
     cdef dict routines
 
     def __cinit__(self):
         self.rules = Rules()
-        self.routines = {}
+        self.int_inputs, self.routines = (), {}
 
     def __call__(self, *inputs, name=None, **attrs):
         cdef ThreadState state = thread_state()
@@ -86,28 +88,30 @@ cdef class Op:
         key = (input_count, *attrs.items()) if attrs else input_count
         routine = self.routines.get(key)
         if routine is None:
-            if len(self.routines) >= MOST_ROUTINES:
+            if len(self.routines) >= MOST_REMEMBERED:
                 self.routines.clear()
             routine = self.routines[key] = self.new_routine(attrs, input_count)
         return routine
 
     cdef tuple as_tensors(self, tuple inputs, ThreadState state):
         """`inputs` as eager tensors, or None if that takes more than reading and wrapping."""
-        cdef int tensors = 0, numbers = 0
-        for x in inputs:
+        cdef list items = None
+        cdef bint has_numbers = False
+        for i, x in enumerate(inputs):
             if isinstance(x, NativeTensor):
-                tensors += 1
+                continue
+            if items is None:
+                items = list(inputs)
+            if isinstance(x, NativeVariable) and (<NativeVariable>x)._reader is not None:
+                items[i] = (<NativeVariable>x).read(state)
             elif self.takes_numbers and (type(x) is float or type(x) is int):
-                numbers += 1
-            elif not (isinstance(x, NativeVariable) and (<NativeVariable>x)._reader is not None):
+                has_numbers = True
+            elif i in self.int_inputs and (constant := int_constant(x)) is not None:
+                items[i] = constant
+            else:
                 return None
-        if tensors == len(inputs):
-            return inputs
-        cdef list items = [
-            (<NativeVariable>x).read(state) if isinstance(x, NativeVariable) else x for x in inputs
-        ]
-        if numbers == 0:
-            return tuple(items)
+        if not has_numbers:
+            return inputs if items is None else tuple(items)
         for like in items:
             if isinstance(like, NativeTensor) and (<NativeTensor>like).value.kind <= FLOAT64:
                 return tuple([
@@ -125,7 +129,26 @@ cdef class Op:
         return outputs[0] if len(outputs) == 1 else outputs or None
 
 
-cdef tuple compute(Routine routine, tuple inputs):
+cdef dict int_constants = {}
+
+
+cdef int_constant(x):
+    """An int, or a few of them, as an int32 tensor; else None. The same ones come again and again."""
+    if type(x) is list or type(x) is tuple:
+        if len(x) > FEW or not all([type(n) is int and -2**31 <= n < 2**31 for n in x]):
+            return None
+        x = tuple(x)
+    elif type(x) is not int or not -2**31 <= x < 2**31:
+        return None
+    constant = int_constants.get(x)
+    if constant is None:
+        if len(int_constants) >= MOST_REMEMBERED:
+            int_constants.clear()
+        constant = int_constants[x] = from_numpy(x, INT32)
+    return constant
+
+
+cpdef tuple compute(Routine routine, tuple inputs):
     """Run the native kernel if there is one that agrees to, else the reference."""
     cdef Value* few_inputs[FEW]
     cdef Value* few_outputs[FEW]
@@ -186,13 +209,13 @@ cdef class NativeVariable:
     cdef public Routine _reader
 
     cdef read(self, ThreadState state):
-        self._announce(state.tapes)
+        self._announce(self._handle, state.tapes)
         return (<Op?>self._reader.op_def).execute(self._reader, (self._handle,), state)
 
-    cpdef _announce(self, tuple tapes):
+    cpdef _announce(self, handle, tuple tapes):
         """Tell `tapes` that the variable is being used. They watch trainable ones unasked."""
         cdef Tape tape
         for tape in tapes:
             if self._trainable and tape.watches_variables:
-                tape.watch(self._handle)
-                tape.variables[id(self._handle)] = self
+                tape.watch(handle)
+                tape.variables[id(handle)] = self

@@ -69,7 +69,7 @@ cdef class Executor:
     cdef readonly int position  # Of the instruction that is running, or that failed.
 
     def __cinit__(self, list steps, int slot_count, list constants, list feeds, list fetches):
-        widths = [sum(map(len, step[2:6])) for step in steps]
+        widths = [sum(map(len, row[2:6])) for row in steps]
         self.code = <Instruction*>PyMem_Calloc(len(steps) + 1, sizeof(Instruction))
         self.operands = <int*>PyMem_Calloc(sum(widths) + 1, sizeof(int))
         self.arguments = <Value**>PyMem_Calloc(max(widths, default=0) + 1, sizeof(Value*))
@@ -78,7 +78,7 @@ cdef class Executor:
             raise MemoryError()
         self.length, self.slot_count, self.constant_count = len(steps), slot_count, len(constants)
         self.feeds, self.fetches = feeds, fetches
-        self.routines, self.bindings = [step[1] for step in steps], [None] * len(steps)
+        self.routines, self.bindings = [row[1] for row in steps], [None] * len(steps)
         for i, constant in enumerate(constants):
             self.slots[i] = retain((<NativeTensor?>constant).value)
         cdef int* free = self.operands

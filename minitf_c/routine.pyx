@@ -96,6 +96,7 @@ cdef bint run_native(const Bound* bound, Call* call) noexcept nogil:
     """Fill `call.outputs`; or return False, with all of them NULL, if the reference must run."""
     cdef Value** answers = bound.known + bound.input_count
     cdef bint ready = bound.function != NULL
+    cdef int i
     for i in range(call.output_count):
         if answers[i] != NULL:
             call.outputs[i] = retain(answers[i])

@@ -49,7 +49,11 @@ cdef class Traversal:
             grads = self.gradients_of_outputs(op)
             if op not in self.marked:
                 continue  # The way ends here, at an x.
+            if self.loops is not None:
+                self.loops.enter(op)
             partials = self.apply_rules(op, grads)
+            if self.loops is not None:
+                self.loops.leave(op)
             if self.observer is not None:
                 self.observer("rule", op, grads, partials)
             if op in visited:

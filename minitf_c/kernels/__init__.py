@@ -17,6 +17,12 @@ FAMILIES = [
     "depthwise",
     "pooling",
     "elementwise",
+    "lists",
+    "random",
+    "rearrange",
+    "reduce",
+    "softmax",
+    "variables",
 ]
 
 AVAILABLE = ["baseline", "avx2", "avx512"][: WIDEST_INSTRUCTION_SET + 1]

@@ -5,7 +5,7 @@ a time. The temporaries of a block stay in the cache, so a chain of ops reads an
 once. A single op is a program of one step. An input that is broadcast is first spread over a block
 of its own, which lets every formula be a plain loop.
 
-`minitf.ops.elementwise.program` writes the parameters: a `Header`, a `Step` for each op, a `Mode`
+`minitf.ops.program` writes the parameters: a `Header`, a `Step` for each op, a `Mode`
 for each input, the sizes of the output's axes, and each input's strides along them. Operands are
 numbered inputs first, then outputs, then temporaries.
 """

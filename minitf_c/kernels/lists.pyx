@@ -152,6 +152,7 @@ cdef bint pop(Call* call) noexcept nogil:
 
 
 cdef bint cut(Items* items, Py_ssize_t length) noexcept nogil:
+    cdef Py_ssize_t index
     if items == NULL or length < 0:
         return False
     for index in range(max(length, items.first), min(items.length, items.first + items.capacity)):
@@ -189,6 +190,7 @@ cdef bint from_array(Call* call) noexcept nogil:
     cdef Value* x = call.inputs[0]
     cdef Items* items = new_list(call, x.shape[0])
     cdef Value* row
+    cdef Py_ssize_t i
     if items == NULL or not is_numeric(x) or not move_window(items, 0, items.length):
         return False
     for i in range(items.length):
@@ -203,6 +205,7 @@ cdef bint stack(Call* call) noexcept nogil:
     cdef Items* items = items_of(call.inputs[0])
     cdef Value* like = any_item(items)
     cdef Value* item
+    cdef Py_ssize_t i
     cdef int64_t shape[MAX_RANK + 1]
     cdef int rank = read_shape(call.inputs[1], shape + 1) if like == NULL else like.rank
     if not 0 <= rank < MAX_RANK:
@@ -254,6 +257,7 @@ cdef bint add(Call* call) noexcept nogil:
     """AddN of lists: the others are added into the one that stores the most."""
     cdef int fullest = 0, i
     cdef Items* other
+    cdef Py_ssize_t place
     for i in range(call.input_count):
         if items_of(call.inputs[i]).capacity > items_of(call.inputs[fullest]).capacity:
             fullest = i

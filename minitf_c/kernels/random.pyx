@@ -39,6 +39,7 @@ cdef void draw(
     cdef floating unit = 1.0 / (<uint64_t>1 << digits)
     cdef uint64_t bits
     cdef double sample
+    cdef Py_ssize_t i
     if distribution == UNIFORM:
         for i in range(size):
             out[i] = <floating><int64_t>(bits_at(key, first + i) >> (64 - digits)) * unit

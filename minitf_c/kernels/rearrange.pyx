@@ -92,7 +92,7 @@ cdef bint gather(Call* call) noexcept nogil:
     """
     cdef Value* indices = call.inputs[1]
     cdef int64_t outer = call.ints[1], size = call.ints[2], picks = call.ints[3], index
-    cdef Py_ssize_t row = call.ints[4] * call.inputs[0].item_size
+    cdef Py_ssize_t row = call.ints[4] * call.inputs[0].item_size, block, i
     cdef char* x = <char*>call.inputs[0].data
     cdef char* out = <char*>call.outputs[0].data
     if not is_numeric(call.inputs[0]) or call.outputs[0].size == 0:
@@ -110,7 +110,7 @@ cdef bint gather(Call* call) noexcept nogil:
 cdef bint add_rows(
     floating* out, const floating* x, const Value* ids, int64_t segments, int64_t width
 ) noexcept nogil:
-    cdef int64_t segment
+    cdef int64_t segment, row, i
     for row in range(ids.size):
         segment = integer_at(ids, row)
         if segment >= segments:

@@ -140,7 +140,7 @@ cdef void find_extremes(
     const floating* x, Value* out, int64_t count, int64_t inner, floating sign
 ) noexcept nogil:
     cdef const floating* column
-    cdef int64_t best
+    cdef int64_t best, row, i
     for i in range(out.size):
         column, best = x + i // inner * count * inner + i % inner, 0
         for row in range(1, count):

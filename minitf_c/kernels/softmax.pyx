@@ -90,6 +90,7 @@ cdef void run_rows(const Job* job, const floating* x, Py_ssize_t first, int rows
 cdef void run_groups(void* shared, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
     cdef const Job* job = <Job*>shared
     cdef int rows
+    cdef Py_ssize_t group
     for group in range(first, last):
         rows = min(ROWS, job.rows - group * ROWS)
         if job.logits.kind == FLOAT32:

@@ -1,0 +1,174 @@
+"""`GradientTape`: record eager ops, and then run the traversal over the record.
+
+>>> x = ops.Variable(7.0)
+>>> with GradientTape() as tape:
+...     y = x * x * 0.1
+>>> round(float(tape.gradient(y, x)), 6)
+1.4
+
+The rules are the ones that `tf.gradients` uses. Here their ops compute at once, and an outer tape
+can record them, which gives second derivatives. Inside a graph there is nothing to record; the tape
+then only says which ops the traversal may pass.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from minitf import ops
+from minitf.autodiff.gradients import (
+    GraphTraversal,
+    Observer,
+    UnconnectedGradients,
+    check_seed_count,
+    no_gradient,
+    seed_for,
+)
+from minitf.framework import Graph, GraphTensor, Node, Operand, Tensor, convert_to_tensor, nest
+from minitf.ops.arithmetic import AddN
+from minitf.ops.variables import Variable
+from minitf_c.dispatch import current_graph, thread_state
+from minitf_c.tape import Tape, TapeTraversal
+from minitf_c.tensor import load
+
+
+class GradientTape:
+    """Records the ops that run in its `with` block on watched tensors and trainable variables.
+
+    It answers one `gradient` call and then frees what it has kept, unless it is `persistent`.
+    """
+
+    def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
+        self._persistent, self._recording = persistent, False
+        self._tape: Tape | None = Tape()
+        self._tape.watches_variables = watch_accessed_variables
+        self._variables = self._tape.variables
+
+    def __enter__(self) -> GradientTape:
+        if self._recording:
+            raise ValueError("This tape is recording already.")
+        state = thread_state()
+        state.tapes += (self.record,)
+        self._recording = True
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._recording:
+            state = thread_state()
+            state.tapes = tuple([tape for tape in state.tapes if tape is not self._tape])
+            self._recording = False
+
+    @property
+    def record(self) -> Tape:
+        """The entries, for the traversal and for pictures."""
+        if self._tape is None:
+            raise RuntimeError(
+                "This tape has given its one gradient, and freed its record.\n"
+                "Ask for all gradients in one call, or use tf.GradientTape(persistent=True)."
+            )
+        return self._tape
+
+    def watch(self, tensor: Any) -> None:
+        """Record what is computed from these tensors or variables from now on."""
+        for x in nest.flatten(tensor):
+            if not isinstance(x, Operand):
+                raise ValueError(f"A tape watches tensors and variables, not {type(x).__name__}.\nUse tf.constant first.")
+            source = _source(x)
+            self.record.watch(source)
+            if isinstance(x, Variable):
+                self._variables[id(source)] = x
+
+    def watched_variables(self) -> tuple[Variable, ...]:
+        """The variables that it watches, in the order of their first use."""
+        return tuple(self._variables.values())
+
+    @contextlib.contextmanager
+    def stop_recording(self) -> Iterator[None]:
+        """Leave the ops of a `with` block off the tape."""
+        if not self._recording:
+            raise RuntimeError("This tape is not recording, so it cannot be stopped.")
+        self.__exit__()
+        try:
+            yield
+        finally:
+            self.__enter__()
+
+    def reset(self) -> None:
+        """Forget all that was recorded and watched."""
+        self.record.producers.clear()
+        self._variables.clear()
+
+    def gradient(
+        self,
+        target: Any,
+        sources: Any,
+        output_gradients: Any = None,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+        *,
+        observer: Observer | None = None,
+    ) -> Any:
+        """The gradient of the sum of `target` for each of `sources`, nested as they are.
+
+        It is None for a source that was not watched, or that the target does not depend on.
+        """
+        record = self.record
+        if not self._persistent:
+            self.__exit__()
+        ys = nest.flatten(target)
+        seeds = check_seed_count(ys, None if output_gradients is None else nest.flatten(output_gradients))
+        zeros = unconnected_gradients is not UnconnectedGradients.NONE and (
+            UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
+        )
+        results = backward(record, ys, seeds, nest.flatten(sources), zeros, observer)
+        if not self._persistent:
+            self._tape = None
+        return nest.refill(sources, iter(results))
+
+
+def _source(x: Any) -> Tensor:
+    if isinstance(x, Variable):
+        return x.handle
+    if not isinstance(x, Tensor):
+        raise TypeError(f"Gradients are of tensors and with respect to tensors or variables, not {x!r:.80}.")
+    return x if current_graph() is None else convert_to_tensor(x)
+
+
+def backward(
+    record: Tape, ys: list[Any], weights: Any, xs: list[Any], zeros: bool = False, observer: Observer | None = None
+) -> list[Any]:
+    """Run the traversal over `record`, which is left as it is."""
+    graph, sources = current_graph(), [_source(x) for x in xs]
+    if graph is not None:
+        limited = _LimitedTraversal(graph, record)
+        limited.observer = observer
+        return limited.differentiate([convert_to_tensor(y) for y in ys], sources, weights, "gradient_tape", (), zeros)
+    traversal = _EagerTraversal(record)
+    traversal.observer = observer
+    seeds = [seed_for(_source(y) if not isinstance(y, Variable) else y.read_value(), g) for y, g in zip(ys, weights)]
+    results = traversal.run([_source(y) for y in ys], seeds, sources)
+    return [traversal.zeros(x) if g is None else g for x, g in zip(sources, results)] if zeros else results
+
+
+class _EagerTraversal(TapeTraversal):
+    def add(self, tensor: Tensor, partials: list[Tensor]) -> Tensor:
+        return AddN(*partials)
+
+    def zeros(self, tensor: Tensor) -> Tensor:
+        return ops.zeros_like(load(tensor) if tensor.dtype.is_handle else tensor)
+
+    no_gradient = staticmethod(no_gradient)
+
+
+class _LimitedTraversal(GraphTraversal):
+    """In a graph, passes only the ops that were made while the tape was open."""
+
+    def __init__(self, graph: Graph, record: Tape) -> None:
+        super().__init__(graph)
+        self.recorded = record.producers
+
+    def producer(self, tensor: GraphTensor) -> Node | None:
+        if tensor.outer is not None:  # A door into a loop or branch may be older than the tape.
+            return super().producer(tensor)
+        return self.recorded.get(id(tensor)) if self.state.can_pass(tensor) else None

@@ -1,0 +1,32 @@
+"""`tf.compat.v1`: the names and keywords of TensorFlow 1."""
+
+# ruff: noqa: F403, F401
+from typing import Any
+
+from minitf import *
+from minitf.framework.modes import disable_eager_execution, enable_eager_execution
+from minitf.framework.modes import get_default_graph as _graph
+from minitf.ops import (
+    assign,
+    assign_add,
+    assign_sub,
+    get_variable_scope,
+    is_variable_initialized,
+    variables_initializer,
+)
+from minitf.runtime.session import get_default_session
+
+
+def add_to_collection(name: str, value: Any) -> None:
+    """Append `value` to a collection of the default graph."""
+    _graph().add_to_collection(name, value)
+
+
+def get_collection(key: str, scope: str | None = None) -> list[Any]:
+    """A copy of a collection of the default graph, perhaps filtered by name."""
+    return _graph().get_collection(key, scope)
+
+
+def get_collection_ref(key: str) -> list[Any]:
+    """A collection of the default graph itself, not a copy."""
+    return _graph().get_collection_ref(key)

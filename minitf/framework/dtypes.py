@@ -1,0 +1,130 @@
+"""The types of a tensor's elements.
+
+>>> as_dtype(np.float32), as_dtype("int64").is_integer
+(tf.float32, True)
+
+Two dtypes are not numbers. A `resource` tensor is a variable's handle and a `variant` tensor is a
+list. Each knows the dtype of what it holds, which decides whether a gradient can flow through it.
+"""
+
+from __future__ import annotations
+
+import builtins
+import functools
+from typing import Any
+
+import numpy as np
+
+from minitf_c.values import Kind
+
+
+class DType:
+    """The type of a tensor's elements. It compares equal to the NumPy type and to its name."""
+
+    def __init__(self, name: str, kind: Kind, element: DType | None = None) -> None:
+        self.name, self.kind, self.element = name, int(kind), element
+        self.numpy = np.dtype(name if kind <= Kind.BOOL else object)
+        self.is_floating = self.numpy.kind == "f"
+        self.is_integer = self.numpy.kind in "iu"
+        self.is_unsigned = self.numpy.kind == "u"
+        self.is_bool = self.numpy.kind == "b"
+        self.is_numeric = self.is_floating or self.is_integer
+        self.is_complex = False
+        self.is_list, self.is_handle = kind == Kind.LIST, kind == Kind.VARIABLE
+        self.is_differentiable: builtins.bool = (
+            element.is_differentiable if element else self.is_floating
+        )
+
+    @property
+    def as_numpy_dtype(self) -> type:
+        """The NumPy scalar type."""
+        return self.numpy.type
+
+    @property
+    def base_dtype(self) -> DType:
+        """The dtype itself: minitf has no reference types."""
+        return self
+
+    @property
+    def size(self) -> int:
+        """The bytes that one element takes."""
+        return self.numpy.itemsize
+
+    @property
+    def min(self) -> Any:
+        """The smallest finite value."""
+        return np.finfo(self.numpy).min if self.is_floating else np.iinfo(self.numpy).min
+
+    @property
+    def max(self) -> Any:
+        """The largest finite value."""
+        return np.finfo(self.numpy).max if self.is_floating else np.iinfo(self.numpy).max
+
+    def is_compatible_with(self, other: Any) -> builtins.bool:
+        """Whether `other` names this dtype."""
+        return self == other
+
+    def __eq__(self, other: object) -> builtins.bool:
+        if isinstance(other, DType):
+            return self is other or (self.kind == other.kind and not (self.element and other.element))
+        try:
+            return self is as_dtype(other)
+        except TypeError:
+            return False
+
+    __hash__ = object.__hash__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return as_dtype, (self.name,)
+
+    def __repr__(self) -> str:
+        return f"tf.{self.name}"
+
+    def __str__(self) -> str:
+        return f"<dtype: '{self.name}'>"
+
+
+ALL = [DType(kind.name.lower(), kind) for kind in Kind if kind <= Kind.STRING]
+float32, float64, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string = ALL
+resource = DType("resource", Kind.VARIABLE)
+variant = DType("variant", Kind.LIST)
+
+FLOATS = (float32, float64)
+INTEGERS = tuple(dtype for dtype in ALL if dtype.is_integer)
+NUMBERS = FLOATS + INTEGERS
+
+_SPELLINGS: dict[Any, DType] = {
+    **{dtype.name: dtype for dtype in [*ALL, resource, variant]},
+    **{dtype.numpy: dtype for dtype in ALL},
+    **{"float": float32, "double": float64, float: float32, int: int64, str: string, bytes: string},
+}
+
+
+def as_dtype(spelling: Any) -> DType:
+    """The `DType` for a name, a NumPy type or a Python type."""
+    if isinstance(spelling, DType):
+        return spelling
+    try:
+        if spelling in _SPELLINGS:
+            return _SPELLINGS[spelling]
+        if isinstance(spelling, (type, np.dtype)):
+            numpy = np.dtype(spelling).newbyteorder("=")
+            return string if numpy.kind in "SU" else _SPELLINGS[numpy]
+    except (KeyError, TypeError):
+        pass
+    raise TypeError(
+        f"{spelling!r} is not a dtype that minitf has. "
+        f"It has {', '.join(dtype.name for dtype in ALL)}."
+    )
+
+
+@functools.cache
+def handle_of(element: DType) -> DType:
+    """The dtype of the handle of a variable that holds `element`."""
+    return DType("resource", Kind.VARIABLE, element)
+
+
+@functools.cache
+def list_of(element: DType) -> DType:
+    """The dtype of a list of `element` tensors."""
+    return DType("variant", Kind.LIST, element)

@@ -1,0 +1,24 @@
+"""The ops, a file for each family. Each op stands with its shape rule, reference and gradient.
+
+Gradient rules are written with the same functions that users call, so families need one another.
+They say `ops.reduce_sum(...)`, which is looked up when the rule runs.
+"""
+
+# ruff: noqa: F403
+from minitf.ops import operators as operators
+from minitf.ops.activations import *
+from minitf.ops.arithmetic import *
+from minitf.ops.choices import *
+from minitf.ops.creation import *
+from minitf.ops.functions import *
+from minitf.ops.gathering import *
+from minitf.ops.joins import *
+from minitf.ops.products import *
+from minitf.ops.ordering import *
+from minitf.ops.random import *
+from minitf.ops.reductions import *
+from minitf.ops.shapes import *
+from minitf.ops.slicing import *
+from minitf.ops.cross_entropy import *
+from minitf.ops.sharing import *
+from minitf.ops.variables import *

@@ -1,0 +1,286 @@
+"""Adding, multiplying, dividing and raising to a power.
+
+Each op stands with its gradient rules. A rule gets the op and `g`, the gradient of the op's output,
+and returns the gradient of one input: `g` times the local slope, summed back to that input's shape.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from minitf import ops
+from minitf.framework import FLOATS, DType, Native, Node, Spec, Tensor, convert_to_tensor, dtypes
+from minitf.framework.apply import common_dtype
+from minitf.ops.elementwise import FUSABLE, define_elementwise, unbroadcast
+from minitf.ops.program import Formula
+
+__all__ = [
+    "add",
+    "add_n",
+    "divide",
+    "divide_no_nan",
+    "floordiv",
+    "floormod",
+    "multiply",
+    "multiply_no_nan",
+    "negative",
+    "pow",
+    "realdiv",
+    "squared_difference",
+    "subtract",
+]
+
+AddV2 = define_elementwise("AddV2", "x y", np.add)
+
+
+@AddV2.gradient("x", formula="g")
+def _(op: Node, g: Tensor) -> Tensor:
+    return unbroadcast(g, op.inputs[0], op)
+
+
+@AddV2.gradient("y", formula="g")
+def _(op: Node, g: Tensor) -> Tensor:
+    return unbroadcast(g, op.inputs[1], op)
+
+
+def add(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x + y."""
+    return AddV2(x, y, name=name or "Add")
+
+
+Sub = define_elementwise("Sub", "x y", np.subtract)
+
+
+@Sub.gradient("x", formula="g")
+def _(op: Node, g: Tensor) -> Tensor:
+    return unbroadcast(g, op.inputs[0], op)
+
+
+@Sub.gradient("y", formula="-g")
+def _(op: Node, g: Tensor) -> Tensor:
+    return -unbroadcast(g, op.inputs[1], op)
+
+
+def subtract(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x - y."""
+    return Sub(x, y, name=name)
+
+
+Neg = define_elementwise("Neg", "x", np.negative)
+
+
+@Neg.gradient("x", formula="-g")
+def _(op: Node, g: Tensor) -> Tensor:
+    return -g
+
+
+def negative(x: Any, name: str | None = None) -> Tensor:
+    """-x."""
+    return Neg(x, name=name)
+
+
+Mul = define_elementwise("Mul", "x y", np.multiply)
+
+
+@Mul.gradient("x", formula="g * y")
+def _(op: Node, g: Tensor) -> Tensor:
+    x, y = op.inputs
+    return unbroadcast(g * y, x, op)
+
+
+@Mul.gradient("y", formula="g * x")
+def _(op: Node, g: Tensor) -> Tensor:
+    x, y = op.inputs
+    return unbroadcast(g * x, y, op)
+
+
+def multiply(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x * y, element by element."""
+    return Mul(x, y, name=name)
+
+
+RealDiv = define_elementwise("RealDiv", "x y", np.divide, accepts=FLOATS)
+
+
+@RealDiv.gradient("x", formula="g / y")
+def _(op: Node, g: Tensor) -> Tensor:
+    x, y = op.inputs
+    return unbroadcast(g / y, x, op)
+
+
+@RealDiv.gradient("y", formula="-g * z / y")
+def _(op: Node, g: Tensor) -> Tensor:
+    (_, y), (z,) = op.inputs, op.outputs
+    return unbroadcast(-g * (z / y), y, op)
+
+
+def realdiv(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x / y, for floats only."""
+    return RealDiv(x, y, name=name)
+
+
+def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x / y. Integers become floats first, as in Python."""
+    dtype = x.dtype if isinstance(x, Tensor) else common_dtype([x, y])
+    if dtype is not None and dtype.is_integer:
+        real = dtypes.float32 if dtype.size <= 2 else dtypes.float64
+        x, y = (convert_to_tensor(side, dtype_hint=dtype) for side in (x, y))
+        if x.dtype == y.dtype:
+            x, y = ops.cast(x, real), ops.cast(y, real)
+    return RealDiv(x, y, name=name or "truediv")
+
+
+DivNoNan = define_elementwise("DivNoNan", "x y", lambda x, y: np.where(y == 0, 0, x / y), accepts=FLOATS)
+
+
+@DivNoNan.gradient("x", formula="g / y, or 0 where y = 0")
+def _(op: Node, g: Tensor) -> Tensor:
+    x, y = op.inputs
+    return unbroadcast(DivNoNan(g, y), x, op)
+
+
+@DivNoNan.gradient("y", formula="-g * z / y, or 0 where y = 0")
+def _(op: Node, g: Tensor) -> Tensor:
+    (_, y), (z,) = op.inputs, op.outputs
+    return unbroadcast(-g * DivNoNan(z, y), y, op)
+
+
+def divide_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x / y, but 0 where y is 0."""
+    return DivNoNan(x, y, name=name or "div_no_nan")
+
+
+MulNoNan = define_elementwise("MulNoNan", "x y", lambda x, y: np.where(y == 0, 0, x * y), accepts=FLOATS)
+
+
+@MulNoNan.gradient("x", formula="g * y")
+def _(op: Node, g: Tensor) -> Tensor:
+    x, y = op.inputs
+    return unbroadcast(MulNoNan(g, y), x, op)
+
+
+@MulNoNan.gradient("y", formula="x * g")
+def _(op: Node, g: Tensor) -> Tensor:
+    x, y = op.inputs
+    return unbroadcast(MulNoNan(x, g), y, op)
+
+
+def multiply_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x * y, but 0 where y is 0, even if x is infinite or NaN."""
+    return MulNoNan(x, y, name=name or "multiply_no_nan")
+
+
+def _nonzero(y: np.ndarray) -> np.ndarray:
+    if y.dtype.kind != "f" and not y.all():
+        raise ZeroDivisionError("an integer is divided by zero")
+    return y
+
+
+def _floor_divide(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.floor(x / y) if x.dtype.kind == "f" else x // _nonzero(y)
+
+
+# A staircase is flat wherever it has a slope at all.
+FloorDiv = define_elementwise("FloorDiv", "x y", _floor_divide, differentiable=False)
+
+
+def floordiv(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x // y, rounded down."""
+    return FloorDiv(x, y, name=name or "floordiv")
+
+
+FloorMod = define_elementwise("FloorMod", "x y", lambda x, y: np.mod(x, _nonzero(y)))
+
+
+@FloorMod.gradient("x", formula="g")
+def _(op: Node, g: Tensor) -> Tensor:
+    return unbroadcast(g, op.inputs[0], op)
+
+
+@FloorMod.gradient("y", formula="-g * (x // y)")
+def _(op: Node, g: Tensor) -> Tensor:
+    x, y = op.inputs
+    return unbroadcast(-g * (x // y), y, op)
+
+
+def floormod(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x % y, with the sign of y."""
+    return FloorMod(x, y, name=name)
+
+
+Pow = define_elementwise("Pow", "x y", np.power)
+
+
+@Pow.gradient("x", formula="g * y * x ** (y - 1)")
+def _(op: Node, g: Tensor) -> Tensor:
+    x, y = op.inputs
+    base, exponent = x, getattr(y, "known", None)
+    if exponent is None or not exponent.all():
+        # x ** 0 is flat, but at x = 0 the formula would say 0 * infinity.
+        base = ops.where(ops.equal(x, 0) & ops.equal(y, 0), 1.0, x)
+    return unbroadcast(g * y * base ** (y - 1), x, op)
+
+
+@Pow.gradient("y", formula="g * z * log(x)")
+def _(op: Node, g: Tensor) -> Tensor:
+    (x, y), (z,) = op.inputs, op.outputs
+    # Where x has no logarithm, log(1) = 0 stands in for it.
+    return unbroadcast(g * z * ops.log(ops.where(x > 0, x, 1.0)), y, op)
+
+
+def pow(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x ** y."""
+    return Pow(x, y, name=name)
+
+
+SquaredDifference = define_elementwise("SquaredDifference", "x y", lambda x, y: np.square(x - y))
+
+
+@SquaredDifference.gradients(formula="±2 * g * (x - y)")
+def _(op: Node, g: Tensor) -> list[Tensor]:
+    x, y = op.inputs
+    slope = 2 * g * (x - y)
+    return [unbroadcast(slope, x, op), -unbroadcast(slope, y, op)]
+
+
+def squared_difference(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """(x - y) ** 2."""
+    return SquaredDifference(x, y, name=name)
+
+
+def _infer_sum(*terms: Spec) -> Spec:
+    if not terms[0].dtype.is_numeric and not terms[0].dtype.is_list:
+        raise TypeError(f"it does not work on {terms[0].dtype.name}")
+    return Spec(terms[0].dtype, functools.reduce(lambda a, b: a.merge_with(b), [x.shape for x in terms]))
+
+
+def _running_sum(terms: Sequence[int], free: int, dtype: DType, result: DType) -> list[Formula]:
+    totals = [terms[0], *range(free, free + len(terms) - 2)]
+    sums = [Formula("AddV2", pair, dtype, result) for pair in zip(totals, terms[1:])]
+    return sums or [Formula("Identity", (terms[0],), dtype, result)]
+
+
+def _add_all(*terms: Any) -> Any:
+    return functools.reduce(np.add, terms) if isinstance(terms[0], np.ndarray) else ops.lists.add(terms)
+
+
+FUSABLE["AddN"] = _running_sum
+AddN = define_elementwise("AddN", "*inputs", _add_all, infer=_infer_sum, accepts=None)
+_add_arrays = AddN.native
+AddN.native = lambda *terms: Native("list_add") if terms[0].dtype.is_list else _add_arrays(*terms)  # type: ignore
+
+
+@AddN.gradients(formula="g")
+def _(op: Node, g: Tensor) -> list[Tensor]:
+    return [g] * len(op.inputs)
+
+
+def add_n(inputs: Sequence[Any], name: str | None = None) -> Tensor:
+    """The sum of tensors of one shape. The traversal adds up partial gradients with it."""
+    if not isinstance(inputs, (list, tuple)) or not inputs:
+        raise ValueError(f"tf.add_n takes a list of at least one tensor, not {inputs!r}.")
+    return AddN(*inputs, name=name)

@@ -1,0 +1,208 @@
+"""Where tensors come from: constants, placeholders, and arrays filled by a rule."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from minitf import ops
+from minitf.framework import (
+    NUMBERS,
+    DType,
+    EagerTensor,
+    Native,
+    Node,
+    Operand,
+    Spec,
+    Tensor,
+    TensorShape,
+    as_dtype,
+    as_shape,
+    convert_to_tensor,
+    define_op,
+    dtypes,
+    known_value,
+)
+from minitf.framework.conversion import first_tensor, to_eager
+from minitf.framework.modes import require_graph
+from minitf.ops.elementwise import define_elementwise
+from minitf.ops.shapes import shape_from
+from minitf.ops.windows import Window, copy_of
+from minitf_c.dispatch import current_graph
+from minitf_c.tensor import from_numpy, view
+
+__all__ = [
+    "constant",
+    "fill",
+    "ones",
+    "ones_like",
+    "placeholder",
+    "placeholder_with_default",
+    "range",
+    "zeros",
+    "zeros_like",
+]
+
+
+def _infer_constant(*, value: EagerTensor) -> Spec:
+    return Spec(value.dtype, value.shape, view(value))
+
+
+Const = define_op("Const", "", infer=_infer_constant, reference=lambda *, value: value, differentiable=False)
+
+
+def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Const") -> Tensor:
+    """A tensor with a copy of `value`. With `shape`, it is reshaped, or repeated if it is one number."""
+    graph = current_graph()
+    if first_tensor(value) is not None and not isinstance(value, EagerTensor):
+        value = convert_to_tensor(value, dtype)
+        return value if shape is None else ops.reshape(value, shape)
+    tensor = to_eager(value, None if dtype is None else as_dtype(dtype))
+    if shape is not None:
+        array, dims = view(tensor), as_shape(shape).as_list()
+        if array.size not in (1, math.prod(dims)):
+            raise TypeError(f"tf.constant cannot give {array.size} values the shape {tuple(dims)}.")
+        array = np.broadcast_to(array.reshape(()), dims) if array.size == 1 else array.reshape(dims)
+        tensor = from_numpy(array, tensor.dtype.kind)
+    return tensor if graph is None else Const(value=tensor, name=name)
+
+
+def _unfed(*, dtype: DType, shape: TensorShape) -> None:
+    raise ValueError(
+        f"it needs a value, {dtype.name} of shape {shape}, and none was fed.\n"
+        "Give it one: session.run(fetches, feed_dict={placeholder: value})."
+    )
+
+
+Placeholder = define_op(
+    "Placeholder",
+    "",
+    infer=lambda *, dtype, shape: Spec(dtype, shape),
+    reference=_unfed,
+    differentiable=False,
+    stateful=True,
+)
+
+
+def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Tensor:
+    """An input of the graph, to be fed in each run. A size of None may differ from run to run."""
+    require_graph("tf.placeholder", "Pass the value itself")
+    return Placeholder(dtype=as_dtype(dtype), shape=as_shape(shape), name=name)
+
+
+def _infer_default(x: Spec, *, shape: TensorShape) -> Spec:
+    x.shape.assert_is_compatible_with(shape)
+    return Spec(x.dtype, shape)
+
+
+PlaceholderWithDefault = define_op(
+    "PlaceholderWithDefault",
+    "input",
+    infer=_infer_default,
+    reference=lambda x, *, shape: x,
+    native=lambda x, *, shape: Native("identity"),
+)
+PlaceholderWithDefault.is_pure = False  # Its value is not to be counted on: it may be fed.
+
+
+@PlaceholderWithDefault.gradient("input", formula="g")
+def _(op: Node, g: Tensor) -> Tensor:
+    return g
+
+
+def placeholder_with_default(input: Any, shape: Any, name: str | None = None) -> Tensor:
+    """A placeholder that is `input` unless it is fed."""
+    return PlaceholderWithDefault(input, shape=as_shape(shape), name=name)
+
+
+def _infer_fill(dims: Spec, value: Spec) -> Spec:
+    value.shape.with_rank(0)
+    return Spec(value.dtype, shape_from(dims))
+
+
+Fill = define_op(
+    "Fill",
+    "dims:int value",
+    infer=_infer_fill,
+    reference=lambda dims, value: np.full(dims.ravel(), value),
+    native=lambda dims, value: copy_of(Window.of(()).broadcast_to(shape_from(dims).dims), input=1),
+    static="dims",
+)
+
+
+@Fill.gradient("value", formula="sum(g)")
+def _(op: Node, g: Tensor) -> Tensor:
+    return ops.reduce_sum(g)
+
+
+def fill(dims: Any, value: Any, name: str | None = None) -> Tensor:
+    """A tensor of shape `dims` with `value` everywhere."""
+    return Fill(dims, value, name=name)
+
+
+def zeros(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
+    """A tensor of zeros."""
+    dtype = as_dtype(dtype)
+    return Fill(shape, np.array("") if dtype is dtypes.string else dtype.numpy.type(0), name=name or "zeros")
+
+
+def ones(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
+    """A tensor of ones."""
+    return Fill(shape, as_dtype(dtype).numpy.type(1), name=name or "ones")
+
+
+_ARRAYS = (*NUMBERS, dtypes.bool)
+ZerosLike = define_elementwise("ZerosLike", "x", np.zeros_like, accepts=_ARRAYS, differentiable=False)
+OnesLike = define_elementwise("OnesLike", "x", np.ones_like, accepts=_ARRAYS, differentiable=False)
+
+
+def zeros_like(input: Any, dtype: Any = None, name: str | None = None) -> Tensor:
+    """Zeros in the shape of `input`, and in its dtype unless another is given."""
+    x = convert_to_tensor(input)
+    return zeros(ops.shape_of(x), dtype or x.dtype, name or "zeros_like")
+
+
+def ones_like(input: Any, dtype: Any = None, name: str | None = None) -> Tensor:
+    """Ones in the shape of `input`, and in its dtype unless another is given."""
+    x = convert_to_tensor(input)
+    return ones(ops.shape_of(x), dtype or x.dtype, name or "ones_like")
+
+
+def _steps(start: Any, limit: Any, delta: Any) -> int:
+    if delta == 0 or (limit != start and (limit > start) != (delta > 0)):
+        raise ValueError(f"steps of {delta} never lead from {start} to {limit}")
+    if start.dtype.kind != "f":
+        return -((int(start) - int(limit)) // int(delta))
+    if not np.isfinite(limit - start):
+        raise ValueError(f"the range from {start} to {limit} has no end")
+    return math.ceil(abs((limit - start) / delta))
+
+
+def _infer_range(start: Spec, limit: Spec, delta: Spec) -> Spec:
+    for bound in (start, limit, delta):
+        bound.shape.with_rank(0)
+    values = [known_value(bound) for bound in (start, limit, delta)]
+    return Spec(start.dtype, [None if any(v is None for v in values) else _steps(*values)])
+
+
+Range = define_op(
+    "Range",
+    "start limit delta",
+    infer=_infer_range,
+    reference=lambda start, limit, delta: start + np.arange(_steps(start, limit, delta)) * delta,
+    accepts=NUMBERS,
+    static="start limit delta",
+    differentiable=False,
+)
+
+
+def range(start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: str = "range") -> Tensor:
+    """The numbers from `start` up to, but not including, `limit`. `range(n)` starts at 0."""
+    bounds = [0, start, delta] if limit is None else [start, limit, delta]
+    if dtype is None:
+        found = [x.dtype if isinstance(x, Operand) else to_eager(x, None).dtype for x in bounds]
+        dtype = max(found, key=lambda dtype: (dtype.is_floating, dtype.size))
+    bounds = [ops.cast(x, dtype) if isinstance(x, Operand) else to_eager(x, as_dtype(dtype)).numpy() for x in bounds]
+    return Range(*bounds, name=name)

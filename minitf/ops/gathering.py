@@ -1,0 +1,138 @@
+"""Picking rows by index, and its transpose: adding rows into the places that indices name.
+
+A row that is picked twice gets two gradients, so they must add up, not overwrite each other.
+
+>>> unsorted_segment_sum([1.0, 2.0, 4.0], [2, 0, 2], 3).numpy()
+array([2., 0., 5.], dtype=float32)
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from minitf import ops
+from minitf.framework import (
+    NUMBERS,
+    Native,
+    Node,
+    Spec,
+    Tensor,
+    axis_from_start,
+    convert_to_tensor,
+    define_op,
+    dtypes,
+)
+from minitf.ops.shapes import known_int
+
+__all__ = ["gather", "unsorted_segment_sum"]
+
+
+def _infer_gather(x: Spec, indices: Spec, axis: Spec, *, batch_dims: int) -> Spec:
+    if x.dims is None or known_int(axis) is None:
+        return Spec(x.dtype, None)
+    at = axis_from_start(known_int(axis), len(x.dims))
+    if not 0 <= batch_dims <= at:
+        raise ValueError(f"batch_dims is {batch_dims}, but must lie between 0 and the axis, {at}")
+    batches = x.shape[:batch_dims].merge_with(indices.shape[:batch_dims])
+    return Spec(x.dtype, batches + x.shape[batch_dims:at] + indices.shape[batch_dims:] + x.shape[at + 1 :])
+
+
+def _gather(x: np.ndarray, indices: np.ndarray, axis: np.ndarray, *, batch_dims: int) -> Any:
+    at = axis.item() % x.ndim
+    for index in indices[(indices < 0) | (indices >= x.shape[at])][:1]:
+        raise IndexError(f"index {index} is out of range for axis {at}, which has size {x.shape[at]}")
+    out = np.empty(x.shape[:at] + indices.shape[batch_dims:] + x.shape[at + 1 :], x.dtype)
+    for batch in np.ndindex(x.shape[:batch_dims]) if out.size else ():
+        out[batch] = np.take(x[batch], indices[batch], at - batch_dims)
+    return out
+
+
+def _native_gather(x: Spec, indices: Spec, axis: Spec, *, batch_dims: int) -> Native:
+    at = known_int(axis) % len(x.dims)
+    groups = [x.dims[:batch_dims], x.dims[batch_dims:at], [x.dims[at]], indices.dims[batch_dims:], x.dims[at + 1 :]]
+    return Native("gather", [math.prod(group) for group in groups])
+
+
+GatherV2 = define_op(
+    "GatherV2",
+    "x indices:int axis:int",
+    infer=_infer_gather,
+    reference=_gather,
+    native=_native_gather,
+    static="axis",
+    moves_elements=True,
+)
+
+
+@GatherV2.gradient("x", formula="zeros with g added at the indices")
+def _(op: Node, g: Tensor) -> Tensor:
+    x, indices, axis = op.inputs
+    shape = ops.shape_of(x)
+    if known_int(axis) == 0:
+        return unsorted_segment_sum(g, indices, shape[0])
+    # Gather each element's own number to learn where it went, and send its gradient back there.
+    numbers = ops.reshape(ops.range(ops.size(x)), shape)
+    places = GatherV2(numbers, indices, axis, **op.attrs)
+    return ops.reshape(unsorted_segment_sum(g, places, ops.size(x)), shape)
+
+
+def gather(
+    params: Any,
+    indices: Any,
+    validate_indices: bool | None = None,
+    axis: Any = None,
+    batch_dims: int = 0,
+    name: str | None = None,
+) -> Tensor:
+    """The slices of `params` at `indices` along `axis`. Indices are always validated.
+
+    The first `batch_dims` axes of both are matched up, so that each batch has its own indices.
+    """
+    if batch_dims < 0:
+        batch_dims += convert_to_tensor(indices).ndim
+    if getattr(indices, "dtype", None) in (dtypes.uint8, dtypes.int8, dtypes.int16):
+        indices = ops.cast(indices, dtypes.int32)
+    return GatherV2(params, indices, batch_dims if axis is None else axis, batch_dims=batch_dims, name=name)
+
+
+def _infer_segment_sum(data: Spec, ids: Spec, count: Spec) -> Spec:
+    if ids.dims is None:
+        return Spec(data.dtype, None)
+    if not data.shape[: len(ids.dims)].is_compatible_with(ids.shape):
+        raise ValueError(f"the ids' shape {ids.shape} must be the start of the data's, {data.shape}")
+    return Spec(data.dtype, [known_int(count)] + data.shape[len(ids.dims) :])
+
+
+def _segment_sum(data: np.ndarray, ids: np.ndarray, count: np.ndarray) -> np.ndarray:
+    for segment in ids[ids >= count.item()][:1]:
+        raise IndexError(f"there is an id {segment}, but only {count.item()} segments")
+    out = np.zeros((count.item(), *data.shape[ids.ndim :]), data.dtype)
+    np.add.at(out, ids[ids >= 0], data[ids >= 0])
+    return out
+
+
+UnsortedSegmentSum = define_op(
+    "UnsortedSegmentSum",
+    "data segment_ids:int num_segments:int",
+    infer=_infer_segment_sum,
+    reference=_segment_sum,
+    native=lambda data, ids, count: Native("segment_sum", [known_int(count), math.prod(data.dims[len(ids.dims) :])]),
+    accepts=NUMBERS,
+    static="num_segments",
+)
+
+
+@UnsortedSegmentSum.gradient("data", formula="g[segment_ids]")
+def _(op: Node, g: Tensor) -> Tensor:
+    _, ids, count = op.inputs
+    # A row with a negative id was left out. It picks a row of zeros, added at the end.
+    nothing = ops.zeros_like(ops.reduce_sum(g[:0], 0, keepdims=True))
+    return gather(ops.concat([g, nothing], 0), ops.where(ids < 0, ops.cast(count, ids.dtype), ids))
+
+
+def unsorted_segment_sum(data: Any, segment_ids: Any, num_segments: Any, name: str | None = None) -> Tensor:
+    """Row `i` of the result is the sum of the rows of `data` whose id is `i`."""
+    return UnsortedSegmentSum(data, segment_ids, num_segments, name=name)

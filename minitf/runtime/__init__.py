@@ -1,0 +1,1 @@
+"""Running graphs: plans, their passes, `Session` and `function`."""

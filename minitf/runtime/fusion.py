@@ -1,0 +1,60 @@
+"""What fused steps share: one instruction that stands for several ops.
+
+A fused routine checks its parts with their own shape rules, so an error still names the user's op.
+And if its kernel cannot take the real shapes, it runs the parts one by one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from minitf.framework import EagerTensor, Native, Spec
+from minitf.framework.routine import make_binding
+from minitf.runtime.steps import Slot, Step
+from minitf_c.dispatch import compute
+from minitf_c.executor import Opcode
+from minitf_c.routine import Binding, Routine
+
+
+class PartFailed(Exception):
+    """Carries the error of one part of a fused step to the plan, which words it."""
+
+
+class FusedRoutine(Routine):
+    """Runs `parts`, from the slots `inputs` to the slots `outputs`."""
+
+    def __init__(self, parts: Sequence[Step], inputs: list[Slot], outputs: list[Slot]) -> None:
+        super().__init__(None, {}, ())
+        self.parts, self.inputs, self.outputs = parts, inputs, outputs
+
+    def kernel_for(self, specs: dict[Slot, Spec]) -> Native | None:
+        """The kernel call that does it all, given the real spec of every slot; or None."""
+        raise NotImplementedError
+
+    def as_step(self) -> Step:
+        """The step that takes the place of the parts."""
+        last = self.parts[-1]
+        guards = list(dict.fromkeys(slot for part in self.parts for slot in part.guards))
+        return Step(Opcode.COMPUTE, last.op, last.frame, [*self.inputs], [*self.outputs], guards, self, self.parts)
+
+    def _walk(self, inputs: Sequence[Any], apply: Callable[[Any, Any], Sequence[Any]]) -> dict[Slot, Any]:
+        values = dict(zip(self.inputs, inputs))
+        for part in self.parts:
+            try:
+                results = apply(part.op, tuple([values[slot] for slot in part.inputs]))
+            except Exception as error:
+                raise PartFailed(part.op, error) from None
+            values.update(zip(part.outputs, results))
+        return values
+
+    def bind(self, inputs: list[EagerTensor]) -> Binding:
+        """Run the shape rule of each part, and ask for the fused kernel."""
+        given = [Spec(x.dtype, x.shape) for x in inputs]
+        specs = self._walk(given, lambda op, specs: op.op_def.infer_outputs(specs, op.attrs))
+        return make_binding(inputs, (), [specs[slot] for slot in self.outputs], self.kernel_for(specs))
+
+    def reference(self, inputs: list[EagerTensor]) -> list[EagerTensor]:
+        """Run the parts one by one."""
+        values = self._walk(inputs, lambda op, xs: compute(op.op_def.routine(op.attrs, len(xs)), xs))
+        return [values[slot] for slot in self.outputs]

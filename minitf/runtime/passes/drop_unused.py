@@ -1,0 +1,15 @@
+"""Remove the steps that the other passes have left without a reader."""
+
+from minitf.runtime.steps import Draft
+from minitf_c.executor import Opcode
+
+
+def drop_unused(draft: Draft) -> None:
+    """Walk backwards, and drop each step that only hands on a value which nobody reads."""
+    needed, kept = set(draft.fetches), []
+    for step in reversed(draft.steps):
+        # A computation stays even so: it was asked for, and it may have an error to report.
+        if step.opcode != Opcode.FORWARD or step.outputs[0] in needed:
+            needed.update(step.inputs, step.guards)
+            kept.append(step)
+    draft.steps = kept[::-1]

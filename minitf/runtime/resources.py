@@ -1,0 +1,43 @@
+"""The state that outlives a run: the values of a graph's variables, and its random streams."""
+
+from __future__ import annotations
+
+from minitf.framework import EagerTensor, Operation
+from minitf.ops.random import new_stream, stream_start
+from minitf_c.tensor import load, new_handle, store
+
+
+class Resources:
+    """A handle for each VarHandleOp and each random op. Every session has its own."""
+
+    def __init__(self) -> None:
+        self.handles: dict[Operation, EagerTensor] = {}
+
+    def handle(self, op: Operation) -> EagerTensor:
+        """The variable or the random stream of `op`, made on first use."""
+        if op not in self.handles:
+            attrs = op.attrs
+            is_variable = op.type == "VarHandleOp"
+            new = new_handle(attrs["dtype"].kind) if is_variable else new_stream(attrs["seed"], attrs["seed2"])
+            self.handles.setdefault(op, new)
+        return self.handles[op]
+
+    def restart_streams(self) -> None:
+        """Take every random op back to its first number."""
+        for op, handle in self.handles.items():
+            if op.type != "VarHandleOp":
+                store(handle, stream_start(op.attrs["seed"], op.attrs["seed2"]))
+
+    def copy(self) -> Resources:
+        """The same state, which a run can change without changing this one."""
+        twin = Resources()
+        twin.handles = {op: copy_handle(handle) for op, handle in self.handles.items()}
+        return twin
+
+
+def copy_handle(handle: EagerTensor) -> EagerTensor:
+    """A new variable that starts with the value of this one."""
+    twin, value = new_handle(handle.dtype.element.kind), load(handle)  # type: ignore[union-attr]
+    if value is not None:
+        store(twin, value)
+    return twin

@@ -1,0 +1,222 @@
+"""`Session`: run parts of a graph, and keep its variables between runs.
+
+The first `run` for a set of fetches and feeds makes a plan. Later ones only convert the fed values,
+call the executor and convert the results.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from minitf.framework import (
+    EagerTensor,
+    Graph,
+    GraphTensor,
+    Operand,
+    Operation,
+    errors,
+    get_default_graph,
+    hooks,
+    messages,
+    nest,
+)
+from minitf.framework.context import trapped
+from minitf.framework.conversion import to_eager
+from minitf.ops.variables import Variable
+from minitf.runtime.passes import choose_passes
+from minitf.runtime.plan import Plan
+from minitf.runtime.resources import Resources
+from minitf_c.tensor import from_numpy, new_handle, store
+
+_MOST_PLANS = 64
+_GROWTH_WORTH_A_WARNING = 50
+
+
+class Session:
+    """Runs a graph: the given one, or the default one. `config` is only a hint.
+
+    `passes` names the optimisations to use; see `minitf.runtime.passes`.
+    """
+
+    def __init__(
+        self, target: str = "", graph: Graph | None = None, config: Any = None, *, passes: Iterable[str] | None = None
+    ) -> None:
+        if target:
+            raise ValueError(f"minitf runs in this process, so target cannot be {target!r}. Did you mean graph=?")
+        self.graph = graph or get_default_graph()
+        self.resources = Resources()
+        self._passes = None if passes is None else list(passes)
+        choose_passes(self._passes)
+        self._requests: dict[tuple[Any, ...], _Request] = {}
+        self._closed = False
+        self._version, self._growths = self.graph.version, 0
+        self._blocks = contextlib.ExitStack()
+
+    def run(self, fetches: Any, feed_dict: Any = None, options: None = None, run_metadata: None = None) -> Any:
+        """Compute `fetches`, and return NumPy values in the same nesting; None for an op.
+
+        `fetches` holds tensors, ops, variables or their names. `feed_dict` gives values for
+        placeholders, or for any other tensors, which are then not computed.
+        """
+        if self._closed:
+            raise RuntimeError("This session is closed. Run it inside its `with` block.")
+        if options is not None or run_metadata is not None:
+            raise ValueError("minitf has no run options or metadata. viz.trace shows and times a run.")
+        leaves = nest.flatten(fetches)
+        feed_dict = feed_dict or {}
+        key = (*leaves, None, *feed_dict)
+        try:
+            request = self._requests[key]
+        except (KeyError, TypeError):
+            request = self._prepare(key, leaves, feed_dict)
+        return nest.refill(fetches, iter(request.run(feed_dict.values())))
+
+    def _prepare(self, key: tuple[Any, ...], fetches: list[Any], feeds: Iterable[Any]) -> _Request:
+        request = _Request(self, fetches, list(feeds))
+        if len(self._requests) >= _MOST_PLANS:
+            self._requests.pop(next(iter(self._requests)), None)
+        with contextlib.suppress(TypeError):  # An eager variable cannot be a key.
+            self._requests[key] = request
+        self._growths += self.graph.version != self._version
+        self._version = self.graph.version
+        if self._growths == _GROWTH_WORTH_A_WARNING:
+            self._growths += 1
+            where = messages.describe_origin(self.graph.get_operations()[-1].origin)
+            warnings.warn(
+                f"The graph has grown between runs {_GROWTH_WORTH_A_WARNING} times, most recently at "
+                f"{where}\nEach new op needs a new plan and is never freed. Build ops once, before "
+                "the loop, and feed what changes. graph.finalize() finds the culprit.",
+                stacklevel=3,
+            )
+        return request
+
+    @contextlib.contextmanager
+    def as_default(self) -> Iterator[Session]:
+        """Let `tensor.eval()` and `op.run()` use this session, for the length of a `with` block."""
+        stack = hooks.default_sessions.stack
+        stack.append(self)
+        try:
+            yield self
+        finally:
+            del stack[len(stack) - 1 - stack[::-1].index(self)]
+
+    def close(self) -> None:
+        """Free the variables and plans."""
+        self._closed, self._requests, self.resources = True, {}, Resources()
+
+    def __enter__(self) -> Session:
+        self._blocks.enter_context(self.graph.as_default())
+        return self._blocks.enter_context(self.as_default())
+
+    def __exit__(self, *error: object) -> None:
+        self._blocks.close()
+        self.close()
+
+
+def get_default_session() -> Session | None:
+    """The session of the innermost `with` block, if there is one."""
+    return hooks.default_sessions.stack[-1] if hooks.default_sessions.stack else None
+
+
+class _Request:
+    """One set of fetches and feeds, checked and planned."""
+
+    def __init__(self, session: Session, fetches: list[Any], feeds: list[Any]) -> None:
+        graph = session.graph
+        self.feeds = [_feedable(graph, key) for key in feeds]
+        self.fetches = [_fetchable(graph, item) for item in fetches]
+        self.tensors = [item for item in self.fetches if isinstance(item, GraphTensor)]
+        captures = list(graph.captures.values())
+        self.captured = [value for value, _ in captures]
+        fed = self.feeds + [placeholder for _, placeholder in captures]
+        targets = [item for item in self.fetches if isinstance(item, Operation)]
+        self.plan = Plan(fed, self.tensors, targets, session.resources, session._passes)
+
+    def run(self, values: Iterable[Any]) -> list[Any]:
+        results = self.plan.run([*map(fed_value, self.feeds, values), *self.captured])
+        try:
+            arrays = iter([result.numpy() for result in results])
+        except AttributeError:
+            raise _dead(next(y for y, result in zip(self.tensors, results) if result is None)) from None
+        return [next(arrays) if type(item) is GraphTensor else None for item in self.fetches]
+
+
+def _fetchable(graph: Graph, item: Any) -> GraphTensor | Operation:
+    try:
+        element = graph.as_graph_element(item)
+    except KeyError as error:
+        raise ValueError(error.args[0]) from None
+    except TypeError:
+        hint = "Did its name get reused for a result, as in `loss = session.run(loss)`?"
+        if isinstance(item, EagerTensor):
+            hint = "It was computed eagerly. Build it inside `with graph.as_default():`."
+        raise TypeError(f"{item!r:.100} cannot be fetched: it is no part of the graph.\n{hint}") from None
+    if element.context is not None:
+        op = element if isinstance(element, Operation) else element.op
+        raise ValueError(trapped(f"'{element.name}'", op, element.context, "fetched"))
+    return element
+
+
+def _feedable(graph: Graph, key: Any) -> GraphTensor:
+    try:
+        tensor = graph.as_graph_element(key.handle if isinstance(key, Variable) else key)
+    except (KeyError, ValueError) as error:
+        raise TypeError(f"{key!r} cannot be fed. {error.args[0]}") from None
+    if not isinstance(tensor, GraphTensor):
+        raise TypeError(f"'{tensor.name}' is an op. Feed its output, '{tensor.name}:0'.")
+    if tensor.context is not None:
+        raise ValueError(trapped(f"'{tensor.name}'", tensor.op, tensor.context, "fed from"))
+    if tensor in graph.relied_on:
+        raise ValueError(
+            f"'{tensor.name}' cannot be fed, because static shapes were worked out from its value.\n"
+            "Make it a tf.placeholder_with_default."
+        )
+    return tensor
+
+
+def fed_value(tensor: GraphTensor, value: Any) -> EagerTensor:
+    """`value` in the dtype of `tensor`, checked against its shape."""
+    dtype = tensor.dtype.element or tensor.dtype
+    if type(value) is np.ndarray and value.dtype is dtype.numpy and value.dtype != object:
+        result = from_numpy(value, dtype.kind)
+    else:
+        result = _converted(tensor, value)
+    if result.dims != tensor.shape.dims and not tensor.shape.is_compatible_with(result.dims):
+        raise ValueError(
+            f"'{tensor.name}' has shape {tensor.shape}, so it cannot be fed shape {result.dims}.\n"
+            f"  created at {messages.describe_origin(tensor.op.origin)}"
+        )
+    if dtype is tensor.dtype:
+        return result
+    handle = new_handle(dtype.kind)  # A fed variable is a stand-in, for this run only.
+    store(handle, result)
+    return handle
+
+
+def _converted(tensor: GraphTensor, value: Any) -> EagerTensor:
+    if isinstance(value, Operand) and not isinstance(value, EagerTensor):
+        raise TypeError(
+            f"The value fed to '{tensor.name}' is a tensor of the graph: {value!r}.\n"
+            "Feed NumPy arrays, lists or numbers. session.run(tensor) gives its value."
+        )
+    dtype = tensor.dtype.element or tensor.dtype
+    try:
+        if dtype.is_integer and (array := np.asarray(value)).dtype.kind == "f":
+            value = array
+        return to_eager(value, dtype)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"'{tensor.name}' cannot be fed this value. {error}") from None
+
+
+def _dead(tensor: GraphTensor) -> errors.OpError:
+    cause = ValueError(
+        "it has no value in this run, because it lies on the side of a Switch that was not taken.\n"
+        "Fetch the Merge of both sides."
+    )
+    op = tensor.op
+    return messages.run_time_error(cause, messages.explain(cause, f"'{tensor.name}'", (), op.origin), op)

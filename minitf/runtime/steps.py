@@ -1,0 +1,144 @@
+"""A plan in the making: steps that read and fill slots.
+
+The user's graph is never rewritten. Its ops are copied, in order, into a list of `Step`s, and the
+passes work on that list. Each step remembers its op, for errors and for pictures.
+
+Once the order is fixed, a control dependency has only one job left: if what it waits for is dead,
+the op must be dead too. It becomes a *guard*, a slot that has to be live.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from minitf.framework import EagerTensor, GraphTensor, Operation
+from minitf.runtime.order import Frame
+from minitf.runtime.resources import Resources
+from minitf_c.executor import Opcode
+
+_OPCODES = {
+    "Switch": Opcode.SWITCH,
+    "Merge": Opcode.MERGE,
+    **dict.fromkeys(["Enter", "Exit", "NextIteration", "LoopCond"], Opcode.FORWARD),
+    **dict.fromkeys(["Identity", "StopGradient", "PlaceholderWithDefault"], Opcode.FORWARD),
+}
+
+
+@dataclass(eq=False, slots=True)
+class Slot:
+    """Where a value will be. It is refilled on each trip of its `frame`; a `mortal` one may be dead."""
+
+    tensor: GraphTensor | None
+    frame: Frame
+    constant: EagerTensor | None = None
+    mortal: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Step:
+    """One instruction to be. A fused step has its own `routine`, and lists the steps in `parts`."""
+
+    opcode: Opcode
+    op: Operation | None
+    frame: Frame
+    inputs: list[Slot]
+    outputs: list[Slot]
+    guards: list[Slot] = field(default_factory=list)
+    routine: Any = None
+    parts: Sequence[Step] = ()
+
+    @property
+    def type(self) -> str:
+        """The type of the op; for a fused step, those of its parts."""
+        if self.parts:
+            return "+".join(part.type for part in self.parts)
+        return "Repeat" if self.op is None else self.op.type
+
+    @property
+    def has_effects(self) -> bool:
+        """Whether it must run even if nothing uses its outputs."""
+        return self.op is None or (self.op.op_def.stateful and self.type != "ReadVariableOp")
+
+
+class Draft:
+    """The steps that compute `fetches` from `feeds`, and run `top`'s other ops along the way."""
+
+    def __init__(
+        self, top: Frame, feeds: Sequence[GraphTensor], fetches: Sequence[GraphTensor], resources: Resources
+    ) -> None:
+        self.top, self.steps, self._resources = top, list[Step](), resources
+        self._slots = {tensor: Slot(tensor, top, mortal=tensor.context is not None) for tensor in feeds}
+        self.feeds = list(self._slots.values())
+        self._fed = set(feeds)
+        self._signs_of_life: dict[Operation, list[Slot]] = {}
+        self._has_bare_switch = False
+        self._add_frame(top)
+        self.fetches = [self._slots[tensor] for tensor in fetches]
+
+    def _add_frame(self, frame: Frame) -> None:
+        for item in frame.items:
+            if isinstance(item, Frame):
+                self._add_frame(item)
+            else:
+                self._add_op(item, frame)
+        if frame.parent is not None:
+            next_values = [self._slots[op.outputs[0]] for op in frame.items if getattr(op, "type", "") == "NextIteration"]
+            self.steps.append(Step(Opcode.REPEAT, None, frame, next_values, []))
+
+    def _slot(self, tensor: GraphTensor, frame: Frame) -> Slot:
+        if tensor not in self._slots:
+            self._slots[tensor] = Slot(tensor, frame)
+        return self._slots[tensor]
+
+    def _add_op(self, op: Operation, frame: Frame) -> None:
+        inputs, guards = [self._slot(x, frame) for x in op.inputs], self._guards_of(op)
+        opcode, kind = _OPCODES.get(op.type, Opcode.COMPUTE), op.type
+        home = frame
+        if kind == "Exit":
+            home = frame.parent or frame
+        elif kind == "Enter" and not op.attrs["is_constant"]:
+            home = frame.loops[op.attrs["frame_name"]]
+        outputs = [Slot(y, home) if y in self._fed else self._slot(y, home) for y in op.outputs]
+        if kind in ("Const", "VarHandleOp"):
+            value = op.attrs["value"] if kind == "Const" else self._resources.handle(op)
+            if not guards:
+                outputs[0].constant = value
+                return
+            opcode, inputs = Opcode.FORWARD, [Slot(op.outputs[0], self.top, value)]
+        elif op.op_def.stateful and "seed2" in op.attrs:
+            inputs.append(Slot(None, self.top, self._resources.handle(op)))
+        elif kind == "Switch" and op.outputs[1].context is op.inputs[0].context:
+            self._has_bare_switch |= op.context is None or op.inputs[1].op.type != "LoopCond"
+        mortal = [slot for slot in inputs + guards if slot.mortal]
+        for slot in outputs:
+            slot.mortal = bool(mortal) or kind == "Switch" or frame is not self.top
+        plain = outputs and kind != "Switch"
+        self._signs_of_life[op] = [outputs[0]] * outputs[0].mortal if plain else mortal
+        if kind != "NoOp":
+            self.steps.append(Step(opcode, op, frame, inputs, outputs, guards))
+
+    def _guards_of(self, op: Operation) -> list[Slot]:
+        """In a cond or a while_loop all ops live and die together, and only the pivot says when."""
+        guards = []
+        for other in op.control_inputs if op.type != "Merge" else ():
+            if self._has_bare_switch or other.context is None or other in other.context.pivots:
+                guards += self._signs_of_life.get(other, ())
+        return list(dict.fromkeys(guards))
+
+    def replace(self, replacements: dict[Slot, Slot]) -> None:
+        """Make everything that reads one slot read another."""
+        for step in self.steps:
+            step.inputs = [replacements.get(slot, slot) for slot in step.inputs]
+            if step.guards:
+                step.guards = [replacements.get(slot, slot) for slot in step.guards]
+        self.fetches = [replacements.get(slot, slot) for slot in self.fetches]
+
+    def readers(self) -> dict[Slot, list[Step | None]]:
+        """For each slot, the steps that need it; None stands for a fetch."""
+        readers: dict[Slot, list[Step | None]] = {slot: [None] for slot in self.fetches}
+        for step in self.steps:
+            for slot in step.inputs + step.guards:
+                readers.setdefault(slot, []).append(step)
+        return readers
