@@ -23,6 +23,7 @@ if sys.platform == "win32":
     WIDER = {"avx2": ["/arch:AVX2"], "avx512": ["/arch:AVX512"]}
 else:
     COMMON = ["-O3", "-g0", "-fwrapv", "-fno-math-errno", "-fno-trapping-math"]
+    COMMON += ["-Wno-tautological-compare"]  # `x != x` finds NaN, in code shared with integers.
     AVX2 = ["-mavx2", "-mfma"]
     WIDER = {"avx2": AVX2, "avx512": [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"]}
 

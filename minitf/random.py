@@ -2,7 +2,6 @@
 
 from minitf.ops import random_normal as normal
 from minitf.ops import random_uniform as uniform
-from minitf.ops import set_seed
-from minitf.ops import truncated_normal
+from minitf.ops import set_seed, truncated_normal
 
-__all__ = ['normal', 'set_seed', 'truncated_normal', 'uniform']
+__all__ = ["normal", "set_seed", "truncated_normal", "uniform"]

@@ -10,14 +10,23 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from minitf_c.traversal import Traversal
+
 from minitf import ops
 from minitf.autodiff.loop_state import GraphLoopState
-from minitf.framework import Graph, GraphTensor, Node, Operation, Tensor, convert_to_tensor, messages
+from minitf.framework import (
+    Graph,
+    GraphTensor,
+    Node,
+    Operation,
+    Tensor,
+    convert_to_tensor,
+    messages,
+)
 from minitf.framework.apply import graph_of
 from minitf.framework.context import reach
 from minitf.framework.modes import require_graph
 from minitf.ops.arithmetic import AddN
-from minitf_c.traversal import Traversal
 
 Observer = Callable[..., None]
 
@@ -73,7 +82,9 @@ def gradients(
     traversal.pairwise, traversal.observer = bool(aggregation_method), observer
     stops = [source_of(graph, x).op for x in as_list(stop_gradients)]
     zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
-    return traversal.differentiate(ys, xs, None if grad_ys is None else as_list(grad_ys), name, stops, zeros)
+    return traversal.differentiate(
+        ys, xs, None if grad_ys is None else as_list(grad_ys), name, stops, zeros
+    )
 
 
 def as_list(value: Any) -> list[Any]:
@@ -90,7 +101,9 @@ def source_of(graph: Graph, x: Any) -> GraphTensor:
 def check_seed_count(ys: Sequence[Any], grad_ys: Sequence[Any] | None) -> Sequence[Any]:
     """`grad_ys`, with None for each y if it is None itself."""
     if grad_ys is not None and len(grad_ys) != len(ys):
-        raise ValueError(f"There are {len(ys)} tensors to differentiate, but {len(grad_ys)} weights for them.")
+        raise ValueError(
+            f"There are {len(ys)} tensors to differentiate, but {len(grad_ys)} weights for them."
+        )
     return [None] * len(ys) if grad_ys is None else grad_ys
 
 
@@ -114,7 +127,9 @@ def no_gradient(op: Node) -> LookupError:
         "it has no gradient.\nGive it one with tf.RegisterGradient or tf.custom_gradient, "
         "or put tf.stop_gradient after it."
     )
-    return LookupError(messages.explain(cause, f"{op.type} '{getattr(op, 'name', '')}'", (), op.origin))
+    return LookupError(
+        messages.explain(cause, f"{op.type} '{getattr(op, 'name', '')}'", (), op.origin)
+    )
 
 
 class GraphTraversal(Traversal):
@@ -126,7 +141,13 @@ class GraphTraversal(Traversal):
         self.graph = graph
 
     def differentiate(
-        self, ys: list[Any], xs: list[Any], grad_ys: Any, name: str | None, stops: Sequence[Operation], zeros: bool
+        self,
+        ys: list[Any],
+        xs: list[Any],
+        grad_ys: Any,
+        name: str | None,
+        stops: Sequence[Operation],
+        zeros: bool,
     ) -> list[Any]:
         """Seed, traverse, and give None or `zeros` to the xs that nothing reached."""
         graph, here = self.graph, self.graph.scope.context
@@ -135,7 +156,9 @@ class GraphTraversal(Traversal):
             ys = [reach(convert_to_tensor(y), here) for y in ys]
             sources = [self.state.source(source_of(graph, x)) for x in xs]
             seeds = [seed_for(y, weights) for y, weights in zip(ys, check_seed_count(ys, grad_ys))]
-            results = self.run(ys, [None if g is None else reach(g, here) for g in seeds], sources, stops)
+            results = self.run(
+                ys, [None if g is None else reach(g, here) for g in seeds], sources, stops
+            )
             return [self.zeros(x) if g is None and zeros else g for x, g in zip(sources, results)]
 
     def producer(self, tensor: GraphTensor) -> Node | None:

@@ -17,6 +17,10 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+from minitf_c.dispatch import current_graph, thread_state
+from minitf_c.tape import Tape, TapeTraversal
+from minitf_c.tensor import load
+
 from minitf import ops
 from minitf.autodiff.gradients import (
     GraphTraversal,
@@ -29,9 +33,6 @@ from minitf.autodiff.gradients import (
 from minitf.framework import Graph, GraphTensor, Node, Operand, Tensor, convert_to_tensor, nest
 from minitf.ops.arithmetic import AddN
 from minitf.ops.variables import Variable
-from minitf_c.dispatch import current_graph, thread_state
-from minitf_c.tape import Tape, TapeTraversal
-from minitf_c.tensor import load
 
 
 class GradientTape:
@@ -74,7 +75,9 @@ class GradientTape:
         """Record what is computed from these tensors or variables from now on."""
         for x in nest.flatten(tensor):
             if not isinstance(x, Operand):
-                raise ValueError(f"A tape watches tensors and variables, not {type(x).__name__}.\nUse tf.constant first.")
+                raise ValueError(
+                    f"A tape watches tensors and variables, not {type(x).__name__}.\nUse tf.constant first."
+                )
             source = _source(x)
             self.record.watch(source)
             if isinstance(x, Variable):
@@ -117,7 +120,9 @@ class GradientTape:
         if not self._persistent:
             self.__exit__()
         ys = nest.flatten(target)
-        seeds = check_seed_count(ys, None if output_gradients is None else nest.flatten(output_gradients))
+        seeds = check_seed_count(
+            ys, None if output_gradients is None else nest.flatten(output_gradients)
+        )
         zeros = unconnected_gradients is not UnconnectedGradients.NONE and (
             UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
         )
@@ -131,24 +136,40 @@ def _source(x: Any) -> Tensor:
     if isinstance(x, Variable):
         return x.handle
     if not isinstance(x, Tensor):
-        raise TypeError(f"Gradients are of tensors and with respect to tensors or variables, not {x!r:.80}.")
+        raise TypeError(
+            f"Gradients are of tensors and with respect to tensors or variables, not {x!r:.80}."
+        )
     return x if current_graph() is None else convert_to_tensor(x)
 
 
 def backward(
-    record: Tape, ys: list[Any], weights: Any, xs: list[Any], zeros: bool = False, observer: Observer | None = None
+    record: Tape,
+    ys: list[Any],
+    weights: Any,
+    xs: list[Any],
+    zeros: bool = False,
+    observer: Observer | None = None,
 ) -> list[Any]:
     """Run the traversal over `record`, which is left as it is."""
     graph, sources = current_graph(), [_source(x) for x in xs]
     if graph is not None:
         limited = _LimitedTraversal(graph, record)
         limited.observer = observer
-        return limited.differentiate([convert_to_tensor(y) for y in ys], sources, weights, "gradient_tape", (), zeros)
+        return limited.differentiate(
+            [convert_to_tensor(y) for y in ys], sources, weights, "gradient_tape", (), zeros
+        )
     traversal = _EagerTraversal(record)
     traversal.observer = observer
-    seeds = [seed_for(_source(y) if not isinstance(y, Variable) else y.read_value(), g) for y, g in zip(ys, weights)]
+    seeds = [
+        seed_for(_source(y) if not isinstance(y, Variable) else y.read_value(), g)
+        for y, g in zip(ys, weights)
+    ]
     results = traversal.run([_source(y) for y in ys], seeds, sources)
-    return [traversal.zeros(x) if g is None else g for x, g in zip(sources, results)] if zeros else results
+    return (
+        [traversal.zeros(x) if g is None else g for x, g in zip(sources, results)]
+        if zeros
+        else results
+    )
 
 
 class _EagerTraversal(TapeTraversal):

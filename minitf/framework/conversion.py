@@ -12,14 +12,14 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from minitf_c.dispatch import current_graph
+from minitf_c.tensor import from_numpy
 
 from minitf.framework import dtypes, hooks
 from minitf.framework.dtypes import DType, as_dtype
 from minitf.framework.graph import Graph
 from minitf.framework.shapes import TensorShape
 from minitf.framework.tensor import EagerTensor, GraphTensor, Operand, Tensor
-from minitf_c.dispatch import current_graph
-from minitf_c.tensor import from_numpy
 
 _PLAIN = {int, float, bool}
 
@@ -135,7 +135,7 @@ def _python_default(value: Any, array: np.ndarray) -> DType:
         return as_dtype(array.dtype)
     if array.dtype.kind == "f" or array.size == 0:
         return dtypes.float32
-    if array.dtype.kind == "i" and -(2**31) <= array.min() and array.max() < 2**31:
+    if array.dtype.kind == "i" and array.min() >= -(2**31) and array.max() < 2**31:
         return dtypes.int32
     return as_dtype(array.dtype)
 

@@ -14,7 +14,6 @@ import functools
 from typing import Any
 
 import numpy as np
-
 from minitf_c.values import Kind
 
 
@@ -66,7 +65,9 @@ class DType:
 
     def __eq__(self, other: object) -> builtins.bool:
         if isinstance(other, DType):
-            return self is other or (self.kind == other.kind and not (self.element and other.element))
+            return self is other or (
+                self.kind == other.kind and not (self.element and other.element)
+            )
         try:
             return self is as_dtype(other)
         except TypeError:

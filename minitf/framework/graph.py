@@ -12,13 +12,14 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from minitf_c.dispatch import thread_state
+from minitf_c.node import Rules, users_line
+
 from minitf.framework import hooks, messages
 from minitf.framework.collections import Collections
 from minitf.framework.context import Context, encloses, reach, trapped, uncaptured
 from minitf.framework.operation import Operation
 from minitf.framework.tensor import EagerTensor, GraphTensor
-from minitf_c.dispatch import thread_state
-from minitf_c.node import Rules, users_line
 
 if TYPE_CHECKING:
     from minitf.framework.op_def import OpDef
@@ -130,7 +131,9 @@ class Graph(Collections):
         if id(tensor) not in self.captures:
             attrs = {"dtype": tensor.dtype, "shape": tensor.shape if shape is None else shape}
             with self.inside(None), self.setting(prefix="", forward_op=None):
-                op = self.add_op(hooks.OPS["Placeholder"], (), attrs, self.unique_name("captured"), None)
+                op = self.add_op(
+                    hooks.OPS["Placeholder"], (), attrs, self.unique_name("captured"), None
+                )
             self.captures[id(tensor)] = tensor, op.outputs[0]
         return self.captures[id(tensor)][1]
 

@@ -54,7 +54,9 @@ def refill(structure: Any, leaves: Iterator[Any]) -> Any:
         filled = structure.copy()
         filled.update({key: refill(structure[key], leaves) for key in sorted(structure)})
         return filled
-    items = [refill(item, leaves) if isinstance(item, _NESTS) else next(leaves) for item in structure]
+    items = [
+        refill(item, leaves) if isinstance(item, _NESTS) else next(leaves) for item in structure
+    ]
     kind: Any = type(structure)
     return items if kind is list else kind(*items) if hasattr(kind, "_fields") else kind(items)
 

@@ -17,14 +17,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from minitf_c.dispatch import Op
+from minitf_c.node import users_line
 
 from minitf.framework import dtypes, hooks, messages
 from minitf.framework.apply import apply
 from minitf.framework.dtypes import DType
 from minitf.framework.routine import Native, OpRoutine
 from minitf.framework.spec import Spec
-from minitf_c.dispatch import Op
-from minitf_c.node import users_line
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 
@@ -140,7 +140,9 @@ class OpDef(Op):
 
     def failure(self, error: Exception, inputs: Sequence[Any]) -> Exception:
         """The error to raise when an eager call fails."""
-        return messages.run_time_error(error, messages.explain(error, self.type, inputs, users_line()))
+        return messages.run_time_error(
+            error, messages.explain(error, self.type, inputs, users_line())
+        )
 
     def __repr__(self) -> str:
         return f"<op {self.type}>"

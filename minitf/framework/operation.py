@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from minitf.framework import hooks
 from minitf_c.node import Node
+
+from minitf.framework import hooks
 
 if TYPE_CHECKING:
     from minitf.framework.context import Context

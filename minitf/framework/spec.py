@@ -12,12 +12,12 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from minitf_c.tensor import view
 
 from minitf.framework import dtypes
 from minitf.framework.dtypes import DType
-from minitf.framework.shapes import TensorShape, as_shape
+from minitf.framework.shapes import as_shape
 from minitf.framework.tensor import EagerTensor, GraphTensor
-from minitf_c.tensor import view
 
 _MOST_STEPS_BACK = 12
 
@@ -114,7 +114,9 @@ def _evaluate(tensor: GraphTensor, steps: int) -> np.ndarray | None:
                 value = np.full(x.dims, None)
             values.append(None if value is None else value.astype(object))
         else:
-            values.append(None if value is None or _has_gaps(value, x.dtype) else _typed(value, x.dtype))
+            values.append(
+                None if value is None or _has_gaps(value, x.dtype) else _typed(value, x.dtype)
+            )
         if values[-1] is None:
             return None
     try:

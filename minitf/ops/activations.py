@@ -71,7 +71,9 @@ def _logistic(x: np.ndarray) -> np.ndarray:
 
 
 Sigmoid = define_elementwise("Sigmoid", "x", _logistic, accepts=FLOATS)
-SigmoidGrad = define_elementwise("SigmoidGrad", "y dy", lambda y, dy: dy * y * (1 - y), accepts=FLOATS)
+SigmoidGrad = define_elementwise(
+    "SigmoidGrad", "y dy", lambda y, dy: dy * y * (1 - y), accepts=FLOATS
+)
 
 
 @Sigmoid.gradient("x", formula="g * z * (1 - z)")
@@ -102,7 +104,9 @@ def _infer_bias_add(value: Spec, bias: Spec) -> Spec:
     return Spec(value.dtype, shape[:-1] + shape[-1:].merge_with(channels))
 
 
-BiasAdd = define_elementwise("BiasAdd", "value bias", np.add, infer=_infer_bias_add, formula="AddV2")
+BiasAdd = define_elementwise(
+    "BiasAdd", "value bias", np.add, infer=_infer_bias_add, formula="AddV2"
+)
 
 
 @BiasAdd.gradient("value", formula="g")
@@ -115,7 +119,9 @@ def _(op: Node, g: Tensor) -> Tensor:
     return unbroadcast(g, op.inputs[1], op)
 
 
-def bias_add(value: Any, bias: Any, data_format: str | None = None, name: str | None = None) -> Tensor:
+def bias_add(
+    value: Any, bias: Any, data_format: str | None = None, name: str | None = None
+) -> Tensor:
     """Add a vector along the last axis."""
     if data_format is not None and not data_format.endswith("C"):
         raise ValueError(f"minitf keeps channels last, so data_format cannot be {data_format!r}.")

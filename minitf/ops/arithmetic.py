@@ -134,7 +134,9 @@ def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
     return RealDiv(x, y, name=name or "truediv")
 
 
-DivNoNan = define_elementwise("DivNoNan", "x y", lambda x, y: np.where(y == 0, 0, x / y), accepts=FLOATS)
+DivNoNan = define_elementwise(
+    "DivNoNan", "x y", lambda x, y: np.where(y == 0, 0, x / y), accepts=FLOATS
+)
 
 
 @DivNoNan.gradient("x", formula="g / y, or 0 where y = 0")
@@ -154,7 +156,9 @@ def divide_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:
     return DivNoNan(x, y, name=name or "div_no_nan")
 
 
-MulNoNan = define_elementwise("MulNoNan", "x y", lambda x, y: np.where(y == 0, 0, x * y), accepts=FLOATS)
+MulNoNan = define_elementwise(
+    "MulNoNan", "x y", lambda x, y: np.where(y == 0, 0, x * y), accepts=FLOATS
+)
 
 
 @MulNoNan.gradient("x", formula="g * y")
@@ -255,7 +259,9 @@ def squared_difference(x: Any, y: Any, name: str | None = None) -> Tensor:
 def _infer_sum(*terms: Spec) -> Spec:
     if not terms[0].dtype.is_numeric and not terms[0].dtype.is_list:
         raise TypeError(f"it does not work on {terms[0].dtype.name}")
-    return Spec(terms[0].dtype, functools.reduce(lambda a, b: a.merge_with(b), [x.shape for x in terms]))
+    return Spec(
+        terms[0].dtype, functools.reduce(lambda a, b: a.merge_with(b), [x.shape for x in terms])
+    )
 
 
 def _running_sum(terms: Sequence[int], free: int, dtype: DType, result: DType) -> list[Formula]:
@@ -265,7 +271,11 @@ def _running_sum(terms: Sequence[int], free: int, dtype: DType, result: DType) -
 
 
 def _add_all(*terms: Any) -> Any:
-    return functools.reduce(np.add, terms) if isinstance(terms[0], np.ndarray) else ops.lists.add(terms)
+    return (
+        functools.reduce(np.add, terms)
+        if isinstance(terms[0], np.ndarray)
+        else ops.lists.add(terms)
+    )
 
 
 FUSABLE["AddN"] = _running_sum

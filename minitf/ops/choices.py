@@ -11,8 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from minitf.framework import DType, Node, OpDef, Spec, Tensor, as_dtype, convert_to_tensor, dtypes
-from minitf.framework import define_op
+from minitf.framework import (
+    DType,
+    Node,
+    OpDef,
+    Spec,
+    Tensor,
+    as_dtype,
+    convert_to_tensor,
+    define_op,
+    dtypes,
+)
 from minitf.ops.elementwise import define_elementwise, unbroadcast
 
 __all__ = [

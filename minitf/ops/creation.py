@@ -6,6 +6,8 @@ import math
 from typing import Any
 
 import numpy as np
+from minitf_c.dispatch import current_graph
+from minitf_c.tensor import from_numpy, view
 
 from minitf import ops
 from minitf.framework import (
@@ -30,8 +32,6 @@ from minitf.framework.modes import require_graph
 from minitf.ops.elementwise import define_elementwise
 from minitf.ops.shapes import shape_from
 from minitf.ops.windows import Window, copy_of
-from minitf_c.dispatch import current_graph
-from minitf_c.tensor import from_numpy, view
 
 __all__ = [
     "constant",
@@ -50,7 +50,9 @@ def _infer_constant(*, value: EagerTensor) -> Spec:
     return Spec(value.dtype, value.shape, view(value))
 
 
-Const = define_op("Const", "", infer=_infer_constant, reference=lambda *, value: value, differentiable=False)
+Const = define_op(
+    "Const", "", infer=_infer_constant, reference=lambda *, value: value, differentiable=False
+)
 
 
 def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Const") -> Tensor:
@@ -145,7 +147,9 @@ def fill(dims: Any, value: Any, name: str | None = None) -> Tensor:
 def zeros(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
     """A tensor of zeros."""
     dtype = as_dtype(dtype)
-    return Fill(shape, np.array("") if dtype is dtypes.string else dtype.numpy.type(0), name=name or "zeros")
+    return Fill(
+        shape, np.array("") if dtype is dtypes.string else dtype.numpy.type(0), name=name or "zeros"
+    )
 
 
 def ones(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
@@ -154,7 +158,9 @@ def ones(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Te
 
 
 _ARRAYS = (*NUMBERS, dtypes.bool)
-ZerosLike = define_elementwise("ZerosLike", "x", np.zeros_like, accepts=_ARRAYS, differentiable=False)
+ZerosLike = define_elementwise(
+    "ZerosLike", "x", np.zeros_like, accepts=_ARRAYS, differentiable=False
+)
 OnesLike = define_elementwise("OnesLike", "x", np.ones_like, accepts=_ARRAYS, differentiable=False)
 
 
@@ -198,11 +204,16 @@ Range = define_op(
 )
 
 
-def range(start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: str = "range") -> Tensor:
+def range(
+    start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: str = "range"
+) -> Tensor:
     """The numbers from `start` up to, but not including, `limit`. `range(n)` starts at 0."""
     bounds = [0, start, delta] if limit is None else [start, limit, delta]
     if dtype is None:
         found = [x.dtype if isinstance(x, Operand) else to_eager(x, None).dtype for x in bounds]
         dtype = max(found, key=lambda dtype: (dtype.is_floating, dtype.size))
-    bounds = [ops.cast(x, dtype) if isinstance(x, Operand) else to_eager(x, as_dtype(dtype)).numpy() for x in bounds]
+    bounds = [
+        ops.cast(x, dtype) if isinstance(x, Operand) else to_eager(x, as_dtype(dtype)).numpy()
+        for x in bounds
+    ]
     return Range(*bounds, name=name)

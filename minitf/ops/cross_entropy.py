@@ -185,7 +185,9 @@ def _one_loss_a_row(loss: Tensor, logits: Tensor) -> Tensor:
     return ops.reshape(loss, ops.shape_of(logits)[:-1])
 
 
-def softmax_cross_entropy_with_logits(labels: Any, logits: Any, axis: int = -1, name: str | None = None) -> Tensor:
+def softmax_cross_entropy_with_logits(
+    labels: Any, logits: Any, axis: int = -1, name: str | None = None
+) -> Tensor:
     """-sum(labels * log_softmax(logits)) along `axis`. The labels are probabilities, or one-hot."""
     logits = convert_to_tensor(logits)
     labels = ops.cast(labels, logits.dtype)
@@ -197,7 +199,9 @@ def softmax_cross_entropy_with_logits(labels: Any, logits: Any, axis: int = -1, 
     return _one_loss_a_row(SoftmaxCrossEntropyWithLogits(*rows, name=name)[0], logits)
 
 
-def sparse_softmax_cross_entropy_with_logits(labels: Any, logits: Any, name: str | None = None) -> Tensor:
+def sparse_softmax_cross_entropy_with_logits(
+    labels: Any, logits: Any, name: str | None = None
+) -> Tensor:
     """-log_softmax(logits)[label] for each row of logits. The labels are class numbers."""
     logits, labels = convert_to_tensor(logits), convert_to_tensor(labels)
     if labels.dtype.is_integer and labels.dtype.size < 4:

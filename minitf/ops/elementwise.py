@@ -46,7 +46,9 @@ def define_elementwise(
     It runs natively if the elementwise kernel has a loop of its name, or of the name `formula`.
     """
     formula = more.pop("formula", type)
-    FUSABLE.setdefault(type, lambda operands, _, *types: [Formula(formula, tuple(operands), *types)])
+    FUSABLE.setdefault(
+        type, lambda operands, _, *types: [Formula(formula, tuple(operands), *types)]
+    )
 
     def broadcast(*inputs: Spec, **attrs: Any) -> Spec:
         shape = functools.reduce(broadcast_shapes, [x.shape for x in inputs])

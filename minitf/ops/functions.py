@@ -15,7 +15,19 @@ from minitf.framework import FLOATS, Node, Tensor
 from minitf.ops.arithmetic import MulNoNan
 from minitf.ops.elementwise import define_elementwise
 
-__all__ = ["abs", "cos", "exp", "floor", "log", "reciprocal", "rsqrt", "sign", "sin", "sqrt", "square"]
+__all__ = [
+    "abs",
+    "cos",
+    "exp",
+    "floor",
+    "log",
+    "reciprocal",
+    "rsqrt",
+    "sign",
+    "sin",
+    "sqrt",
+    "square",
+]
 
 Square = define_elementwise("Square", "x", np.square)
 

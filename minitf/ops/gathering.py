@@ -37,13 +37,17 @@ def _infer_gather(x: Spec, indices: Spec, axis: Spec, *, batch_dims: int) -> Spe
     if not 0 <= batch_dims <= at:
         raise ValueError(f"batch_dims is {batch_dims}, but must lie between 0 and the axis, {at}")
     batches = x.shape[:batch_dims].merge_with(indices.shape[:batch_dims])
-    return Spec(x.dtype, batches + x.shape[batch_dims:at] + indices.shape[batch_dims:] + x.shape[at + 1 :])
+    return Spec(
+        x.dtype, batches + x.shape[batch_dims:at] + indices.shape[batch_dims:] + x.shape[at + 1 :]
+    )
 
 
 def _gather(x: np.ndarray, indices: np.ndarray, axis: np.ndarray, *, batch_dims: int) -> Any:
     at = axis.item() % x.ndim
     for index in indices[(indices < 0) | (indices >= x.shape[at])][:1]:
-        raise IndexError(f"index {index} is out of range for axis {at}, which has size {x.shape[at]}")
+        raise IndexError(
+            f"index {index} is out of range for axis {at}, which has size {x.shape[at]}"
+        )
     out = np.empty(x.shape[:at] + indices.shape[batch_dims:] + x.shape[at + 1 :], x.dtype)
     for batch in np.ndindex(x.shape[:batch_dims]) if out.size else ():
         out[batch] = np.take(x[batch], indices[batch], at - batch_dims)
@@ -52,7 +56,13 @@ def _gather(x: np.ndarray, indices: np.ndarray, axis: np.ndarray, *, batch_dims:
 
 def _native_gather(x: Spec, indices: Spec, axis: Spec, *, batch_dims: int) -> Native:
     at = known_int(axis) % len(x.dims)
-    groups = [x.dims[:batch_dims], x.dims[batch_dims:at], [x.dims[at]], indices.dims[batch_dims:], x.dims[at + 1 :]]
+    groups = [
+        x.dims[:batch_dims],
+        x.dims[batch_dims:at],
+        [x.dims[at]],
+        indices.dims[batch_dims:],
+        x.dims[at + 1 :],
+    ]
     return Native("gather", [math.prod(group) for group in groups])
 
 
@@ -95,14 +105,18 @@ def gather(
         batch_dims += convert_to_tensor(indices).ndim
     if getattr(indices, "dtype", None) in (dtypes.uint8, dtypes.int8, dtypes.int16):
         indices = ops.cast(indices, dtypes.int32)
-    return GatherV2(params, indices, batch_dims if axis is None else axis, batch_dims=batch_dims, name=name)
+    return GatherV2(
+        params, indices, batch_dims if axis is None else axis, batch_dims=batch_dims, name=name
+    )
 
 
 def _infer_segment_sum(data: Spec, ids: Spec, count: Spec) -> Spec:
     if ids.dims is None:
         return Spec(data.dtype, None)
     if not data.shape[: len(ids.dims)].is_compatible_with(ids.shape):
-        raise ValueError(f"the ids' shape {ids.shape} must be the start of the data's, {data.shape}")
+        raise ValueError(
+            f"the ids' shape {ids.shape} must be the start of the data's, {data.shape}"
+        )
     return Spec(data.dtype, [known_int(count)] + data.shape[len(ids.dims) :])
 
 
@@ -119,7 +133,9 @@ UnsortedSegmentSum = define_op(
     "data segment_ids:int num_segments:int",
     infer=_infer_segment_sum,
     reference=_segment_sum,
-    native=lambda data, ids, count: Native("segment_sum", [known_int(count), math.prod(data.dims[len(ids.dims) :])]),
+    native=lambda data, ids, count: Native(
+        "segment_sum", [known_int(count), math.prod(data.dims[len(ids.dims) :])]
+    ),
     accepts=NUMBERS,
     static="num_segments",
 )
@@ -133,6 +149,8 @@ def _(op: Node, g: Tensor) -> Tensor:
     return gather(ops.concat([g, nothing], 0), ops.where(ids < 0, ops.cast(count, ids.dtype), ids))
 
 
-def unsorted_segment_sum(data: Any, segment_ids: Any, num_segments: Any, name: str | None = None) -> Tensor:
+def unsorted_segment_sum(
+    data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
+) -> Tensor:
     """Row `i` of the result is the sum of the rows of `data` whose id is `i`."""
     return UnsortedSegmentSum(data, segment_ids, num_segments, name=name)

@@ -55,7 +55,9 @@ class Constant(Initializer):
 class RandomUniform(Initializer):
     """Uniform between two bounds."""
 
-    def __init__(self, minval: float = -0.05, maxval: float = 0.05, seed: int | None = None) -> None:
+    def __init__(
+        self, minval: float = -0.05, maxval: float = 0.05, seed: int | None = None
+    ) -> None:
         self.minval, self.maxval, self.seed = minval, maxval, seed
 
     def make(self, shape: list[int], dtype: Any) -> Tensor:
@@ -90,10 +92,18 @@ class VarianceScaling(Initializer):
     """
 
     def __init__(
-        self, scale: float = 1.0, mode: str = "fan_in", distribution: str = "truncated_normal", seed: int | None = None
+        self,
+        scale: float = 1.0,
+        mode: str = "fan_in",
+        distribution: str = "truncated_normal",
+        seed: int | None = None,
     ) -> None:
         distributions = ("uniform", "normal", "truncated_normal", "untruncated_normal")
-        if scale <= 0 or mode not in ("fan_in", "fan_out", "fan_avg") or distribution not in distributions:
+        if (
+            scale <= 0
+            or mode not in ("fan_in", "fan_out", "fan_avg")
+            or distribution not in distributions
+        ):
             raise ValueError(
                 "VarianceScaling takes a positive scale, the mode fan_in, fan_out or fan_avg, and one "
                 f"of {distributions}; not {scale!r}, {mode!r} and {distribution!r}."

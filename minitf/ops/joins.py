@@ -102,13 +102,17 @@ def _(op: Node, g: Any) -> Tensor:
     return stack(_listed(g), op.attrs["axis"])
 
 
-def unstack(value: Any, num: int | None = None, axis: int = 0, name: str = "unstack") -> list[Tensor]:
+def unstack(
+    value: Any, num: int | None = None, axis: int = 0, name: str = "unstack"
+) -> list[Tensor]:
     """The slices along `axis`, as a list. `num` says how many, if the shape does not."""
     value = convert_to_tensor(value)
     if num is None and value.dims is not None:
         num = value.dims[axis_from_start(axis, len(value.dims))]
     if num is None:
-        raise ValueError(f"tf.unstack cannot tell from the shape {value.shape} how many there are. Pass num=.")
+        raise ValueError(
+            f"tf.unstack cannot tell from the shape {value.shape} how many there are. Pass num=."
+        )
     return _listed(Unpack(value, num=int(num), axis=int(axis), name=name)) if num else []
 
 
@@ -129,7 +133,9 @@ def _infer_concat(*inputs: Spec) -> Spec:
     if not all(other.is_compatible_with(others[0]) for other in others):
         raise ValueError(f"the shapes may differ only along axis {axis}")
     sizes = [shape[at] for shape in shapes]
-    return Spec(values[0].dtype, _resized(_common_shape(others), at, None if None in sizes else sum(sizes)))
+    return Spec(
+        values[0].dtype, _resized(_common_shape(others), at, None if None in sizes else sum(sizes))
+    )
 
 
 def _stretches(whole: Window, axis: int, sizes: Sequence[int]) -> list[Window]:
@@ -234,7 +240,9 @@ def _(op: Node, g: Any) -> Tensor:
     return concat(_listed(g), op.inputs[0 if op.op_def is Split else 2])
 
 
-def split(value: Any, num_or_size_splits: Any, axis: Any = 0, num: int | None = None, name: str = "split") -> list[Tensor]:
+def split(
+    value: Any, num_or_size_splits: Any, axis: Any = 0, num: int | None = None, name: str = "split"
+) -> list[Tensor]:
     """Cut along `axis` into that many equal parts, or into parts of the given sizes."""
     if isinstance(num_or_size_splits, (int, np.integer)):
         return _listed(Split(axis, value, num_split=int(num_or_size_splits), name=name))

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from minitf_c.dispatch import current_graph
+
 from minitf.framework import GraphTensor, Operand, Tensor
 from minitf.ops import arithmetic, choices, functions, slicing
-from minitf.ops.products import matmul
-from minitf_c.dispatch import current_graph
+from minitf.ops.matmul import matmul
 
 _BINARY: dict[str, Callable[..., Tensor]] = {
     "add": arithmetic.AddV2,

@@ -84,15 +84,23 @@ def group(*inputs: Any, name: str | None = None) -> Any:
     return wait_for(parts, "", name)
 
 
-def tuple(tensors: Sequence[Any], control_inputs: Sequence[Any] | None = None, name: str | None = None) -> list[Any]:
+def tuple(
+    tensors: Sequence[Any], control_inputs: Sequence[Any] | None = None, name: str | None = None
+) -> list[Any]:
     """The same tensors, of which none is ready until all are, and `control_inputs` have run."""
     graph = graph_of(tensors)
     if graph is None:
         return list(tensors)
     with graph.as_default(), graph.name_scope(name or "tuple"):
-        values = [x if x is None or isinstance(x, Operation) else convert_to_tensor(x) for x in tensors]
+        values = [
+            x if x is None or isinstance(x, Operation) else convert_to_tensor(x) for x in tensors
+        ]
         with graph.control_dependencies([group(values, list(control_inputs or ()))]):
             return [
-                None if x is None else no_op() if isinstance(x, Operation) else identity(x, "control_dependency")
+                None
+                if x is None
+                else no_op()
+                if isinstance(x, Operation)
+                else identity(x, "control_dependency")
                 for x in values
             ]

@@ -64,7 +64,9 @@ def write_program(
     return Native("elementwise", ints, in_place=list(outputs) == [len(inputs) + len(formulas) - 1])
 
 
-def _place(input_count: int, formulas: Sequence[Formula], outputs: Sequence[int]) -> tuple[list[int], int]:
+def _place(
+    input_count: int, formulas: Sequence[Formula], outputs: Sequence[int]
+) -> tuple[list[int], int]:
     """Give each value an operand of the kernel, reusing a temporary once its value is spent."""
     places = {value: i for i, value in enumerate([*range(input_count), *outputs])}
     first_temporary = end = len(places)

@@ -12,12 +12,23 @@ import os
 from typing import Any
 
 import numpy as np
-
-from minitf import ops
-from minitf.framework import DType, EagerTensor, Native, OpDef, Spec, Tensor, as_dtype, convert_to_tensor, define_op, dtypes
-from minitf.ops.shapes import shape_from
 from minitf_c.dispatch import current_graph
 from minitf_c.tensor import from_numpy, load, new_handle, store
+
+from minitf import ops
+from minitf.framework import (
+    DType,
+    EagerTensor,
+    Native,
+    OpDef,
+    Spec,
+    Tensor,
+    as_dtype,
+    convert_to_tensor,
+    define_op,
+    dtypes,
+)
+from minitf.ops.shapes import shape_from
 
 __all__ = ["random_normal", "random_uniform", "set_seed", "truncated_normal"]
 
@@ -51,7 +62,10 @@ def seed_resets() -> int:
 
 def _bits_at(key: Any, positions: Any) -> np.ndarray:
     """SplitMix64: well-mixed bits for each position."""
-    z = np.asarray(key, np.uint64) + (np.atleast_1d(positions).astype(np.uint64) + 1) * 0x9E3779B97F4A7C15
+    z = (
+        np.asarray(key, np.uint64)
+        + (np.atleast_1d(positions).astype(np.uint64) + 1) * 0x9E3779B97F4A7C15
+    )
     z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9
     z = (z ^ (z >> 27)) * 0x94D049BB133111EB
     return z ^ (z >> 31)
@@ -106,7 +120,9 @@ def _normal(bits: np.ndarray) -> np.ndarray:
 
 
 def _define_distribution(type: str, distribution: int) -> OpDef:
-    def infer(shape: Spec, stream: Spec | None = None, *, dtype: DType, seed: int, seed2: int) -> Spec:
+    def infer(
+        shape: Spec, stream: Spec | None = None, *, dtype: DType, seed: int, seed2: int
+    ) -> Spec:
         if not dtype.is_floating:
             raise TypeError(f"it draws floats, not {dtype.name}")
         return Spec(dtype, shape_from(shape))
@@ -121,13 +137,20 @@ def _define_distribution(type: str, distribution: int) -> OpDef:
         return _normal(bits).reshape(shape.ravel())
 
     return define_random(
-        type, "shape:int", infer=infer, reference=reference, native=lambda *inputs, **attrs: Native("random", [distribution]), static="shape"
+        type,
+        "shape:int",
+        infer=infer,
+        reference=reference,
+        native=lambda *inputs, **attrs: Native("random", [distribution]),
+        static="shape",
     )
 
 
 def define_random(type: str, inputs: str, **definition: Any) -> OpDef:
     """Define an op with `seed` and `seed2` attributes, which gets its stream as a last input."""
-    return define_op(type, f"{inputs} *stream:resource", stateful=True, differentiable=False, **definition)
+    return define_op(
+        type, f"{inputs} *stream:resource", stateful=True, differentiable=False, **definition
+    )
 
 
 RandomUniform = _define_distribution("RandomUniform", _UNIFORM)
@@ -135,14 +158,18 @@ RandomStandardNormal = _define_distribution("RandomStandardNormal", _NORMAL)
 TruncatedNormal = _define_distribution("TruncatedNormal", _TRUNCATED_NORMAL)
 
 
-def _whole_numbers(shape: np.ndarray, low: Any, high: Any, stream: EagerTensor, **seeds: int) -> Any:
+def _whole_numbers(
+    shape: np.ndarray, low: Any, high: Any, stream: EagerTensor, **seeds: int
+) -> Any:
     if low >= high and shape.prod():
         raise ValueError(f"there is no whole number from {low} up to {high}")
     offsets = next_bits(stream, int(shape.prod())) % max(1, int(high) - int(low))
     return low + offsets.astype(low.dtype).reshape(shape.ravel())
 
 
-def _infer_whole_numbers(shape: Spec, low: Spec, high: Spec, stream: Spec | None = None, *, seed: int, seed2: int) -> Spec:
+def _infer_whole_numbers(
+    shape: Spec, low: Spec, high: Spec, stream: Spec | None = None, *, seed: int, seed2: int
+) -> Spec:
     low.shape.with_rank(0), high.shape.with_rank(0)
     return Spec(low.dtype, shape_from(shape))
 
@@ -168,7 +195,12 @@ def _scaled(sample: Tensor, scale: Any, shift: Any, name: str) -> Tensor:
 
 
 def random_uniform(
-    shape: Any, minval: Any = 0, maxval: Any = None, dtype: Any = dtypes.float32, seed: int | None = None, name: str | None = None
+    shape: Any,
+    minval: Any = 0,
+    maxval: Any = None,
+    dtype: Any = dtypes.float32,
+    seed: int | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """Numbers from `minval` up to, but not including, `maxval`, which is 1 by default."""
     dtype, name = as_dtype(dtype), name or "random_uniform"
@@ -183,7 +215,12 @@ def random_uniform(
 
 
 def random_normal(
-    shape: Any, mean: Any = 0.0, stddev: Any = 1.0, dtype: Any = dtypes.float32, seed: int | None = None, name: str | None = None
+    shape: Any,
+    mean: Any = 0.0,
+    stddev: Any = 1.0,
+    dtype: Any = dtypes.float32,
+    seed: int | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """Numbers from a normal distribution."""
     sample = draw(RandomStandardNormal, shape, dtype=as_dtype(dtype), seed=seed)
@@ -191,7 +228,12 @@ def random_normal(
 
 
 def truncated_normal(
-    shape: Any, mean: Any = 0.0, stddev: Any = 1.0, dtype: Any = dtypes.float32, seed: int | None = None, name: str | None = None
+    shape: Any,
+    mean: Any = 0.0,
+    stddev: Any = 1.0,
+    dtype: Any = dtypes.float32,
+    seed: int | None = None,
+    name: str | None = None,
 ) -> Tensor:
     """Normal numbers, with any that lies over two standard deviations out drawn again."""
     sample = draw(TruncatedNormal, shape, dtype=as_dtype(dtype), seed=seed)

@@ -88,7 +88,9 @@ def define_reduction(type: str, reduce: Callable[..., Any], **more: Any) -> OpDe
         return reduce(x, axis=tuple(axes.ravel().tolist()), keepdims=keep_dims)
 
     more.setdefault("accepts", NUMBERS)
-    return define_op(type, "x axes:int", infer=_infer_reduction, reference=reference, static="axes", **more)
+    return define_op(
+        type, "x axes:int", infer=_infer_reduction, reference=reference, static="axes", **more
+    )
 
 
 def reduce(op: OpDef, x: Any, axis: Any, keepdims: bool | None, name: str | None) -> Tensor:
@@ -135,7 +137,9 @@ def _spread(op: Node, g: Tensor) -> Tensor:
     return ops.broadcast_to(with_kept_axes(op, g), ops.shape_of(op.inputs[0]))
 
 
-def reduce_sum(input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None) -> Tensor:
+def reduce_sum(
+    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> Tensor:
     """The sum along `axis`, or of everything."""
     return reduce(Sum, input_tensor, axis, keepdims, name)
 
@@ -160,7 +164,9 @@ def _(op: Node, g: Tensor) -> Tensor:
     return _spread(op, g / math.prod(sizes))
 
 
-def reduce_mean(input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None) -> Tensor:
+def reduce_mean(
+    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> Tensor:
     """The mean along `axis`, or of everything. That of integers is an integer."""
     return reduce(Mean, input_tensor, axis, keepdims, name)
 
@@ -191,12 +197,16 @@ def _(op: Node, g: Tensor) -> Tensor:
     return won / reduce_sum(won, axes, keepdims=True) * with_kept_axes(op, g)
 
 
-def reduce_max(input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None) -> Tensor:
+def reduce_max(
+    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> Tensor:
     """The maximum along `axis`, or of everything. Ties share the gradient."""
     return reduce(Max, input_tensor, axis, keepdims, name)
 
 
-def reduce_min(input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None) -> Tensor:
+def reduce_min(
+    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> Tensor:
     """The minimum along `axis`, or of everything. Ties share the gradient."""
     return reduce(Min, input_tensor, axis, keepdims, name)
 
@@ -205,12 +215,16 @@ All = define_reduction("All", np.all, accepts=[dtypes.bool], differentiable=Fals
 Any_ = define_reduction("Any", np.any, accepts=[dtypes.bool], differentiable=False)
 
 
-def reduce_all(input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None) -> Tensor:
+def reduce_all(
+    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> Tensor:
     """Whether all are true along `axis`, or everywhere."""
     return reduce(All, input_tensor, axis, keepdims, name)
 
 
-def reduce_any(input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None) -> Tensor:
+def reduce_any(
+    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+) -> Tensor:
     """Whether any is true along `axis`, or anywhere."""
     return reduce(Any_, input_tensor, axis, keepdims, name)
 
@@ -219,7 +233,11 @@ def _define_arg(type: str, find: Callable[..., Any], sign: int) -> OpDef:
     def infer(x: Spec, axis: Spec, *, output_type: DType) -> Spec:
         if output_type not in (dtypes.int32, dtypes.int64):
             raise TypeError(f"output_type must be int32 or int64, not {output_type.name}")
-        if x.dims and known_int(axis) is not None and x.dims[axis_from_start(known_int(axis), len(x.dims))] == 0:
+        if (
+            x.dims
+            and known_int(axis) is not None
+            and x.dims[axis_from_start(known_int(axis), len(x.dims))] == 0
+        ):
             raise ValueError("an axis of size 0 has no element to pick")
         return Spec(output_type, _infer_reduction(x, axis, keep_dims=False).shape)
 
@@ -241,11 +259,15 @@ def _define_arg(type: str, find: Callable[..., Any], sign: int) -> OpDef:
 ArgMax, ArgMin = _define_arg("ArgMax", np.argmax, 1), _define_arg("ArgMin", np.argmin, -1)
 
 
-def argmax(input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None) -> Tensor:
+def argmax(
+    input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None
+) -> Tensor:
     """The index of the first maximum along `axis`, which is 0 by default."""
     return ArgMax(input, 0 if axis is None else axis, output_type=as_dtype(output_type), name=name)
 
 
-def argmin(input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None) -> Tensor:
+def argmin(
+    input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None
+) -> Tensor:
     """The index of the first minimum along `axis`, which is 0 by default."""
     return ArgMin(input, 0 if axis is None else axis, output_type=as_dtype(output_type), name=name)

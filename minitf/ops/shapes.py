@@ -69,8 +69,20 @@ def _answer(dtype: DType, number: int | None) -> Spec:
 
 
 _QUESTION: dict[str, Any] = {"differentiable": False, "reads_shape_only": True}
-Shape = define_op("Shape", "input", infer=_infer_shape, reference=lambda x, *, out_type: np.array(x.shape), **_QUESTION)
-Rank = define_op("Rank", "input", infer=lambda x: _answer(dtypes.int32, x.shape.rank), reference=np.ndim, **_QUESTION)
+Shape = define_op(
+    "Shape",
+    "input",
+    infer=_infer_shape,
+    reference=lambda x, *, out_type: np.array(x.shape),
+    **_QUESTION,
+)
+Rank = define_op(
+    "Rank",
+    "input",
+    infer=lambda x: _answer(dtypes.int32, x.shape.rank),
+    reference=np.ndim,
+    **_QUESTION,
+)
 Size = define_op(
     "Size",
     "input",
@@ -117,9 +129,13 @@ def _infer_reshape(x: Spec, shape: Spec) -> Spec:
     if count is not None and None not in sizes:
         given = math.prod(size for size in sizes if size != -1)
         if -1 in sizes and count == given == 0:  # Any size would do; keep the one that was there.
-            count, given = (math.prod(filter(None, dims)) for dims in (x.dims, [s for s in sizes if s != -1]))
+            count, given = (
+                math.prod(filter(None, dims)) for dims in (x.dims, [s for s in sizes if s != -1])
+            )
         if given == 0 and -1 in sizes or (count % given if -1 in sizes else count != given):
-            raise ValueError(f"the {count} elements of shape {x.shape} do not fit the shape {sizes}")
+            raise ValueError(
+                f"the {count} elements of shape {x.shape} do not fit the shape {sizes}"
+            )
         sizes = [count // given if size == -1 else size for size in sizes]
     return Spec(x.dtype, [None if size == -1 else size for size in sizes])
 
@@ -135,7 +151,13 @@ def _define_view(type: str, inputs: str, infer: Any, static: str = "") -> Any:
         return view_as(infer(*specs, **attrs).dims)
 
     op = define_op(
-        type, inputs, infer=infer, reference=reference, native=native, static=static, moves_elements=True
+        type,
+        inputs,
+        infer=infer,
+        reference=reference,
+        native=native,
+        static=static,
+        moves_elements=True,
     )
     op.gradient("x", formula="reshape(g)")(lambda op, g: reshape(g, shape_of(op.inputs[0])))
     return op
@@ -181,7 +203,9 @@ Squeeze = _define_view("Squeeze", "x", _infer_squeeze)
 
 def squeeze(input: Any, axis: Any = None, name: str | None = None) -> Tensor:
     """Remove the given axes of size 1, or all of them."""
-    return Squeeze(input, squeeze_dims=() if axis is None else tuple(np.ravel(axis).tolist()), name=name)
+    return Squeeze(
+        input, squeeze_dims=() if axis is None else tuple(np.ravel(axis).tolist()), name=name
+    )
 
 
 def _infer_ensure_shape(x: Spec, *, shape: TensorShape) -> Spec:
@@ -241,7 +265,9 @@ def _(op: Node, g: Tensor) -> Tensor:
     if (axes := _permutation(x, perm)) is not None:
         return transpose(g, np.argsort(axes).tolist())
     places = ops.range(size(perm))
-    return transpose(g, ops.unsorted_segment_sum(places, ops.cast(perm, "int32") % size(perm), size(perm)))
+    return transpose(
+        g, ops.unsorted_segment_sum(places, ops.cast(perm, "int32") % size(perm), size(perm))
+    )
 
 
 def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str = "transpose") -> Tensor:

@@ -128,16 +128,25 @@ def get_variable(
             "or reuse=tf.AUTO_REUSE. To start again, call tf.reset_default_graph()."
         )
     if scope.reuse is True:
-        raise ValueError(f"There is no variable '{name}' to reuse.\nreuse=tf.AUTO_REUSE would make it.")
+        raise ValueError(
+            f"There is no variable '{name}' to reuse.\nreuse=tf.AUTO_REUSE would make it."
+        )
     initializer = scope.initializer if initializer is None else initializer
     if initializer is None or callable(initializer):
         dtype = as_dtype(dtype or scope.dtype)
         initializer = _first_value(name, initializer, shape, dtype)
     elif shape is not None:
-        raise ValueError(f"The initial value of '{name}' has a shape already, so leave out `shape`.")
+        raise ValueError(
+            f"The initial value of '{name}' has a shape already, so leave out `shape`."
+        )
     with init_scope(), name_scope(""):
         variable = store.variables[name] = Variable(
-            initializer, trainable, name=name, dtype=dtype, constraint=constraint, collections=collections
+            initializer,
+            trainable,
+            name=name,
+            dtype=dtype,
+            constraint=constraint,
+            collections=collections,
         )
         regularizer = regularizer or scope.regularizer
         if regularizer is not None and (penalty := regularizer(variable)) is not None:

@@ -52,10 +52,16 @@ def subscript(rank: int, begin: Any, end: Any, strides: Any, **masks: int) -> li
         elif None in (step, no_start or start, no_stop or stop):
             key.append(_OPEN_SLICE)
         else:
-            key.append(slice(None if no_start else int(start), None if no_stop else int(stop), int(step)))
+            key.append(
+                slice(None if no_start else int(start), None if no_stop else int(stop), int(step))
+            )
     used = sum(item is not None and item is not ... for item in key)
     if key.count(...) > 1 or used > rank:
-        raise ValueError("there are two ellipses" if used <= rank else f"there are {used} indices for {rank} axes")
+        raise ValueError(
+            "there are two ellipses"
+            if used <= rank
+            else f"there are {used} indices for {rank} axes"
+        )
     at = key.index(...) if ... in key else len(key)
     return [*key[:at], *[slice(None)] * (rank - used), *key[at + 1 :]]
 
@@ -111,8 +117,12 @@ def _(op: Node, g: Tensor) -> Tensor:
     return StridedSliceGrad(shape, *bounds, g, **op.attrs)
 
 
-def _infer_put_back(shape: Spec, begin: Spec, end: Spec, strides: Spec, dy: Spec, **masks: int) -> Spec:
-    dy.shape.assert_is_compatible_with(sliced_shape(shape_from(shape), [begin, end, strides], masks))
+def _infer_put_back(
+    shape: Spec, begin: Spec, end: Spec, strides: Spec, dy: Spec, **masks: int
+) -> Spec:
+    dy.shape.assert_is_compatible_with(
+        sliced_shape(shape_from(shape), [begin, end, strides], masks)
+    )
     return Spec(dy.dtype, shape_from(shape))
 
 
@@ -122,7 +132,9 @@ def _put_back(shape: np.ndarray, begin: Any, end: Any, strides: Any, dy: Any, **
     return whole
 
 
-def _native_put_back(shape: Spec, begin: Spec, end: Spec, strides: Spec, dy: Spec, **masks: int) -> Native:
+def _native_put_back(
+    shape: Spec, begin: Spec, end: Spec, strides: Spec, dy: Spec, **masks: int
+) -> Native:
     target = _window(shape_from(shape), [begin, end, strides], masks)
     return moves([Move(Window.of(dy.dims), target, input=4)], zero_first=True)
 

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from minitf_c.tensor import from_numpy, load, new_handle, store, view
 
 from minitf.framework import (
     NUMBERS,
@@ -26,7 +27,6 @@ from minitf.framework import (
     dtypes,
     errors,
 )
-from minitf_c.tensor import from_numpy, load, new_handle, store, view
 
 UPDATES = ["add", "subtract", "descent", "adam", "momentum"]  # The native kernel's rules.
 
@@ -108,11 +108,16 @@ def define_update(
     the other inputs, the one called `grad` or `value` has the variable's shape and the rest are scalars.
     """
     names = [word.partition(":")[0] for word in inputs.split()]
-    handles, grad_at = inputs.count(":resource"), names.index("grad" if "grad" in names else "value")
+    handles, grad_at = (
+        inputs.count(":resource"),
+        names.index("grad" if "grad" in names else "value"),
+    )
 
     def check(shapes: list[TensorShape]) -> None:
         for name, shape in zip(names, shapes):
-            wanted = shapes[grad_at] if name in (*names[:handles], names[grad_at]) else TensorShape([])
+            wanted = (
+                shapes[grad_at] if name in (*names[:handles], names[grad_at]) else TensorShape([])
+            )
             if not shape.is_compatible_with(wanted):
                 raise ValueError(f"`{name}` has shape {shape}, which does not match {wanted}")
 
@@ -133,13 +138,28 @@ def define_update(
         return Native("update", [UPDATES.index(kernel or ""), handles, grad_at, use_nesterov])
 
     return define_op(
-        type, inputs, infer=infer, reference=reference, native=kernel and native, stateful=True, differentiable=False, **more
+        type,
+        inputs,
+        infer=infer,
+        reference=reference,
+        native=kernel and native,
+        stateful=True,
+        differentiable=False,
+        **more,
     )
 
 
 AssignAddVariableOp = define_update(
-    "AssignAddVariableOp", "variable:resource value", lambda v, step: [v + step], "add", accepts=NUMBERS
+    "AssignAddVariableOp",
+    "variable:resource value",
+    lambda v, step: [v + step],
+    "add",
+    accepts=NUMBERS,
 )
 AssignSubVariableOp = define_update(
-    "AssignSubVariableOp", "variable:resource value", lambda v, step: [v - step], "subtract", accepts=NUMBERS
+    "AssignSubVariableOp",
+    "variable:resource value",
+    lambda v, step: [v - step],
+    "subtract",
+    accepts=NUMBERS,
 )

@@ -16,6 +16,9 @@ import functools
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from minitf_c.dispatch import NativeVariable, current_graph, thread_state
+from minitf_c.tensor import new_handle, store
+
 from minitf import ops
 from minitf.framework import (
     Graph,
@@ -36,8 +39,6 @@ from minitf.framework.modes import eager_scope
 from minitf.framework.tensor import Concrete, show
 from minitf.ops import variable_ops as raw
 from minitf.ops.slicing import StridedSliceGrad, get_item, spell
-from minitf_c.dispatch import NativeVariable, current_graph, thread_state
-from minitf_c.tensor import new_handle, store
 
 __all__ = [
     "Variable",
@@ -178,21 +179,41 @@ class Variable(NativeVariable, Concrete, Operand):
         with graph.as_default():
             return self.read_value()
 
-    def assign(self, value: Any, use_locking: bool | None = None, name: str | None = None, read_value: bool = True) -> Any:
+    def assign(
+        self,
+        value: Any,
+        use_locking: bool | None = None,
+        name: str | None = None,
+        read_value: bool = True,
+    ) -> Any:
         """Replace the value. In a graph, that happens when the returned tensor is run."""
         value = convert_to_tensor(value, self.dtype)
         if not self.shape.is_compatible_with(value.shape):
-            raise ValueError(f"'{self.name}' has shape {self.shape}, so it cannot take a value of shape {value.shape}.")
+            raise ValueError(
+                f"'{self.name}' has shape {self.shape}, so it cannot take a value of shape {value.shape}."
+            )
         if isinstance(value, GraphTensor) and not value.shape.is_subtype_of(self.shape):
             value = ops.ensure_shape(value, self.shape)
         return self._after(raw.AssignVariableOp(self.handle, value, name=name), read_value)
 
-    def assign_add(self, delta: Any, use_locking: bool | None = None, name: str | None = None, read_value: bool = True) -> Any:
+    def assign_add(
+        self,
+        delta: Any,
+        use_locking: bool | None = None,
+        name: str | None = None,
+        read_value: bool = True,
+    ) -> Any:
         """Add `delta`, in one step that other threads cannot interrupt."""
         delta = convert_to_tensor(delta, self.dtype)
         return self._after(raw.AssignAddVariableOp(self.handle, delta, name=name), read_value)
 
-    def assign_sub(self, delta: Any, use_locking: bool | None = None, name: str | None = None, read_value: bool = True) -> Any:
+    def assign_sub(
+        self,
+        delta: Any,
+        use_locking: bool | None = None,
+        name: str | None = None,
+        read_value: bool = True,
+    ) -> Any:
         """Subtract `delta`, in one step that other threads cannot interrupt."""
         delta = convert_to_tensor(delta, self.dtype)
         return self._after(raw.AssignSubVariableOp(self.handle, delta, name=name), read_value)
@@ -241,7 +262,9 @@ class Variable(NativeVariable, Concrete, Operand):
         return id(self)
 
     def __deepcopy__(self, memo: Any) -> Variable:
-        return Variable(self, self.trainable, name=self.name[:-2], shape=self.shape, constraint=self.constraint)
+        return Variable(
+            self, self.trainable, name=self.name[:-2], shape=self.shape, constraint=self.constraint
+        )
 
     def __format__(self, spec: str) -> str:
         return super().__format__(spec) if spec else repr(self)
@@ -253,19 +276,29 @@ class Variable(NativeVariable, Concrete, Operand):
         return f"{text}, numpy={show(raw.value_of(self._handle), repr)}>"
 
 
-def assign(ref: Variable, value: Any, validate_shape: bool | None = None, use_locking: bool | None = None, name: str | None = None) -> Any:
+def assign(
+    ref: Variable,
+    value: Any,
+    validate_shape: bool | None = None,
+    use_locking: bool | None = None,
+    name: str | None = None,
+) -> Any:
     """`ref.assign(value)`. Whether the shape may change is settled when the variable is made."""
     if validate_shape is False and ref.shape.is_fully_defined():
         raise ValueError(f"To change the shape of '{ref.name}', make it with validate_shape=False.")
     return ref.assign(value, name=name)
 
 
-def assign_add(ref: Variable, value: Any, use_locking: bool | None = None, name: str | None = None) -> Any:
+def assign_add(
+    ref: Variable, value: Any, use_locking: bool | None = None, name: str | None = None
+) -> Any:
     """`ref.assign_add(value)`."""
     return ref.assign_add(value, name=name)
 
 
-def assign_sub(ref: Variable, value: Any, use_locking: bool | None = None, name: str | None = None) -> Any:
+def assign_sub(
+    ref: Variable, value: Any, use_locking: bool | None = None, name: str | None = None
+) -> Any:
     """`ref.assign_sub(value)`."""
     return ref.assign_sub(value, name=name)
 

@@ -9,12 +9,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minitf.framework import EagerTensor, Native, Spec
-from minitf.framework.routine import make_binding
-from minitf.runtime.steps import Slot, Step
 from minitf_c.dispatch import compute
 from minitf_c.executor import Opcode
 from minitf_c.routine import Binding, Routine
+
+from minitf.framework import EagerTensor, Native, Spec
+from minitf.framework.routine import make_binding
+from minitf.runtime.steps import Slot, Step
 
 
 class PartFailed(Exception):
@@ -36,9 +37,20 @@ class FusedRoutine(Routine):
         """The step that takes the place of the parts."""
         last = self.parts[-1]
         guards = list(dict.fromkeys(slot for part in self.parts for slot in part.guards))
-        return Step(Opcode.COMPUTE, last.op, last.frame, [*self.inputs], [*self.outputs], guards, self, self.parts)
+        return Step(
+            Opcode.COMPUTE,
+            last.op,
+            last.frame,
+            [*self.inputs],
+            [*self.outputs],
+            guards,
+            self,
+            self.parts,
+        )
 
-    def _walk(self, inputs: Sequence[Any], apply: Callable[[Any, Any], Sequence[Any]]) -> dict[Slot, Any]:
+    def _walk(
+        self, inputs: Sequence[Any], apply: Callable[[Any, Any], Sequence[Any]]
+    ) -> dict[Slot, Any]:
         values = dict(zip(self.inputs, inputs))
         for part in self.parts:
             try:
@@ -52,9 +64,13 @@ class FusedRoutine(Routine):
         """Run the shape rule of each part, and ask for the fused kernel."""
         given = [Spec(x.dtype, x.shape) for x in inputs]
         specs = self._walk(given, lambda op, specs: op.op_def.infer_outputs(specs, op.attrs))
-        return make_binding(inputs, (), [specs[slot] for slot in self.outputs], self.kernel_for(specs))
+        return make_binding(
+            inputs, (), [specs[slot] for slot in self.outputs], self.kernel_for(specs)
+        )
 
     def reference(self, inputs: list[EagerTensor]) -> list[EagerTensor]:
         """Run the parts one by one."""
-        values = self._walk(inputs, lambda op, xs: compute(op.op_def.routine(op.attrs, len(xs)), xs))
+        values = self._walk(
+            inputs, lambda op, xs: compute(op.op_def.routine(op.attrs, len(xs)), xs)
+        )
         return [values[slot] for slot in self.outputs]

@@ -37,7 +37,9 @@ def order_ops(targets: Iterable[Operation], fed: Collection[GraphTensor]) -> Fra
 
     def needs(op: Operation) -> list[Operation]:
         waits = [x.op for x in op.inputs if x not in fed] + op.control_inputs
-        return [other for other in waits if other.type != "Placeholder" or other.outputs[0] not in fed]
+        return [
+            other for other in waits if other.type != "Placeholder" or other.outputs[0] not in fed
+        ]
 
     def follows(op: Operation) -> list[Operation]:
         return [other for other in needed[op] if other.type != "NextIteration"]
@@ -56,7 +58,9 @@ def order_ops(targets: Iterable[Operation], fed: Collection[GraphTensor]) -> Fra
     def waits_for(item: Any) -> list[Any]:
         if isinstance(item, Frame):
             return item.enters
-        return [frame_of[op] if op.type == "Exit" else op for op in follows(item) if op.type != "Enter"]
+        return [
+            frame_of[op] if op.type == "Exit" else op for op in follows(item) if op.type != "Enter"
+        ]
 
     frames = [top] if top.loops else []
     for frame in frames:

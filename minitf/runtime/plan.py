@@ -1,9 +1,9 @@
 """From a graph to instructions, once; then run them as often as asked.
 
-    order.py      which ops are needed, and in what order
-    steps.py      copy them into a draft
-    passes/       make the draft faster
-    this file     number the slots, note each value's last use, and hand it all to the executor
+order.py      which ops are needed, and in what order
+steps.py      copy them into a draft
+passes/       make the draft faster
+this file     number the slots, note each value's last use, and hand it all to the executor
 """
 
 from __future__ import annotations
@@ -11,13 +11,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from minitf_c.executor import Executor, Opcode
+
 from minitf.framework import EagerTensor, GraphTensor, Operation, messages
 from minitf.runtime.fusion import PartFailed
 from minitf.runtime.order import Frame, order_ops
 from minitf.runtime.passes import choose_passes
 from minitf.runtime.resources import Resources
 from minitf.runtime.steps import Draft, Slot, Step
-from minitf_c.executor import Executor, Opcode
 
 Observer = Callable[[Step, bool, list[Any], int], None]
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from minitf_c.tensor import load, new_handle, store
+
 from minitf.framework import EagerTensor, Operation
 from minitf.ops.random import new_stream, stream_start
-from minitf_c.tensor import load, new_handle, store
 
 
 class Resources:
@@ -18,7 +19,11 @@ class Resources:
         if op not in self.handles:
             attrs = op.attrs
             is_variable = op.type == "VarHandleOp"
-            new = new_handle(attrs["dtype"].kind) if is_variable else new_stream(attrs["seed"], attrs["seed2"])
+            new = (
+                new_handle(attrs["dtype"].kind)
+                if is_variable
+                else new_stream(attrs["seed"], attrs["seed2"])
+            )
             self.handles.setdefault(op, new)
         return self.handles[op]
 

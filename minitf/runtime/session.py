@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+from minitf_c.tensor import from_numpy, new_handle, store
 
 from minitf.framework import (
     EagerTensor,
@@ -31,7 +32,6 @@ from minitf.ops.variables import Variable
 from minitf.runtime.passes import choose_passes
 from minitf.runtime.plan import Plan
 from minitf.runtime.resources import Resources
-from minitf_c.tensor import from_numpy, new_handle, store
 
 _MOST_PLANS = 64
 _GROWTH_WORTH_A_WARNING = 50
@@ -44,10 +44,17 @@ class Session:
     """
 
     def __init__(
-        self, target: str = "", graph: Graph | None = None, config: Any = None, *, passes: Iterable[str] | None = None
+        self,
+        target: str = "",
+        graph: Graph | None = None,
+        config: Any = None,
+        *,
+        passes: Iterable[str] | None = None,
     ) -> None:
         if target:
-            raise ValueError(f"minitf runs in this process, so target cannot be {target!r}. Did you mean graph=?")
+            raise ValueError(
+                f"minitf runs in this process, so target cannot be {target!r}. Did you mean graph=?"
+            )
         self.graph = graph or get_default_graph()
         self.resources = Resources()
         self._passes = None if passes is None else list(passes)
@@ -57,7 +64,9 @@ class Session:
         self._version, self._growths = self.graph.version, 0
         self._blocks = contextlib.ExitStack()
 
-    def run(self, fetches: Any, feed_dict: Any = None, options: None = None, run_metadata: None = None) -> Any:
+    def run(
+        self, fetches: Any, feed_dict: Any = None, options: None = None, run_metadata: None = None
+    ) -> Any:
         """Compute `fetches`, and return NumPy values in the same nesting; None for an op.
 
         `fetches` holds tensors, ops, variables or their names. `feed_dict` gives values for
@@ -66,7 +75,9 @@ class Session:
         if self._closed:
             raise RuntimeError("This session is closed. Run it inside its `with` block.")
         if options is not None or run_metadata is not None:
-            raise ValueError("minitf has no run options or metadata. viz.trace shows and times a run.")
+            raise ValueError(
+                "minitf has no run options or metadata. viz.trace shows and times a run."
+            )
         leaves = nest.flatten(fetches)
         feed_dict = feed_dict or {}
         key = (*leaves, None, *feed_dict)
@@ -142,7 +153,9 @@ class _Request:
         try:
             arrays = iter([result.numpy() for result in results])
         except AttributeError:
-            raise _dead(next(y for y, result in zip(self.tensors, results) if result is None)) from None
+            raise _dead(
+                next(y for y, result in zip(self.tensors, results) if result is None)
+            ) from None
         return [next(arrays) if type(item) is GraphTensor else None for item in self.fetches]
 
 
@@ -155,7 +168,9 @@ def _fetchable(graph: Graph, item: Any) -> GraphTensor | Operation:
         hint = "Did its name get reused for a result, as in `loss = session.run(loss)`?"
         if isinstance(item, EagerTensor):
             hint = "It was computed eagerly. Build it inside `with graph.as_default():`."
-        raise TypeError(f"{item!r:.100} cannot be fetched: it is no part of the graph.\n{hint}") from None
+        raise TypeError(
+            f"{item!r:.100} cannot be fetched: it is no part of the graph.\n{hint}"
+        ) from None
     if element.context is not None:
         op = element if isinstance(element, Operation) else element.op
         raise ValueError(trapped(f"'{element.name}'", op, element.context, "fetched"))
@@ -219,4 +234,6 @@ def _dead(tensor: GraphTensor) -> errors.OpError:
         "Fetch the Merge of both sides."
     )
     op = tensor.op
-    return messages.run_time_error(cause, messages.explain(cause, f"'{tensor.name}'", (), op.origin), op)
+    return messages.run_time_error(
+        cause, messages.explain(cause, f"'{tensor.name}'", (), op.origin), op
+    )

@@ -13,10 +13,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from minitf_c.executor import Opcode
+
 from minitf.framework import EagerTensor, GraphTensor, Operation
 from minitf.runtime.order import Frame
 from minitf.runtime.resources import Resources
-from minitf_c.executor import Opcode
 
 _OPCODES = {
     "Switch": Opcode.SWITCH,
@@ -66,10 +67,16 @@ class Draft:
     """The steps that compute `fetches` from `feeds`, and run `top`'s other ops along the way."""
 
     def __init__(
-        self, top: Frame, feeds: Sequence[GraphTensor], fetches: Sequence[GraphTensor], resources: Resources
+        self,
+        top: Frame,
+        feeds: Sequence[GraphTensor],
+        fetches: Sequence[GraphTensor],
+        resources: Resources,
     ) -> None:
         self.top, self.steps, self._resources = top, list[Step](), resources
-        self._slots = {tensor: Slot(tensor, top, mortal=tensor.context is not None) for tensor in feeds}
+        self._slots = {
+            tensor: Slot(tensor, top, mortal=tensor.context is not None) for tensor in feeds
+        }
         self.feeds = list(self._slots.values())
         self._fed = set(feeds)
         self._signs_of_life: dict[Operation, list[Slot]] = {}
@@ -84,7 +91,11 @@ class Draft:
             else:
                 self._add_op(item, frame)
         if frame.parent is not None:
-            next_values = [self._slots[op.outputs[0]] for op in frame.items if getattr(op, "type", "") == "NextIteration"]
+            next_values = [
+                self._slots[op.outputs[0]]
+                for op in frame.items
+                if getattr(op, "type", "") == "NextIteration"
+            ]
             self.steps.append(Step(Opcode.REPEAT, None, frame, next_values, []))
 
     def _slot(self, tensor: GraphTensor, frame: Frame) -> Slot:

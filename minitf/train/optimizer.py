@@ -10,6 +10,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from minitf_c.dispatch import current_graph
+
 from minitf import ops
 from minitf.autodiff.gradients import gradients
 from minitf.autodiff.tape import GradientTape
@@ -25,7 +27,6 @@ from minitf.framework import (
 from minitf.framework.apply import graph_of
 from minitf.framework.collections import GraphKeys
 from minitf.ops.variables import Variable
-from minitf_c.dispatch import current_graph
 
 
 class Optimizer:
@@ -57,7 +58,12 @@ class Optimizer:
     ) -> Any:
         """`compute_gradients`, then `apply_gradients`."""
         pairs = self.compute_gradients(
-            loss, var_list, gate_gradients, aggregation_method, colocate_gradients_with_ops, grad_loss
+            loss,
+            var_list,
+            gate_gradients,
+            aggregation_method,
+            colocate_gradients_with_ops,
+            grad_loss,
         )
         return self.apply_gradients(pairs, global_step, name)
 
@@ -76,7 +82,9 @@ class Optimizer:
         is used before all of them are ready; with GATE_GRAPH that holds for the whole graph.
         """
         if gate_gradients not in (self.GATE_NONE, self.GATE_OP, self.GATE_GRAPH):
-            raise ValueError(f"gate_gradients is GATE_NONE, GATE_OP or GATE_GRAPH, not {gate_gradients!r}.")
+            raise ValueError(
+                f"gate_gradients is GATE_NONE, GATE_OP or GATE_GRAPH, not {gate_gradients!r}."
+            )
         variables = None if var_list is None else nest.flatten(var_list)
         if callable(loss):
             with GradientTape() as tape:
@@ -91,7 +99,11 @@ class Optimizer:
                 "Pass a function that computes it: optimizer.minimize(lambda: loss(x, y))."
             )
         if variables is None:
-            variables = [v for v in graph.get_collection(GraphKeys.TRAINABLE_VARIABLES) if v.dtype.is_floating]
+            variables = [
+                v
+                for v in graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)
+                if v.dtype.is_floating
+            ]
         if not variables:
             raise ValueError("There are no trainable variables to optimize.")
         grads = gradients(
@@ -102,10 +114,15 @@ class Optimizer:
             aggregation_method=aggregation_method,
             colocate_gradients_with_ops=colocate_gradients_with_ops,
         )
-        return list(zip(ops.tuple(grads) if gate_gradients == self.GATE_GRAPH else grads, variables))
+        return list(
+            zip(ops.tuple(grads) if gate_gradients == self.GATE_GRAPH else grads, variables)
+        )
 
     def apply_gradients(
-        self, grads_and_vars: Iterable[tuple[Any, Variable]], global_step: Variable | None = None, name: str | None = None
+        self,
+        grads_and_vars: Iterable[tuple[Any, Variable]],
+        global_step: Variable | None = None,
+        name: str | None = None,
     ) -> Any:
         """Update each variable that has a gradient, then add 1 to `global_step`.
 
@@ -125,7 +142,9 @@ class Optimizer:
         usable = [(g, variable) for g, variable in pairs if g is not None]
         for _, variable in pairs:
             if not isinstance(variable, Variable):
-                raise TypeError(f"apply_gradients takes (gradient, variable) pairs, and {variable!r:.80} is no variable.")
+                raise TypeError(
+                    f"apply_gradients takes (gradient, variable) pairs, and {variable!r:.80} is no variable."
+                )
         if not usable:
             raise ValueError(
                 f"None of the variables {[variable.name for _, variable in pairs]} has a gradient.\n"
@@ -143,7 +162,9 @@ class Optimizer:
         updates = []
         for g, variable in pairs:
             if variable.dtype not in settings:  # Read once, before anything changes.
-                settings[variable.dtype] = [self._setting(x, variable.dtype) for x in self._settings()]
+                settings[variable.dtype] = [
+                    self._setting(x, variable.dtype) for x in self._settings()
+                ]
             updates.append(self._update(variable, g, *settings[variable.dtype]))
             if variable.constraint is not None:
                 with control_dependencies(updates[-1:]):

@@ -14,7 +14,9 @@ from minitf.train.optimizer import Optimizer
 class GradientDescentOptimizer(Optimizer):
     """Step against the gradient: `w -= learning_rate * g`."""
 
-    def __init__(self, learning_rate: Any, use_locking: bool = False, name: str = "GradientDescent") -> None:
+    def __init__(
+        self, learning_rate: Any, use_locking: bool = False, name: str = "GradientDescent"
+    ) -> None:
         super().__init__(use_locking, name)
         self._learning_rate = learning_rate
 
@@ -42,9 +44,12 @@ class AdamOptimizer(Optimizer):
 
     def _create_slots(self, variables: Sequence[Variable]) -> None:
         # The powers belong to one graph. An optimizer that moves on to another starts afresh.
-        if not self._shared or getattr(self._shared[0], "graph", None) is not getattr(variables[0], "graph", None):
+        if not self._shared or getattr(self._shared[0], "graph", None) is not getattr(
+            variables[0], "graph", None
+        ):
             self._shared = [
-                Variable(beta, trainable=False, name=f"beta{i}_power") for i, beta in enumerate(self._betas, 1)
+                Variable(beta, trainable=False, name=f"beta{i}_power")
+                for i, beta in enumerate(self._betas, 1)
             ]
         for variable in variables:
             self._add_slot(variable, "m")

@@ -38,7 +38,9 @@ ResourceApplyAdam = define_update(
 )
 
 
-def _momentum(w: Any, velocity: Any, rate: Any, g: Any, momentum: Any, *, use_nesterov: bool) -> list[Any]:
+def _momentum(
+    w: Any, velocity: Any, rate: Any, g: Any, momentum: Any, *, use_nesterov: bool
+) -> list[Any]:
     velocity = velocity * momentum + g
     return [w - rate * (g + momentum * velocity if use_nesterov else velocity), velocity]
 

@@ -74,7 +74,7 @@ cdef void adam(
     cdef floating* w = <floating*>update.state[0]
     cdef floating* m = <floating*>update.state[1]
     cdef floating* v = <floating*>update.state[2]
-    cdef const double* s = update.settings  # beta1^t, beta2^t, rate, beta1, beta2, epsilon
+    cdef const double* s = &update.settings[0]  # beta1^t, beta2^t, rate, beta1, beta2, epsilon
     cdef floating rate = s[2] * sqrt(1 - s[1]) / (1 - s[0]), epsilon = s[5]
     cdef floating m_gain = 1 - s[3], v_gain = 1 - s[4], mean, square
     for i in range(start, stop):

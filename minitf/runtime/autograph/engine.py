@@ -1,10 +1,9 @@
 """All that the converter needs from the rest of minitf."""
 
-from minitf.control_flow import Assert, TensorArray, cond, while_loop
-from minitf.framework.tensor import Operand
-
 from minitf import ops
+from minitf.control_flow import Assert, TensorArray, cond, while_loop
 from minitf.framework import GraphTensor, convert_to_tensor, nest
+from minitf.framework.tensor import Operand
 
 __all__ = [
     "Assert",

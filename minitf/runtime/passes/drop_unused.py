@@ -1,7 +1,8 @@
 """Remove the steps that the other passes have left without a reader."""
 
-from minitf.runtime.steps import Draft
 from minitf_c.executor import Opcode
+
+from minitf.runtime.steps import Draft
 
 
 def drop_unused(draft: Draft) -> None:

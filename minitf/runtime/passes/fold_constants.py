@@ -1,9 +1,10 @@
 """Compute now, once, whatever depends on constants alone."""
 
-from minitf.framework import errors
-from minitf.runtime.steps import Draft, Step
 from minitf_c.dispatch import thread_state
 from minitf_c.executor import Opcode
+
+from minitf.framework import errors
+from minitf.runtime.steps import Draft, Step
 
 _MOST_ELEMENTS = 65536  # A plan keeps its constants for good, so large ones are made in each run.
 
@@ -14,7 +15,9 @@ def _can_fold(step: Step) -> bool:
     return (
         all([slot.constant is not None for slot in step.inputs])
         and step.op.op_def.is_pure
-        and all((y.shape.num_elements() or _MOST_ELEMENTS) < _MOST_ELEMENTS for y in step.op.outputs)
+        and all(
+            (y.shape.num_elements() or _MOST_ELEMENTS) < _MOST_ELEMENTS for y in step.op.outputs
+        )
         and not any(y.dtype.is_list for y in step.op.outputs)
     )
 

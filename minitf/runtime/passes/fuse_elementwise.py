@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from minitf_c.executor import Opcode
+
 from minitf.framework import Native, Spec
 from minitf.ops.elementwise import FUSABLE
 from minitf.ops.program import Formula, write_program
 from minitf.runtime.fusion import FusedRoutine
 from minitf.runtime.steps import Draft, Slot, Step
-from minitf_c.executor import Opcode
 
 
 def _formulas(step: Step, operands: Any, free: int) -> list[Formula]:
@@ -24,12 +25,18 @@ def _formulas(step: Step, operands: Any, free: int) -> list[Formula]:
 class _Chain(FusedRoutine):
     def kernel_for(self, specs: dict[Slot, Spec]) -> Native | None:
         dims = specs[self.outputs[0]].dims
-        if any(specs[part.outputs[0]].dims != dims for part in self.parts if part.outputs[0] in self.outputs):
+        if any(
+            specs[part.outputs[0]].dims != dims
+            for part in self.parts
+            if part.outputs[0] in self.outputs
+        ):
             return None
         numbers = {slot: i for i, slot in enumerate(self.inputs)}
         formulas: list[Formula] = []
         for part in self.parts:
-            formulas += _formulas(part, [numbers[slot] for slot in part.inputs], len(self.inputs) + len(formulas))
+            formulas += _formulas(
+                part, [numbers[slot] for slot in part.inputs], len(self.inputs) + len(formulas)
+            )
             numbers[part.outputs[0]] = len(self.inputs) + len(formulas) - 1
         inputs = [specs[slot] for slot in self.inputs]
         return write_program(inputs, formulas, [numbers[slot] for slot in self.outputs], dims)

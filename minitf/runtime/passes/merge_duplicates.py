@@ -6,9 +6,10 @@ variable, if nothing with effects runs between them.
 
 from typing import Any
 
-from minitf.runtime.steps import Draft, Slot
 from minitf_c.executor import Opcode
 from minitf_c.tensor import view
+
+from minitf.runtime.steps import Draft, Slot
 
 
 def merge_duplicates(draft: Draft) -> None:
@@ -30,7 +31,15 @@ def merge_duplicates(draft: Draft) -> None:
         effects += step.has_effects
         if op is not None and step.opcode == Opcode.COMPUTE and not step.has_effects:
             moment = effects if op.op_def.stateful else None
-            key = (op.op_def, step.frame, moment, *op.attrs.items(), *step.inputs, None, *step.guards)
+            key = (
+                op.op_def,
+                step.frame,
+                moment,
+                *op.attrs.items(),
+                *step.inputs,
+                None,
+                *step.guards,
+            )
             if (original := first.setdefault(key, step)) is not step:
                 twin.update(zip(step.outputs, original.outputs))
                 continue

@@ -4,8 +4,9 @@ Identity, StopGradient and the Enter of a loop invariant compute nothing. Their 
 their input, and their guards with it.
 """
 
-from minitf.runtime.steps import Draft, Slot, Step
 from minitf_c.executor import Opcode
+
+from minitf.runtime.steps import Draft, Slot, Step
 
 
 def _only_hands_on(step: Step) -> bool:
@@ -33,7 +34,9 @@ def skip_identities(draft: Draft) -> None:
             step.inputs = [bypass(slot, guards) for slot in step.inputs]
             if guards is not None:
                 guards += [bypass(slot, guards) for slot in step.guards]
-                step.guards = [g for g in dict.fromkeys(guards) if g.mortal and g not in step.inputs]
+                step.guards = [
+                    g for g in dict.fromkeys(guards) if g.mortal and g not in step.inputs
+                ]
         if _only_hands_on(step):
             source[step.outputs[0]] = step
     draft.fetches = [bypass(slot, None) for slot in draft.fetches]

@@ -27,7 +27,9 @@ from minitf.ops.elementwise import unbroadcast
 __all__ = ["matmul"]
 
 
-def product_sizes(a: TensorShape, b: TensorShape, flip_a: bool, flip_b: bool) -> tuple[Any, Any, Any]:
+def product_sizes(
+    a: TensorShape, b: TensorShape, flip_a: bool, flip_b: bool
+) -> tuple[Any, Any, Any]:
     """(m, n, k) for an m × k matrix times a k × n one, each on the last two axes."""
     if any(shape.rank is not None and shape.rank < 2 for shape in (a, b)):
         raise ValueError(
