@@ -1,9 +1,21 @@
 """`tf.nn`: the building blocks of neural networks."""
 
 from minitf.ops import (
+    avg_pool,
+    avg_pool1d,
+    avg_pool2d,
     bias_add,
+    conv1d,
+    conv2d,
+    conv2d_transpose,
+    convolution,
+    depthwise_conv2d,
     log_softmax,
+    max_pool,
+    max_pool1d,
+    max_pool2d,
     relu,
+    separable_conv2d,
     sigmoid,
     softmax,
     softmax_cross_entropy_with_logits,
@@ -12,9 +24,21 @@ from minitf.ops import (
 )
 
 __all__ = [
+    "avg_pool",
+    "avg_pool1d",
+    "avg_pool2d",
     "bias_add",
+    "conv1d",
+    "conv2d",
+    "conv2d_transpose",
+    "convolution",
+    "depthwise_conv2d",
     "log_softmax",
+    "max_pool",
+    "max_pool1d",
+    "max_pool2d",
     "relu",
+    "separable_conv2d",
     "sigmoid",
     "softmax",
     "softmax_cross_entropy_with_logits",

@@ -9,6 +9,7 @@ from minitf.ops import operators as operators
 from minitf.ops.activations import *
 from minitf.ops.arithmetic import *
 from minitf.ops.choices import *
+from minitf.ops.convolutions import *
 from minitf.ops.creation import *
 from minitf.ops.cross_entropy import *
 from minitf.ops.functions import *
@@ -16,6 +17,7 @@ from minitf.ops.gathering import *
 from minitf.ops.joins import *
 from minitf.ops.matmul import *
 from minitf.ops.ordering import *
+from minitf.ops.pooling import *
 from minitf.ops.random import *
 from minitf.ops.reductions import *
 from minitf.ops.shapes import *

@@ -1,0 +1,34 @@
+import importlib
+from unittest import mock
+
+import pytest
+
+from minitf.framework.op_def import OpDef
+from minitf.framework.routine import Native
+from minitf.framework.spec import Spec
+from minitf_c import kernels
+
+_COMPILED = {}  # A module registers its kernels only on its first import.
+
+
+@pytest.fixture(scope="session", params=kernels.AVAILABLE)
+def run_kernel(request):
+    """Call a kernel by name, as compiled for each instruction set. Declining is a failure."""
+    with mock.patch.dict(kernels.KERNELS):
+        for family in kernels.FAMILIES:
+            importlib.import_module(f"minitf_c.kernels.{request.param}.{family}")
+        compiled = _COMPILED.setdefault(request.param, dict(kernels.KERNELS))
+
+    def run(name, inputs, ints, shape):
+        op = OpDef(
+            name,
+            "*inputs:any",
+            infer=lambda *specs: Spec(specs[-1].dtype, shape),
+            reference=lambda *arrays: pytest.fail(f"{name} declined"),
+            native=lambda *specs: Native(name, [int(number) for number in ints]),
+        )
+        use_kernels = mock.patch("minitf.framework.routine.USE_KERNELS", True)
+        with use_kernels, mock.patch.dict(kernels.KERNELS, compiled):
+            return op(*inputs).numpy()
+
+    return run
