@@ -7,9 +7,21 @@
 import importlib
 from typing import Any
 
-from minitf import math, nn, random, train
+from minitf import control_flow, math, nn, random, raw_ops, train
 from minitf.autodiff.gradients import AggregationMethod, UnconnectedGradients, gradients
 from minitf.autodiff.tape import GradientTape
+from minitf.control_flow import (
+    Assert,
+    TensorArray,
+    case,
+    cond,
+    foldl,
+    foldr,
+    map_fn,
+    scan,
+    switch_case,
+    while_loop,
+)
 from minitf.framework import (
     DType,
     Graph,
@@ -137,6 +149,7 @@ from minitf.runtime.session import Session
 __all__ = [
     "AUTO_REUSE",
     "AggregationMethod",
+    "Assert",
     "DType",
     "GradientTape",
     "Graph",
@@ -144,6 +157,7 @@ __all__ = [
     "Operation",
     "Session",
     "Tensor",
+    "TensorArray",
     "TensorShape",
     "TensorSpec",
     "UnconnectedGradients",
@@ -156,11 +170,14 @@ __all__ = [
     "as_dtype",
     "bool",
     "broadcast_to",
+    "case",
     "cast",
     "concat",
+    "cond",
     "constant",
     "constant_initializer",
     "control_dependencies",
+    "control_flow",
     "convert_to_tensor",
     "cos",
     "device",
@@ -177,6 +194,8 @@ __all__ = [
     "float32",
     "float64",
     "floor",
+    "foldl",
+    "foldr",
     "gather",
     "get_default_graph",
     "get_variable",
@@ -198,6 +217,7 @@ __all__ = [
     "logical_and",
     "logical_not",
     "logical_or",
+    "map_fn",
     "math",
     "matmul",
     "maximum",
@@ -221,6 +241,7 @@ __all__ = [
     "random_uniform_initializer",
     "range",
     "rank",
+    "raw_ops",
     "realdiv",
     "reduce_all",
     "reduce_any",
@@ -231,6 +252,7 @@ __all__ = [
     "reset_default_graph",
     "reshape",
     "resource",
+    "scan",
     "shape",
     "sigmoid",
     "sign",
@@ -245,6 +267,7 @@ __all__ = [
     "strided_slice",
     "string",
     "subtract",
+    "switch_case",
     "tanh",
     "train",
     "trainable_variables",
@@ -259,6 +282,7 @@ __all__ = [
     "variable_scope",
     "variant",
     "where",
+    "while_loop",
     "zeros",
     "zeros_initializer",
     "zeros_like",

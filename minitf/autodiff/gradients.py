@@ -13,7 +13,9 @@ from typing import Any
 from minitf_c.traversal import Traversal
 
 from minitf import ops
+from minitf.autodiff import control_gradients as control_gradients  # Registers its rules.
 from minitf.autodiff.loop_state import GraphLoopState
+from minitf.control_flow.primitives import PRIMITIVES
 from minitf.framework import (
     Graph,
     GraphTensor,
@@ -151,19 +153,21 @@ class GraphTraversal(Traversal):
     ) -> list[Any]:
         """Seed, traverse, and give None or `zeros` to the xs that nothing reached."""
         graph, here = self.graph, self.graph.scope.context
-        self.loops = self.state = GraphLoopState(graph, self.observer)
-        with graph.as_default(), graph.name_scope(name or "gradients"), self.state.active():
+        with graph.as_default(), graph.name_scope(name or "gradients"):
+            self.loops = self.state = GraphLoopState(graph, self.observer)
             ys = [reach(convert_to_tensor(y), here) for y in ys]
-            sources = [self.state.source(source_of(graph, x)) for x in xs]
-            seeds = [seed_for(y, weights) for y, weights in zip(ys, check_seed_count(ys, grad_ys))]
-            results = self.run(
-                ys, [None if g is None else reach(g, here) for g in seeds], sources, stops
-            )
+            sources = [source_of(graph, x) for x in xs]
+            for x in sources:
+                self.state.check_source(x)
+            seeds: list[Any] = list(map(seed_for, ys, check_seed_count(ys, grad_ys)))
+            seeds = [None if g is None else reach(g, here) for g in seeds]
+            with graph.setting(loop_state=self.state, context=here, blocks=graph.scope.blocks):
+                results = self.run(ys, seeds, sources, [*stops, *self.state.enclosing_merges()])
             return [self.zeros(x) if g is None and zeros else g for x, g in zip(sources, results)]
 
     def producer(self, tensor: GraphTensor) -> Node | None:
         """In a graph, every tensor knows its op."""
-        return tensor.op if self.state.can_pass(tensor) else None
+        return tensor.op
 
     def apply_rules(self, op: Operation, grads: list[Any]) -> list[Any]:  # type: ignore[override]
         """Call the rules in a scope of their own, and let the new ops remember `op`."""
@@ -171,11 +175,13 @@ class GraphTraversal(Traversal):
         device = op.device if self.colocate else graph.scope.device
         with graph.name_scope(f"{op.name}_grad"), graph.setting(forward_op=op, device=device):
             partials = super().apply_rules(op, grads)
+            if op.op_def not in PRIMITIVES:  # Theirs belong to other contexts, on purpose.
+                partials = [None if g is None else reach(g, graph.scope.context) for g in partials]
             for x, g in zip(op.inputs, partials):
                 if g is not None and not g.dtype.is_list and x.shape.is_compatible_with(g.shape):
                     g.set_shape(x.shape)
             arrived = [g for g in partials if g is not None]
-            if self.gate and len(arrived) > 1 and op.type != "Merge":
+            if self.gate and len(arrived) > 1 and op.op_def not in PRIMITIVES:
                 partials = ops.tuple(partials)
         return partials
 

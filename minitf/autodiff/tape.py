@@ -192,4 +192,4 @@ class _LimitedTraversal(GraphTraversal):
     def producer(self, tensor: GraphTensor) -> Node | None:
         if tensor.outer is not None:  # A door into a loop or branch may be older than the tape.
             return super().producer(tensor)
-        return self.recorded.get(id(tensor)) if self.state.can_pass(tensor) else None
+        return self.recorded.get(id(tensor))

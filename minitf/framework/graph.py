@@ -94,15 +94,19 @@ class Graph(Collections):
         op.control_inputs = self._control_inputs_for(op) if scope.blocks else []
         if scope.context is not None and scope.context.needs_pivot(inputs):
             op.control_inputs.append(scope.context.pivots[-1])
-        with self._lock:
-            op.index = len(self._operations)
-            self._operations.append(op)
-            self._by_name[name] = op
+        self.register(op)
         for tape in thread_state().tapes:
             # In a loop, an op may come to depend on a watched tensor later, through the back edge.
             if context is not None or tape.follows(inputs):
                 tape.record(op)
         return op
+
+    def register(self, op: Operation) -> None:
+        """Give a finished operation its place in the order of creation."""
+        with self._lock:
+            op.index = len(self._operations)
+            self._operations.append(op)
+            self._by_name[op.name] = op
 
     def _infer_outputs(self, op: Operation) -> tuple[GraphTensor, ...]:
         try:
@@ -217,6 +221,10 @@ class Graph(Collections):
                 counts[base.lower()] = count
                 counts[unique.lower()] = 1
         return unique
+
+    def reserve_names_of(self, other: Graph) -> None:
+        """Treat the names that `other` has given out as taken here too."""
+        self._name_counts.update(other._name_counts)
 
     def op_name(self, name: str) -> str:
         """The name for a new op: a unique one, or that of a scope if `name` ends in "/"."""

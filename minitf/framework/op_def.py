@@ -71,15 +71,17 @@ class OpDef(Op):
         self.formulas: dict[int | None, str] = {}
         self.rules.blocks = not differentiable
         words = inputs.split()
-        self._roles = [Role(*(word.lstrip("*") + ":T").split(":")[:2]) for word in words]
-        self._variadic = next((i for i, word in enumerate(words) if word[0] == "*"), None)
-        self.takes_numbers = all(role.kind == "T" for role in self._roles)
-        if self._variadic is None:
-            self.int_inputs = tuple(i for i, role in enumerate(self._roles) if role.kind == "int")
+        self.declared_roles = [Role(*(word.lstrip("*") + ":T").split(":")[:2]) for word in words]
+        self.variadic = next((i for i, word in enumerate(words) if word[0] == "*"), None)
+        self.takes_numbers = all(role.kind == "T" for role in self.declared_roles)
+        if self.variadic is None:
+            self.int_inputs = tuple(
+                i for i, role in enumerate(self.declared_roles) if role.kind == "int"
+            )
 
     def roles(self, count: int) -> list[Role]:
         """The role of each of `count` inputs."""
-        roles, at = self._roles, self._variadic
+        roles, at = self.declared_roles, self.variadic
         if at is not None and count >= len(roles) - 1:
             return roles[:at] + [roles[at]] * (count - len(roles) + 1) + roles[at + 1 :]
         if count != len(roles):
@@ -91,7 +93,7 @@ class OpDef(Op):
 
         In a formula, `g` is the output's gradient, `z` the output, and inputs go by their names.
         """
-        index = [role.name for role in self._roles].index(of)
+        index = [role.name for role in self.declared_roles].index(of)
 
         def register(rule: Rule) -> Rule:
             self.rules.by_input[index], self.formulas[index] = rule, formula

@@ -124,7 +124,8 @@ class Draft:
             self._has_bare_switch |= op.context is None or op.inputs[1].op.type != "LoopCond"
         mortal = [slot for slot in inputs + guards if slot.mortal]
         for slot in outputs:
-            slot.mortal = bool(mortal) or kind == "Switch" or frame is not self.top
+            inside = slot.tensor.context is not None or home is not self.top  # type: ignore[union-attr]
+            slot.mortal = inside or kind == "Switch" or (self._has_bare_switch and bool(mortal))
         plain = outputs and kind != "Switch"
         self._signs_of_life[op] = [outputs[0]] * outputs[0].mortal if plain else mortal
         if kind != "NoOp":

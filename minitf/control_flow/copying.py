@@ -1,0 +1,60 @@
+"""Copy a graph, so that it can be differentiated or drawn without a change to the original."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable
+from typing import Any
+
+from minitf.control_flow.contexts import Cond
+from minitf.framework import Graph, GraphTensor, Operation
+from minitf.framework.context import Context
+
+
+def copy_graph(source: Graph | Iterable[Operation]) -> tuple[Graph, dict[Any, Any]]:
+    """A new graph with the same ops, and a dict from each op, tensor and context to its copy.
+
+    Given ops, it copies their whole graph. Collections are left behind.
+    """
+    graph = source if isinstance(source, Graph) else next(iter(source)).graph
+    twin = Graph()
+    twin.seed = graph.seed
+    copies: dict[Any, Any] = {graph: twin}
+
+    def copied(item: Any) -> Any:
+        if type(item) in (list, tuple):
+            return type(item)(map(copied, item))
+        if type(item) is dict:
+            return {copied(key): copied(value) for key, value in item.items()}
+        if isinstance(item, (Context, Cond)) and item not in copies:
+            copies[item] = copy.copy(item)
+            vars(copies[item]).update(copied(vars(item)), recall=None)
+        return (
+            copies.get(item, item)
+            if isinstance(item, (Context, Cond, Graph, Operation, GraphTensor))
+            else item
+        )
+
+    ops = graph.get_operations()
+    for op in ops:
+        new = copies[op] = Operation()
+        for field in ("op_def", "attrs", "rules", "origin", "name", "device"):
+            setattr(new, field, getattr(op, field))
+        new.graph, new.context = twin, None
+        new.outputs = tuple(GraphTensor(new, y.value_index, y.dtype, y.shape) for y in op.outputs)
+        copies.update(zip(op.outputs, new.outputs))
+        twin.register(new)
+    for op in ops:  # A second pass, because a back edge points at a later op.
+        for field in ("inputs", "control_inputs", "context", "forward_op"):
+            setattr(copies[op], field, copied(getattr(op, field)))
+        for y in op.outputs:
+            copies[y].context, copies[y].outer, copies[y].known = (
+                copied(y.context),
+                copied(y.outer),
+                y.known,
+            )
+    twin.captures = {
+        key: (value, copies[tensor]) for key, (value, tensor) in graph.captures.items()
+    }
+    twin.reserve_names_of(graph)
+    return twin, copies

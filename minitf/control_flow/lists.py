@@ -1,0 +1,358 @@
+"""Lists of tensors as values, with gradients.
+
+The gradient of a list is a list of its items' gradients. Pushing and popping are each other's
+gradient, and so are getting and setting an item. An item that was never set stands for zeros.
+
+Each op that may have to make those zeros takes the `element_shape`, with -1 for an unknown size.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from minitf_c.tensor import from_numpy, list_items, new_list
+
+from minitf import ops
+from minitf.framework import (
+    DType,
+    EagerTensor,
+    Native,
+    Node,
+    Spec,
+    Tensor,
+    TensorShape,
+    define_op,
+    dtypes,
+    known_ints,
+)
+
+
+def shape_input(shape: TensorShape) -> Any:
+    """A partly known shape, spelled as an `element_shape` input."""
+    return -1 if shape.dims is None else [-1 if size is None else size for size in shape.dims]
+
+
+def _element_shape(vector: Spec) -> TensorShape:
+    sizes = known_ints(vector) if vector.shape.rank == 1 else None
+    return TensorShape(sizes and [None if size == -1 else size for size in sizes])
+
+
+def _new(*inputs: Spec, element_dtype: DType) -> Spec:
+    inputs[1].shape.with_rank(0)
+    return Spec(dtypes.list_of(element_dtype), [])
+
+
+def _changed(items: Spec, *more: Spec, **attrs: Any) -> Spec:
+    return Spec(items.dtype, [])
+
+
+def _kernel(name: str) -> Any:
+    return lambda *inputs, element_dtype=dtypes.float32, **attrs: Native(name, [element_dtype.kind])
+
+
+def _tensor(value: Any) -> EagerTensor:
+    return (
+        value
+        if isinstance(value, EagerTensor)
+        else from_numpy(value, dtypes.as_dtype(value.dtype).kind)
+    )
+
+
+def _filled(
+    items: list[Any], wanted: Sequence[Any], element_shape: np.ndarray, dtype: DType
+) -> list[Any]:
+    """`wanted`, which are some of `items`, with zeros for those that were never set."""
+    if all(item is not None for item in wanted):
+        return list(wanted)
+    shapes = [item.dims for item in items if item is not None]
+    if element_shape.ndim and (element_shape >= 0).all():
+        shapes.insert(0, element_shape)
+    if not shapes:
+        raise ValueError(
+            "an element was never written, and its shape is unknown.\n"
+            "Write it first, or give the TensorArray an element_shape."
+        )
+    zeros = _tensor(np.full(shapes[0], b"" if dtype is dtypes.string else 0, dtype.numpy))
+    return [zeros if item is None else item for item in wanted]
+
+
+def _checked(index: Any, length: int) -> int:
+    if not 0 <= index < length:
+        raise IndexError(
+            f"index {index} is out of range for a list of {length}.\n"
+            "A TensorArray grows only if it is made with dynamic_size=True."
+        )
+    return int(index)
+
+
+def _unset(count: Any) -> list[None]:
+    if count < 0:
+        raise ValueError(f"a list cannot have {count} elements")
+    return [None] * int(count)
+
+
+EmptyTensorList = define_op(
+    "EmptyTensorList",
+    "element_shape:int max_num_elements:int",
+    infer=_new,
+    reference=lambda shape, most, *, element_dtype: new_list([]),
+    native=_kernel("list_empty"),
+    differentiable=False,
+)
+TensorListReserve = define_op(
+    "TensorListReserve",
+    "element_shape:int num_elements:int",
+    infer=_new,
+    reference=lambda shape, count, *, element_dtype: new_list(_unset(count)),
+    native=_kernel("list_reserve"),
+    differentiable=False,
+)
+TensorListLength = define_op(
+    "TensorListLength",
+    "list:variant",
+    infer=lambda items: Spec(dtypes.int32, []),
+    reference=lambda items: len(list_items(items)),
+    native=_kernel("list_length"),
+    differentiable=False,
+    reads_shape_only=True,
+)
+
+
+def zeros_like_list(items: Tensor) -> Tensor:
+    """A list as long as `items`, with nothing set."""
+    return TensorListReserve(-1, TensorListLength(items), element_dtype=items.dtype.element)
+
+
+def _shape_of(item: Tensor) -> Any:
+    return -1 if item.dtype.is_list else ops.shape_of(item)
+
+
+TensorListPushBack = define_op(
+    "TensorListPushBack",
+    "list:variant item",
+    infer=_changed,
+    reference=lambda items, item: new_list([*list_items(items), _tensor(item)]),
+    native=_kernel("list_push"),
+)
+
+
+@TensorListPushBack.gradients(formula="pop(g)")
+def _(op: Node, g: Tensor) -> Sequence[Tensor]:
+    item = op.inputs[1]
+    return TensorListPopBack(g, _shape_of(item), element_dtype=item.dtype)
+
+
+def _pop(handle: EagerTensor, shape: np.ndarray, *, element_dtype: DType) -> list[Any]:
+    items = list_items(handle)
+    if not items:
+        raise IndexError("the list is empty")
+    return [new_list(items[:-1]), *_filled(items, items[-1:], shape, element_dtype)]
+
+
+TensorListPopBack = define_op(
+    "TensorListPopBack",
+    "list:variant element_shape:int",
+    infer=lambda items, shape, *, element_dtype: [
+        _changed(items),
+        Spec(element_dtype, _element_shape(shape)),
+    ],
+    reference=_pop,
+    native=_kernel("list_pop"),
+)
+
+
+@TensorListPopBack.gradient("list", formula="push(g)")
+def _(op: Node, g: list[Tensor]) -> Tensor:
+    return TensorListPushBack(*g)
+
+
+def _get(handle: EagerTensor, index: Any, shape: np.ndarray, *, element_dtype: DType) -> Any:
+    items = list_items(handle)
+    return _filled(items, [items[_checked(index, len(items))]], shape, element_dtype)
+
+
+def _infer_get(items: Spec, index: Spec, shape: Spec, *, element_dtype: DType) -> Spec:
+    index.shape.with_rank(0)
+    return Spec(element_dtype, _element_shape(shape))
+
+
+TensorListGetItem = define_op(
+    "TensorListGetItem",
+    "list:variant index:int element_shape:int",
+    infer=_infer_get,
+    reference=_get,
+    native=_kernel("list_get"),
+)
+
+
+@TensorListGetItem.gradient("list", formula="zeros with g at the index")
+def _(op: Node, g: Tensor) -> Tensor:
+    items, index, _ = op.inputs
+    return TensorListSetItem(zeros_like_list(items), index, g, resize_if_index_out_of_bounds=False)
+
+
+def _set(handle: EagerTensor, index: Any, item: Any, *, resize_if_index_out_of_bounds: bool) -> Any:
+    items = list_items(handle)
+    if resize_if_index_out_of_bounds:
+        items += [None] * (index + 1 - len(items))
+    items[_checked(index, len(items))] = _tensor(item)
+    return new_list(items)
+
+
+def _infer_set(
+    items: Spec, index: Spec, item: Spec, *, resize_if_index_out_of_bounds: bool
+) -> Spec:
+    index.shape.with_rank(0)
+    return _changed(items)
+
+
+TensorListSetItem = define_op(
+    "TensorListSetItem",
+    "list:variant index:int item",
+    infer=_infer_set,
+    reference=_set,
+    native=lambda *inputs, resize_if_index_out_of_bounds: Native(
+        "list_set", [resize_if_index_out_of_bounds]
+    ),
+)
+
+
+# The item's rule comes first, so that the list's rule is the last reader of g and need not copy it.
+@TensorListSetItem.gradient("item", formula="g[index]")
+def _(op: Node, g: Tensor) -> Tensor:
+    _, index, item = op.inputs
+    return TensorListGetItem(g, index, _shape_of(item), element_dtype=item.dtype)
+
+
+@TensorListSetItem.gradient("list", formula="g with zeros at the index")
+def _(op: Node, g: Tensor) -> Tensor:
+    items, index, item = op.inputs
+    g = TensorListSetItem(g, index, ops.zeros_like(item), resize_if_index_out_of_bounds=False)
+    return (
+        TensorListResize(g, TensorListLength(items))
+        if op.attrs["resize_if_index_out_of_bounds"]
+        else g
+    )
+
+
+def _infer_resize(items: Spec, size: Spec) -> Spec:
+    size.shape.with_rank(0)
+    return _changed(items)
+
+
+TensorListResize = define_op(
+    "TensorListResize",
+    "list:variant size:int",
+    infer=_infer_resize,
+    reference=lambda items, size: new_list((list_items(items) + _unset(size))[:size]),
+    native=_kernel("list_resize"),
+)
+
+
+@TensorListResize.gradient("list", formula="resize(g)")
+def _(op: Node, g: Tensor) -> Tensor:
+    return TensorListResize(g, TensorListLength(op.inputs[0]))
+
+
+def _infer_from_tensor(x: Spec, shape: Spec) -> Spec:
+    x.shape.with_rank_at_least(1)
+    return Spec(dtypes.list_of(x.dtype), [])
+
+
+TensorListFromTensor = define_op(
+    "TensorListFromTensor",
+    "tensor element_shape:int",
+    infer=_infer_from_tensor,
+    reference=lambda x, shape: new_list([_tensor(x[i, ...]) for i in range(len(x))]),
+    native=_kernel("list_from_array"),
+)
+
+
+@TensorListFromTensor.gradient("tensor", formula="stack(g)")
+def _(op: Node, g: Tensor) -> Tensor:
+    x = op.inputs[0]
+    return TensorListStack(g, ops.shape_of(x)[1:], element_dtype=x.dtype, num_elements=-1)
+
+
+def _stack(
+    handle: EagerTensor, shape: np.ndarray, *, element_dtype: DType, num_elements: int
+) -> Any:
+    items = list_items(handle)
+    if not items:  # With nothing to look at, an unknown size may as well be 0.
+        return np.zeros([0, *np.maximum(shape, 0)] if shape.ndim else [0])
+    items = _filled(items, items, shape, element_dtype)
+    if len({item.dims for item in items}) > 1:
+        raise ValueError(f"the elements differ in shape: {sorted({item.dims for item in items})}")
+    return np.array([item.numpy() for item in items], element_dtype.numpy)
+
+
+def _infer_stack(items: Spec, shape: Spec, *, element_dtype: DType, num_elements: int) -> Spec:
+    return Spec(element_dtype, [None if num_elements < 0 else num_elements] + _element_shape(shape))
+
+
+TensorListStack = define_op(
+    "TensorListStack",
+    "list:variant element_shape:int",
+    infer=_infer_stack,
+    reference=_stack,
+    native=_kernel("list_stack"),
+)
+
+
+@TensorListStack.gradient("list", formula="unstack(g)")
+def _(op: Node, g: Tensor) -> Tensor:
+    return TensorListFromTensor(g, -1)
+
+
+def _concat(
+    handle: EagerTensor, shape: np.ndarray, lengths: np.ndarray, *, element_dtype: DType
+) -> Any:
+    items = list_items(handle)
+    rest = shape[1:] if shape.ndim else ()
+    if any(item is None for item in items) and len(lengths) == len(items):
+        items = [
+            np.zeros([n, *rest], element_dtype.numpy) if x is None else x
+            for x, n in zip(items, lengths)
+        ]
+    arrays = [np.asarray(item) for item in _filled(items, items, shape, element_dtype)]
+    whole = np.concatenate(arrays) if arrays else np.zeros([0, *np.maximum(rest, 0).astype(int)])
+    return [whole, np.array([len(array) for array in arrays])]
+
+
+TensorListConcatV2 = define_op(
+    "TensorListConcatV2",
+    "list:variant element_shape:int leading_dims:int64",
+    infer=lambda items, shape, lengths, *, element_dtype: [
+        Spec(element_dtype, [None] + _element_shape(shape)[1:]),
+        Spec(dtypes.int64, [None]),
+    ],
+    reference=_concat,
+)
+
+
+@TensorListConcatV2.gradient("list", formula="split(g)")
+def _(op: Node, g: list[Tensor]) -> Tensor:
+    return TensorListSplit(g[0], -1, op.outputs[1])
+
+
+def _split(x: np.ndarray, shape: np.ndarray, lengths: np.ndarray) -> EagerTensor:
+    if lengths.sum() != len(x) or (lengths < 0).any():
+        raise ValueError(f"the lengths {lengths.tolist()} do not add up to {len(x)}")
+    return new_list([_tensor(x[end - n : end]) for n, end in zip(lengths, np.cumsum(lengths))])
+
+
+TensorListSplit = define_op(
+    "TensorListSplit",
+    "tensor element_shape:int lengths:int64",
+    infer=lambda x, shape, lengths: _infer_from_tensor(x, shape),
+    reference=_split,
+)
+
+
+@TensorListSplit.gradient("tensor", formula="concat(g)")
+def _(op: Node, g: Tensor) -> Tensor:
+    x, _, lengths = op.inputs
+    shape = ops.concat([[-1], ops.shape(x)[1:]], 0)
+    return TensorListConcatV2(g, shape, lengths, element_dtype=x.dtype)[0]

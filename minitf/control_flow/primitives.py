@@ -1,0 +1,139 @@
+"""The five ops that all branches and loops are made of.
+
+A graph has no jumps. Instead a value can be *dead*, and an op with a dead input does not run.
+
+    Switch(data, pred)   sends `data` to its true or its false output. The other output is dead.
+    Merge(a, b)          passes on whichever input is live, and says which one that was.
+    Enter(x)             takes `x` into a loop's *frame*: for the first trip, or for all of them.
+    NextIteration(x)     takes `x` round to a Merge, for the next trip.
+    Exit(x)              takes `x` out of the frame.
+
+The executor runs these itself, so they have no kernels. Their gradients are made of the same five
+ops, and stand in `minitf.autodiff.control_gradients`.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+
+from minitf.framework import Operation, Spec, Tensor, TensorShape, define_op, dtypes
+from minitf.framework.modes import require_graph
+
+__all__ = ["Assert", "merge", "switch"]
+
+
+def _needs_a_graph(*inputs: Any, **attrs: Any) -> NoReturn:
+    raise ValueError("it works only in a graph.\nIn eager mode, use Python's `if` and `while`.")
+
+
+def check_predicate(shape: TensorShape) -> None:
+    """Raise ValueError unless a tensor of this shape could be one truth value."""
+    if any(size not in (1, None) for size in shape.dims or ()):
+        raise ValueError(
+            f"the predicate must be one boolean, and it has shape {shape}.\n"
+            "Use tf.reduce_any or tf.reduce_all, or tf.where to choose element by element."
+        )
+
+
+def _infer_switch(data: Spec, pred: Spec) -> list[Spec]:
+    check_predicate(pred.shape)
+    return [Spec(data.dtype, data.shape)] * 2
+
+
+def _infer_merge(*inputs: Spec) -> list[Spec]:
+    shape = functools.reduce(TensorShape.most_specific_compatible_shape, [x.shape for x in inputs])
+    return [Spec(inputs[0].dtype, shape), Spec(dtypes.int32, [])]
+
+
+def _infer_condition(pred: Spec) -> Spec:
+    check_predicate(pred.shape)
+    return Spec(pred.dtype, pred.shape)
+
+
+def _infer_enter(data: Spec, *, frame_name: str, is_constant: bool = False) -> Spec:
+    return Spec(data.dtype, data.shape)
+
+
+def _same(data: Spec) -> Spec:
+    return Spec(data.dtype, data.shape)
+
+
+_define = functools.partial(define_op, reference=_needs_a_graph)
+Switch = _define("Switch", "data pred:bool", infer=_infer_switch)
+Merge = _define("Merge", "*inputs", infer=_infer_merge)
+Enter = _define("Enter", "data", infer=_infer_enter)
+Exit = _define("Exit", "data", infer=_same)
+NextIteration = _define("NextIteration", "data", infer=_same)
+LoopCond = _define("LoopCond", "input:bool", infer=_infer_condition, differentiable=False)
+PRIMITIVES = (Switch, Merge, Enter, Exit, NextIteration, LoopCond)
+for _op in PRIMITIVES:
+    _op.is_pure = False  # What comes out depends on the trip, and on what is dead.
+
+
+def switch(data: Any, pred: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """(if_false, if_true): one of them is `data`, and the other is dead."""
+    require_graph("Switch", "Use Python's `if`")
+    return Switch(data, pred, name=name)
+
+
+def merge(inputs: Sequence[Any], name: str | None = None) -> tuple[Tensor, Tensor]:
+    """(value, index): the one of `inputs` that is live, and its place in the list."""
+    require_graph("Merge", "Use Python's `if`")
+    return Merge(*inputs, name=name)
+
+
+def close_loop(merge_op: Operation, next_value: Tensor) -> None:
+    """Make the output of a NextIteration the last input of a loop's Merge.
+
+    A cycle cannot be built in order, so the Merge is first made with its Enter twice. This is the
+    one change that is ever made to an op.
+    """
+    if merge_op.type != "Merge" or next_value.op.type != "NextIteration":
+        raise ValueError(
+            f"A loop goes from a NextIteration to a Merge, not from {next_value.op.type} to {merge_op.type}."
+        )
+    if next_value.dtype != merge_op.outputs[0].dtype:
+        raise TypeError(
+            f"'{merge_op.name}' carries {merge_op.outputs[0].dtype.name}, not {next_value.dtype.name}."
+        )
+    merge_op.inputs = (*merge_op.inputs[:-1], next_value)
+
+
+def _check(condition: np.ndarray, *data: np.ndarray, summarize: int) -> list[Any]:
+    if condition:
+        return []
+    shown = []
+    for value in data:
+        items = [x.decode(errors="replace") if isinstance(x, bytes) else str(x) for x in value.flat]
+        cut = 0 <= summarize < len(items)
+        shown.append("[" + " ".join(items[:summarize] if cut else items) + "..." * cut + "]")
+    raise ValueError(f"assertion failed: {' '.join(shown)}")
+
+
+def _infer_assert(condition: Spec, *data: Spec, summarize: int) -> list[Spec]:
+    check_predicate(condition.shape)
+    return []
+
+
+AssertOp = define_op(
+    "Assert",
+    "condition:bool *data:any",
+    infer=_infer_assert,
+    reference=_check,
+    stateful=True,
+    differentiable=False,
+)
+
+
+def Assert(
+    condition: Any, data: Sequence[Any], summarize: int | None = None, name: str | None = None
+) -> Any:
+    """Fail, showing `summarize` elements of each of `data`, unless `condition` holds.
+
+    In a session it runs only if it is fetched or waited for, with `tf.control_dependencies`.
+    """
+    return AssertOp(condition, *data, summarize=3 if summarize is None else summarize, name=name)

@@ -1,0 +1,205 @@
+"""`TensorArray`: a list of tensors that a loop can fill, one for each trip.
+
+>>> squares = TensorArray("int32", size=3)
+>>> for i in range(3):
+...     squares = squares.write(i, i * i)
+>>> squares.stack().numpy()
+array([0, 1, 4], dtype=int32)
+"""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+from minitf import ops
+from minitf.control_flow import lists
+from minitf.framework import (
+    Tensor,
+    TensorShape,
+    as_dtype,
+    as_shape,
+    convert_to_tensor,
+    errors,
+    executing_eagerly,
+    known_value,
+)
+
+
+class TensorArray:
+    """A list of `size` tensors, or more if `dynamic_size`. An element that is not written is zeros.
+
+    Each change returns the array to use from then on. With `infer_shape`, all elements must have
+    the shape of the first. `clear_after_read` is a hint: memory is freed when nothing needs it.
+
+    In a graph, `flow` is the tensor that holds the list. In eager mode it is a Python list.
+    """
+
+    def __init__(
+        self,
+        dtype: Any,
+        size: Any = None,
+        dynamic_size: bool | None = None,
+        clear_after_read: bool | None = None,
+        *,
+        infer_shape: bool = True,
+        element_shape: Any = None,
+        name: str | None = None,
+    ) -> None:
+        if size is None:
+            raise ValueError("A TensorArray needs a size. With dynamic_size=True it may be 0.")
+        self.dtype, self.dynamic_size = as_dtype(dtype), bool(dynamic_size)
+        self._infer_shape = infer_shape
+        self._shared = {"shape": as_shape(element_shape)}  # What a loop's body learns, all know.
+        size = convert_to_tensor(size, dtype_hint="int32")
+        self._length = None if dynamic_size else known_value(size)
+        self.flow: Any = (
+            [None] * int(size)
+            if executing_eagerly()
+            else lists.TensorListReserve(
+                self._shape_input, size, element_dtype=self.dtype, name=name or "TensorArray"
+            )
+        )
+
+    @property
+    def element_shape(self) -> TensorShape:
+        """What is known of the shape of every element."""
+        return self._shared["shape"]
+
+    @property
+    def _shape_input(self) -> Any:
+        return lists.shape_input(self.element_shape)
+
+    def with_flow(self, flow: Any) -> TensorArray:
+        """An array like this one that holds another list."""
+        twin = copy.copy(self)
+        twin.flow = flow
+        return twin
+
+    def joined(self, other: TensorArray, flow: Tensor) -> TensorArray:
+        """The array for a `flow` that is either this one's or the other's."""
+        twin = self.with_flow(flow)
+        if other._shared is not self._shared:
+            twin._shared = {
+                "shape": self.element_shape.most_specific_compatible_shape(other.element_shape)
+            }
+        twin._length = self._length if self._length == other._length else None
+        return twin
+
+    def _admit(self, shape: TensorShape) -> None:
+        if not self.element_shape.is_compatible_with(shape):
+            raise ValueError(
+                f"This TensorArray holds elements of shape {self.element_shape}, not {shape}.\n"
+                "Make it with infer_shape=False if they should differ."
+            )
+        if self._infer_shape:
+            self._shared["shape"] = self.element_shape.merge_with(shape)
+
+    def _place(self, index: Any, length: float) -> int:
+        if not 0 <= int(index) < length:
+            message = (
+                f"Index {int(index)} is out of range for a TensorArray of size {len(self.flow)}."
+            )
+            raise errors.OutOfRangeError(None, None, message)
+        return int(index)
+
+    def size(self, name: str | None = None) -> Tensor:
+        """The number of elements."""
+        if isinstance(self.flow, list):
+            return ops.constant(len(self.flow))
+        return lists.TensorListLength(self.flow, name=name)
+
+    def write(self, index: Any, value: Any, name: str | None = None) -> TensorArray:
+        """The array with `value` at `index`."""
+        value = convert_to_tensor(value, self.dtype)
+        self._admit(value.shape)
+        if isinstance(self.flow, list):
+            place = self._place(index, float("inf") if self.dynamic_size else len(self.flow))
+            self.flow += [None] * (place + 1 - len(self.flow))
+            self.flow[place] = value
+            return self
+        grows = self.dynamic_size
+        return self.with_flow(
+            lists.TensorListSetItem(
+                self.flow, index, value, resize_if_index_out_of_bounds=grows, name=name
+            )
+        )
+
+    def read(self, index: Any, name: str | None = None) -> Tensor:
+        """The element at `index`."""
+        if isinstance(self.flow, list):
+            item = self.flow[self._place(index, len(self.flow))]
+            return ops.zeros(self.element_shape, self.dtype) if item is None else item
+        return lists.TensorListGetItem(
+            self.flow, index, self._shape_input, element_dtype=self.dtype, name=name
+        )
+
+    def stack(self, name: str | None = None) -> Tensor:
+        """All elements, joined along a new first axis."""
+        if not isinstance(self.flow, list):
+            count = -1 if self._length is None else int(self._length)
+            return lists.TensorListStack(
+                self.flow,
+                self._shape_input,
+                element_dtype=self.dtype,
+                num_elements=count,
+                name=name,
+            )
+        if not self.flow:
+            return ops.zeros(
+                [0, *(size or 0 for size in self.element_shape.dims or ())], self.dtype
+            )
+        return ops.stack([self.read(i) for i in range(len(self.flow))])
+
+    def unstack(self, value: Any, name: str | None = None) -> TensorArray:
+        """The array whose elements are the rows of `value`."""
+        value = convert_to_tensor(value, self.dtype)
+        self._admit(value.shape.with_rank_at_least(1)[1:])
+        eager = isinstance(self.flow, list)
+        twin = self.with_flow(
+            ops.unstack(value)
+            if eager
+            else lists.TensorListFromTensor(value, self._shape_input, name=name)
+        )
+        twin._length = None if self.dynamic_size else value.shape[0]
+        return twin
+
+    def gather(self, indices: Any, name: str | None = None) -> Tensor:
+        """The elements at `indices`, stacked."""
+        return ops.gather(self.stack(), indices, name=name)
+
+    def scatter(self, indices: Any, value: Any, name: str | None = None) -> TensorArray:
+        """The array with the rows of `value` written at `indices`."""
+        from minitf.control_flow.folds import foldl  # Which is built on this class.
+
+        return foldl(
+            lambda array, pair: array.write(*pair),
+            (convert_to_tensor(indices), convert_to_tensor(value, self.dtype)),
+            self,
+            name=name,
+        )
+
+    def concat(self, name: str | None = None) -> Tensor:
+        """All elements, joined along their first axis."""
+        if isinstance(self.flow, list):
+            return ops.concat([self.read(i) for i in range(len(self.flow))], 0)
+        return lists.TensorListConcatV2(
+            self.flow, self._shape_input, [], element_dtype=self.dtype, name=name
+        )[0]
+
+    def split(self, value: Any, lengths: Any, name: str | None = None) -> TensorArray:
+        """The array whose elements are consecutive parts of `value`, of these lengths."""
+        value, lengths = convert_to_tensor(value, self.dtype), ops.cast(lengths, "int64")
+        self._admit([None] + value.shape.with_rank_at_least(1)[1:])
+        eager = isinstance(self.flow, list)
+        twin = self.with_flow(
+            ops.split(value, lengths)
+            if eager
+            else lists.TensorListSplit(value, -1, lengths, name=name)
+        )
+        twin._length = None if self.dynamic_size else lengths.shape[0]
+        return twin
+
+    def identity(self) -> TensorArray:
+        """The same array, from an op that can have control dependencies."""
+        return self if isinstance(self.flow, list) else self.with_flow(ops.identity(self.flow))
