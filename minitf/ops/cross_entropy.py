@@ -24,6 +24,7 @@ from minitf.framework import (
     convert_to_tensor,
     define_op,
 )
+from minitf.ops.transposing import swap_with_last
 
 __all__ = [
     "log_softmax",
@@ -67,34 +68,24 @@ def _(op: Node, g: Tensor) -> Tensor:
     return g - ops.reduce_sum(g, -1, keepdims=True) * ops.exp(op.outputs[0])
 
 
-def _with_last(x: Tensor, axis: int) -> Tensor:
-    """Swap `axis` with the last one. Doing it twice undoes it."""
-    if axis == -1:
-        return x
-    if x.dims is None:
-        raise ValueError("A softmax along any axis but -1 needs to know the rank. Use set_shape.")
-    order, axis = list(range(x.ndim)), axis_from_start(axis, x.ndim)
-    order[axis], order[-1] = order[-1], axis
-    return x if axis == x.ndim - 1 else ops.transpose(x, order)
-
-
 def softmax(logits: Any, axis: int | None = None, name: str | None = None) -> Tensor:
     """exp(logits), scaled to sum to 1 along `axis`, which is the last by default."""
     axis = -1 if axis is None else axis
-    return _with_last(Softmax(_with_last(convert_to_tensor(logits), axis), name=name), axis)
+    return swap_with_last(Softmax(swap_with_last(logits, axis), name=name), axis)
 
 
 def log_softmax(logits: Any, axis: int | None = None, name: str | None = None) -> Tensor:
     """log(softmax(logits)), finite even where the softmax is too small to represent."""
     axis = -1 if axis is None else axis
-    return _with_last(LogSoftmax(_with_last(convert_to_tensor(logits), axis), name=name), axis)
+    return swap_with_last(LogSoftmax(swap_with_last(logits, axis), name=name), axis)
 
 
 def _infer_dense(logits: Spec, labels: Spec) -> list[Spec]:
     if not logits.shape.is_compatible_with(labels.shape):
         raise ValueError(
             f"the logits have shape {logits.shape} and the labels {labels.shape}.\n"
-            "Labels must be one-hot. For class numbers, use sparse_softmax_cross_entropy_with_logits."
+            "Labels must be one-hot. "
+            "Class numbers go to sparse_softmax_cross_entropy_with_logits."
         )
     shape = logits.shape.merge_with(labels.shape).with_rank(2)
     return [Spec(logits.dtype, shape[:1]), Spec(logits.dtype, shape)]

@@ -1,4 +1,4 @@
-"""Functions of one variable: powers, exponentials, waves and kinks.
+"""Functions of one variable: powers, exponentials, kinks and steps.
 
 Where the slope is easiest to write in terms of the result `z`, the rule uses it, and the forward
 pass has already done the expensive part.
@@ -6,6 +6,7 @@ pass has already done the expensive part.
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -17,14 +18,17 @@ from minitf.ops.elementwise import define_elementwise
 
 __all__ = [
     "abs",
-    "cos",
+    "ceil",
+    "erf",
     "exp",
+    "expm1",
     "floor",
     "log",
+    "log1p",
     "reciprocal",
+    "round",
     "rsqrt",
     "sign",
-    "sin",
     "sqrt",
     "square",
 ]
@@ -122,30 +126,43 @@ def log(x: Any, name: str | None = None) -> Tensor:
     return Log(x, name=name)
 
 
-Sin = define_elementwise("Sin", "x", np.sin, accepts=FLOATS)
+Expm1 = define_elementwise("Expm1", "x", np.expm1, accepts=FLOATS)
 
 
-@Sin.gradient("x", formula="g * cos(x)")
+@Expm1.gradient("x", formula="g * exp(x)")
 def _(op: Node, g: Tensor) -> Tensor:
-    return g * Cos(op.inputs[0])
+    return g * Exp(op.inputs[0])
 
 
-def sin(x: Any, name: str | None = None) -> Tensor:
-    """The sine of an angle in radians."""
-    return Sin(x, name=name)
+def expm1(x: Any, name: str | None = None) -> Tensor:
+    """exp(x) - 1, accurate even where x is tiny."""
+    return Expm1(x, name=name)
 
 
-Cos = define_elementwise("Cos", "x", np.cos, accepts=FLOATS)
+Log1p = define_elementwise("Log1p", "x", np.log1p, accepts=FLOATS)
 
 
-@Cos.gradient("x", formula="-g * sin(x)")
+@Log1p.gradient("x", formula="g / (1 + x)")
 def _(op: Node, g: Tensor) -> Tensor:
-    return -g * Sin(op.inputs[0])
+    return g / (1 + op.inputs[0])
 
 
-def cos(x: Any, name: str | None = None) -> Tensor:
-    """The cosine of an angle in radians."""
-    return Cos(x, name=name)
+def log1p(x: Any, name: str | None = None) -> Tensor:
+    """log(1 + x), accurate even where x is tiny."""
+    return Log1p(x, name=name)
+
+
+Erf = define_elementwise("Erf", "x", np.vectorize(math.erf, otypes=[float]), accepts=FLOATS)
+
+
+@Erf.gradient("x", formula="g * 2 / sqrt(pi) * exp(-x ** 2)")
+def _(op: Node, g: Tensor) -> Tensor:
+    return g * (2 / math.sqrt(math.pi)) * Exp(-Square(op.inputs[0]))
+
+
+def erf(x: Any, name: str | None = None) -> Tensor:
+    """The error function: the area under a bell curve from -x to x."""
+    return Erf(x, name=name)
 
 
 Abs = define_elementwise("Abs", "x", np.abs)
@@ -180,3 +197,19 @@ Floor = define_elementwise("Floor", "x", np.floor, accepts=FLOATS, differentiabl
 def floor(x: Any, name: str | None = None) -> Tensor:
     """The largest whole number that is not above x."""
     return Floor(x, name=name)
+
+
+Ceil = define_elementwise("Ceil", "x", np.ceil, accepts=FLOATS, differentiable=False)
+
+
+def ceil(x: Any, name: str | None = None) -> Tensor:
+    """The smallest whole number that is not below x."""
+    return Ceil(x, name=name)
+
+
+Round = define_elementwise("Round", "x", np.round, differentiable=False)
+
+
+def round(x: Any, name: str | None = None) -> Tensor:
+    """The nearest whole number. A half goes to the even one."""
+    return Round(x, name=name)

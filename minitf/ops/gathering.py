@@ -18,6 +18,7 @@ from minitf.framework import (
     NUMBERS,
     Native,
     Node,
+    Operand,
     Spec,
     Tensor,
     axis_from_start,
@@ -27,7 +28,7 @@ from minitf.framework import (
 )
 from minitf.ops.shapes import known_int
 
-__all__ = ["gather", "unsorted_segment_sum"]
+__all__ = ["embedding_lookup", "gather", "unsorted_segment_sum"]
 
 
 def _infer_gather(x: Spec, indices: Spec, axis: Spec, *, batch_dims: int) -> Spec:
@@ -80,13 +81,19 @@ GatherV2 = define_op(
 @GatherV2.gradient("x", formula="zeros with g added at the indices")
 def _(op: Node, g: Tensor) -> Tensor:
     x, indices, axis = op.inputs
-    shape = ops.shape_of(x)
     if known_int(axis) == 0:
-        return unsorted_segment_sum(g, indices, shape[0])
-    # Gather each element's own number to learn where it went, and send its gradient back there.
-    numbers = ops.reshape(ops.range(ops.size(x)), shape)
-    places = GatherV2(numbers, indices, axis, **op.attrs)
-    return ops.reshape(unsorted_segment_sum(g, places, ops.size(x)), shape)
+        return unsorted_segment_sum(g, indices, ops.shape_of(x)[0])
+    return send_back(g, GatherV2(numbered(x), indices, axis, **op.attrs), x)
+
+
+def numbered(x: Tensor) -> Tensor:
+    """0, 1, 2, ... in the shape of `x`. Moved as `x` is, they tell where each element came from."""
+    return ops.reshape(ops.range(ops.size(x)), ops.shape_of(x))
+
+
+def send_back(g: Tensor, origins: Tensor, x: Tensor) -> Tensor:
+    """Add each element of `g` to the element of `x` that `origins` names by its number."""
+    return ops.reshape(unsorted_segment_sum(g, origins, ops.size(x)), ops.shape_of(x))
 
 
 def gather(
@@ -110,7 +117,24 @@ def gather(
     )
 
 
-def _infer_segment_sum(data: Spec, ids: Spec, count: Spec) -> Spec:
+def embedding_lookup(
+    params: Any, ids: Any, max_norm: Any = None, name: str | None = None
+) -> Tensor:
+    """The rows of a table for `ids`, each scaled down to the length `max_norm` if it is longer."""
+    if isinstance(params, (list, tuple)) and params and isinstance(params[0], Operand):
+        if len(params) > 1:
+            raise ValueError(
+                "minitf keeps an embedding table in one tensor, not in a list of parts."
+            )
+        params = params[0]
+    rows = gather(params, ids, name=name or "embedding_lookup")
+    if max_norm is None:
+        return rows
+    return ops.clip_by_norm(rows, max_norm, ops.range(ops.rank(ids), ops.rank(rows)))
+
+
+def infer_segments(data: Spec, ids: Spec, count: Spec) -> Spec:
+    """The shape rule of the ops that reduce the rows of each segment."""
     if ids.dims is None:
         return Spec(data.dtype, None)
     if not data.shape[: len(ids.dims)].is_compatible_with(ids.shape):
@@ -120,9 +144,14 @@ def _infer_segment_sum(data: Spec, ids: Spec, count: Spec) -> Spec:
     return Spec(data.dtype, [known_int(count)] + data.shape[len(ids.dims) :])
 
 
+def check_segment_ids(ids: np.ndarray, count: int) -> None:
+    """For references: refuse an id that names no segment."""
+    for segment in ids[ids >= count][:1]:
+        raise IndexError(f"there is an id {segment}, but only {count} segments")
+
+
 def _segment_sum(data: np.ndarray, ids: np.ndarray, count: np.ndarray) -> np.ndarray:
-    for segment in ids[ids >= count.item()][:1]:
-        raise IndexError(f"there is an id {segment}, but only {count.item()} segments")
+    check_segment_ids(ids, count.item())
     out = np.zeros((count.item(), *data.shape[ids.ndim :]), data.dtype)
     np.add.at(out, ids[ids >= 0], data[ids >= 0])
     return out
@@ -131,7 +160,7 @@ def _segment_sum(data: np.ndarray, ids: np.ndarray, count: np.ndarray) -> np.nda
 UnsortedSegmentSum = define_op(
     "UnsortedSegmentSum",
     "data segment_ids:int num_segments:int",
-    infer=_infer_segment_sum,
+    infer=infer_segments,
     reference=_segment_sum,
     native=lambda data, ids, count: Native(
         "segment_sum", [known_int(count), math.prod(data.dims[len(ids.dims) :])]
@@ -143,10 +172,13 @@ UnsortedSegmentSum = define_op(
 
 @UnsortedSegmentSum.gradient("data", formula="g[segment_ids]")
 def _(op: Node, g: Tensor) -> Tensor:
-    _, ids, count = op.inputs
-    # A row with a negative id was left out. It picks a row of zeros, added at the end.
-    nothing = ops.zeros_like(ops.reduce_sum(g[:0], 0, keepdims=True))
-    return gather(ops.concat([g, nothing], 0), ops.where(ids < 0, ops.cast(count, ids.dtype), ids))
+    return rows_for(g, op.inputs[1])
+
+
+def rows_for(segments: Tensor, ids: Tensor) -> Tensor:
+    """The segment of each id. A negative id was left out, and gets zeros."""
+    nothing = ops.reduce_sum(segments[:0], 0, keepdims=True)
+    return gather(ops.concat([nothing, segments], 0), ops.maximum(ids, -1) + 1)
 
 
 def unsorted_segment_sum(

@@ -106,7 +106,7 @@ def reduce(op: OpDef, x: Any, axis: Any, keepdims: bool | None, name: str | None
 
 
 def with_kept_axes(op: Node, reduced: Tensor) -> Tensor:
-    """A tensor shaped like the result of the reduction `op`, made to broadcast against its input."""
+    """`reduced`, shaped like the result of `op`, made to broadcast against the input of `op`."""
     x, axes = op.inputs
     found = reduced_axes(x, axes)
     if op.attrs["keep_dims"] or reduced.dims == () or found == list(range(len(found or ()))):
@@ -115,10 +115,14 @@ def with_kept_axes(op: Node, reduced: Tensor) -> Tensor:
         for axis in found:
             reduced = ops.expand_dims(reduced, axis)
         return reduced
+    return ops.reshape(reduced, ops.where(is_reduced(x, axes), 1, ops.shape(x)))
+
+
+def is_reduced(x: Tensor, axes: Tensor) -> Tensor:
+    """For each axis of `x`, whether `axes` names it."""
     rank = ops.rank(x)
     named = ops.reshape(ops.cast(axes, dtypes.int32) % ops.maximum(rank, 1), [-1, 1])
-    gone = reduce_any(ops.equal(named, ops.range(rank)), 0)
-    return ops.reshape(reduced, ops.where(gone, 1, ops.shape(x)))
+    return reduce_any(ops.equal(named, ops.range(rank)), 0)
 
 
 def _wide(x: np.ndarray) -> Any:

@@ -1,7 +1,7 @@
 """Asking for a shape, and changing one.
 
 Reshaping shares the memory of its input, and its gradient is the reshape back. The gradient of a
-transpose is the transpose back, and that of a broadcast is a sum.
+broadcast is a sum.
 """
 
 from __future__ import annotations
@@ -42,7 +42,6 @@ __all__ = [
     "shape_of",
     "size",
     "squeeze",
-    "transpose",
 ]
 
 
@@ -229,53 +228,6 @@ def _(op: Node, g: Tensor) -> Tensor:
 def ensure_shape(x: Any, shape: Any, name: str | None = None) -> Tensor:
     """`x`, checked against `shape` now and in every run."""
     return EnsureShape(x, shape=as_shape(shape), name=name)
-
-
-def _permutation(x: Spec, perm: Spec) -> list[Any] | None:
-    perm.shape.with_rank(1)
-    axes = known_ints(perm)
-    if axes is None or None in axes:
-        return None
-    axes = [axis_from_start(axis, len(axes)) for axis in axes]
-    if len(set(axes)) != len(axes) or x.shape.rank not in (None, len(axes)):
-        raise ValueError(f"{axes} does not name each axis of the shape {x.shape} once")
-    return axes
-
-
-def _infer_transpose(x: Spec, perm: Spec) -> Spec:
-    axes = _permutation(x, perm)
-    if axes is None:
-        return Spec(x.dtype, x.dims and [None] * len(x.dims))
-    return Spec(x.dtype, [x.shape[axis] for axis in axes])
-
-
-Transpose = define_op(
-    "Transpose",
-    "x perm:int",
-    infer=_infer_transpose,
-    reference=np.transpose,
-    native=lambda x, perm: copy_of(Window.of(x.dims).transpose(_permutation(x, perm) or ())),
-    static="perm",
-)
-
-
-@Transpose.gradient("x", formula="transpose(g)")
-def _(op: Node, g: Tensor) -> Tensor:
-    x, perm = op.inputs
-    if (axes := _permutation(x, perm)) is not None:
-        return transpose(g, np.argsort(axes).tolist())
-    places = ops.range(size(perm))
-    return transpose(
-        g, ops.unsorted_segment_sum(places, ops.cast(perm, "int32") % size(perm), size(perm))
-    )
-
-
-def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str = "transpose") -> Tensor:
-    """Reorder the axes; by default, reverse them. Real numbers are their own conjugates."""
-    a = convert_to_tensor(a)
-    if perm is None:
-        perm = list(range(a.ndim))[::-1] if a.shape else ops.range(rank(a) - 1, -1, -1)
-    return Transpose(a, perm, name=name)
 
 
 def _infer_broadcast_to(x: Spec, shape: Spec) -> Spec:

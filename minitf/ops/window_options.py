@@ -18,8 +18,9 @@ import numpy as np
 from minitf.framework import Tensor
 from minitf.framework.shapes import Dims, TensorShape
 from minitf.framework.spec import Spec, known_ints
-from minitf.ops.shapes import expand_dims, squeeze, transpose
+from minitf.ops.shapes import expand_dims, squeeze
 from minitf.ops.sliding import Sliding, slide
+from minitf.ops.transposing import transpose
 
 _CHANNELS_LAST = {1: ("NWC", "NHWC"), 2: ("NHWC",)}
 _CHANNELS_FIRST = {1: ("NCW", "NCHW"), 2: ("NCHW",)}

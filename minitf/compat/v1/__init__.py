@@ -1,6 +1,7 @@
 """`tf.compat.v1`: the names and keywords of TensorFlow 1."""
 
 # ruff: noqa: F403, F401
+import importlib
 from typing import Any
 
 from minitf import *
@@ -14,7 +15,11 @@ from minitf.ops import (
     is_variable_initialized,
     variables_initializer,
 )
+from minitf.ops import select as where  # type: ignore[assignment]
+from minitf.ops import where as where_v2
 from minitf.runtime.session import get_default_session
+
+image = importlib.import_module("minitf.compat.v1.image")  # In place of the one that `*` brought.
 
 
 def add_to_collection(name: str, value: Any) -> None:

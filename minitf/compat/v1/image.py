@@ -1,0 +1,31 @@
+"""`tf.compat.v1.image`: resizing that by default places pixels as TensorFlow 1 did."""
+
+# ruff: noqa: F403, F401
+from __future__ import annotations
+
+from typing import Any
+
+from minitf.framework import Tensor
+from minitf.image import *
+from minitf.ops import resize_bilinear, resize_nearest_neighbor
+from minitf.ops.composite import composite
+from minitf.ops.images import resize_with
+
+_NUMBERED_METHODS: dict[Any, str] = {0: "bilinear", 1: "nearest"}
+
+
+@composite
+def resize_images(
+    images: Any,
+    size: Any,
+    method: Any = "bilinear",
+    align_corners: bool = False,
+    preserve_aspect_ratio: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """Images of `size = [height, width]`, whose first pixels lie on the old first pixels."""
+    method = _NUMBERED_METHODS.get(method, method)
+    return resize_with(images, size, method, preserve_aspect_ratio, align_corners=align_corners)
+
+
+resize = resize_images  # type: ignore[assignment]
