@@ -7,8 +7,24 @@
 import importlib
 from typing import Any
 
-from minitf import control_flow, debugging, image, linalg, math, nn, random, raw_ops, train
+from minitf import (
+    autodiff,
+    config,
+    control_flow,
+    debugging,
+    image,
+    linalg,
+    math,
+    nn,
+    random,
+    raw_ops,
+    test,
+    train,
+)
+from minitf.autodiff.custom import RegisterGradient, custom_gradient, define_op
 from minitf.autodiff.gradients import AggregationMethod, UnconnectedGradients, gradients
+from minitf.autodiff.jacobians import hessians
+from minitf.autodiff.python_ops import numpy_function, py_function
 from minitf.autodiff.tape import GradientTape
 from minitf.control_flow import (
     Assert,
@@ -185,6 +201,8 @@ from minitf.ops.initializers import Ones as ones_initializer
 from minitf.ops.initializers import RandomNormal as random_normal_initializer
 from minitf.ops.initializers import RandomUniform as random_uniform_initializer
 from minitf.ops.initializers import Zeros as zeros_initializer
+from minitf.ops.printing import print
+from minitf.runtime.function import function
 from minitf.runtime.session import Session
 
 __all__ = [
@@ -196,6 +214,7 @@ __all__ = [
     "Graph",
     "GraphKeys",
     "Operation",
+    "RegisterGradient",
     "Session",
     "Tensor",
     "TensorArray",
@@ -217,6 +236,7 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "autodiff",
     "bool",
     "boolean_mask",
     "broadcast_to",
@@ -227,6 +247,7 @@ __all__ = [
     "clip_by_value",
     "concat",
     "cond",
+    "config",
     "constant",
     "constant_initializer",
     "control_dependencies",
@@ -235,7 +256,9 @@ __all__ = [
     "cos",
     "cosh",
     "cumsum",
+    "custom_gradient",
     "debugging",
+    "define_op",
     "device",
     "divide",
     "double",
@@ -254,6 +277,7 @@ __all__ = [
     "floor",
     "foldl",
     "foldr",
+    "function",
     "gather",
     "gather_nd",
     "get_default_graph",
@@ -264,6 +288,7 @@ __all__ = [
     "greater",
     "greater_equal",
     "group",
+    "hessians",
     "identity",
     "image",
     "init_scope",
@@ -294,6 +319,7 @@ __all__ = [
     "no_op",
     "norm",
     "not_equal",
+    "numpy_function",
     "one_hot",
     "ones",
     "ones_initializer",
@@ -302,6 +328,8 @@ __all__ = [
     "placeholder",
     "placeholder_with_default",
     "pow",
+    "print",
+    "py_function",
     "random",
     "random_normal_initializer",
     "random_uniform_initializer",
@@ -351,6 +379,7 @@ __all__ = [
     "tensor_scatter_nd_sub",
     "tensor_scatter_nd_update",
     "tensordot",
+    "test",
     "tile",
     "train",
     "trainable_variables",
@@ -380,6 +409,8 @@ _ON_FIRST_USE = ("compat", "data", "keras", "viz")  # So that `import minitf` st
 
 
 def __getattr__(name: str) -> Any:
+    if name == "autograph":
+        return importlib.import_module("minitf.runtime.autograph")
     if name in _ON_FIRST_USE:
         return importlib.import_module(f"minitf.{name}")
     raise AttributeError(f"module 'minitf' has no attribute {name!r}")

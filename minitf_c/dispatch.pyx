@@ -26,16 +26,19 @@ cdef enum:
 
 MOST_REMEMBERED = 512
 
+cdef object per_thread = threading.local()
+cdef object fallback_graph = None
+
 
 cdef class ThreadState:
     """The graph that this thread builds, if any, and its open tapes."""
 
     cdef public object graph
     cdef public tuple tapes
+    cdef public bint is_eager  # Even if there is a fallback graph.
 
-
-cdef object per_thread = threading.local()
-cdef object fallback_graph = None
+    cdef inline current_graph(self):
+        return fallback_graph if self.graph is None and not self.is_eager else self.graph
 
 
 cpdef ThreadState thread_state():
@@ -55,8 +58,7 @@ def set_fallback_graph(graph):
 
 def current_graph():
     """The graph that ops go into, or None in eager mode."""
-    graph = thread_state().graph
-    return fallback_graph if graph is None else graph
+    return thread_state().current_graph()
 
 
 cdef class Op:
@@ -73,7 +75,7 @@ cdef class Op:
 
     def __call__(self, *inputs, name=None, **attrs):
         cdef ThreadState state = thread_state()
-        if state.graph is None and fallback_graph is None:
+        if state.current_graph() is None:
             tensors = self.as_tensors(inputs, state)
             if tensors is not None:
                 return self.execute(self.routine(attrs, len(inputs)), tensors, state)

@@ -1,1 +1,6 @@
-"""Differentiation: `gradients` for graphs, `GradientTape` for eager code, and what builds on them."""
+"""Differentiation: `gradients` for graphs, `GradientTape` for eager code, and more on top."""
+
+from minitf.autodiff.forward import ForwardAccumulator
+from minitf.autodiff.tape import GradientTape
+
+__all__ = ["ForwardAccumulator", "GradientTape"]

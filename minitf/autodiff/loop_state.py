@@ -21,7 +21,7 @@ from minitf_c.traversal import LoopState
 
 from minitf import ops
 from minitf.control_flow import lists
-from minitf.control_flow.contexts import Action, Branch, Cond, Loop
+from minitf.control_flow.contexts import Branch, Cond, Loop, carry_through
 from minitf.framework import Graph, GraphTensor, Node, Operation, Tensor
 from minitf.framework.context import Context, encloses, reach, trapped, uncaptured
 from minitf.ops.creation import Const, ZerosLike
@@ -193,10 +193,10 @@ class GraphLoopState(LoopState):
             return made[1].outputs[0]
 
         with self.graph.inside(inside_out[-1].outer):
-            full = _through(inside_out, push)(
+            full = carry_through(inside_out, push)(
                 lists.EmptyTensorList(-1, -1, element_dtype=tensor.dtype)
             )
-        _through([self.mirror(context) for context in inside_out], pop)(full)
+        carry_through([self.mirror(context) for context in inside_out], pop)(full)
         if self.observer is not None:
             self.observer("save", tensor, *made)
         return made[1].outputs[1]
@@ -216,13 +216,6 @@ class GraphLoopState(LoopState):
                 tensor = ReadVariableOp(uncaptured(tensor), dtype=tensor.dtype.element)
             # No branch stands around a bare Switch, so only an edge from it can make the zeros dead.
             return ZerosLike(tensor) if is_bare else ops.zeros_like(tensor)
-
-
-def _through(inside_out: list[Any], action: Action) -> Action:
-    """`action`, done in the innermost of these contexts to a value from outside the outermost."""
-    for context in inside_out:
-        action = functools.partial(context.carry, action=action)
-    return action
 
 
 def _loop_left_by(op: Node) -> Loop | None:

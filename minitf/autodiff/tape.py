@@ -22,6 +22,7 @@ from minitf_c.tape import Tape, TapeTraversal
 from minitf_c.tensor import load
 
 from minitf import ops
+from minitf.autodiff import jacobians
 from minitf.autodiff.gradients import (
     GraphTraversal,
     Observer,
@@ -76,7 +77,7 @@ class GradientTape:
         for x in nest.flatten(tensor):
             if not isinstance(x, Operand):
                 raise ValueError(
-                    f"A tape watches tensors and variables, not {type(x).__name__}.\nUse tf.constant first."
+                    f"A tape watches tensors, not {type(x).__name__}. Use tf.constant first."
                 )
             source = _source(x)
             self.record.watch(source)
@@ -130,6 +131,44 @@ class GradientTape:
         if not self._persistent:
             self._tape = None
         return nest.refill(sources, iter(results))
+
+    def jacobian(
+        self,
+        target: Any,
+        sources: Any,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+        parallel_iterations: int | None = None,
+        experimental_use_pfor: bool = True,
+    ) -> Any:
+        """Every element's gradient, in the shape of `target` followed by that of each source.
+
+        It takes one backward pass for each element. The last two arguments are only hints.
+        """
+        y, xs = convert_to_tensor(target), nest.flatten(sources)
+        with self._passes(y, xs, unconnected_gradients) as one_pass:
+            return nest.refill(sources, iter(jacobians.jacobian(one_pass, y, xs)))
+
+    def batch_jacobian(
+        self,
+        target: Any,
+        source: Any,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+        parallel_iterations: int | None = None,
+        experimental_use_pfor: bool = True,
+    ) -> Any:
+        """The Jacobian of each row of `target` for the same row of `source`. Rows must not mix."""
+        y = convert_to_tensor(target)
+        with self._passes(y, [source], unconnected_gradients) as one_pass:
+            return jacobians.batch_jacobian(one_pass, y, source)
+
+    @contextlib.contextmanager
+    def _passes(self, y: Tensor, xs: list[Any], unconnected: Any) -> Iterator[jacobians.Backward]:
+        record, zeros = self.record, UnconnectedGradients(unconnected) is UnconnectedGradients.ZERO
+        if not self._persistent:
+            self.__exit__()
+        yield lambda seed: backward(record, [y], [seed], xs, zeros)
+        if not self._persistent:
+            self._tape = None
 
 
 def _source(x: Any) -> Tensor:

@@ -6,6 +6,7 @@ through them, and builds the backward branches and loops from the same classes.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -173,3 +174,10 @@ class Loop(Context):
     def is_variable_switch(self, op: Operation) -> bool:
         """Whether `op` is the Switch of one of this loop's variables."""
         return op.type == "Switch" and op.inputs[1] is getattr(self, "pred", None)
+
+
+def carry_through(inside_out: Sequence[Any], action: Action) -> Action:
+    """`action`, done in the innermost of these contexts to a value from outside the outermost."""
+    for context in inside_out:
+        action = functools.partial(context.carry, action=action)
+    return action

@@ -19,7 +19,7 @@ def copy_graph(source: Graph | Iterable[Operation]) -> tuple[Graph, dict[Any, An
     graph = source if isinstance(source, Graph) else next(iter(source)).graph
     twin = Graph()
     twin.seed = graph.seed
-    copies: dict[Any, Any] = {graph: twin}
+    copies = twin.copies = {graph: twin}
 
     def copied(item: Any) -> Any:
         if type(item) in (list, tuple):

@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 
 def apply(op_def: OpDef, inputs: tuple[Any, ...], attrs: dict[str, Any], name: str | None) -> Any:
     """The op's output, or a tuple of them; for an op without outputs, the operation or None."""
+    graph = current_graph()
+    if graph is not None and graph.copies:  # A custom gradient's closure knows only the original.
+        inputs = tuple(graph.copies.get(x, x) if type(x) is GraphTensor else x for x in inputs)
     graph = graph_of(inputs)
     if graph is None:
         return op_def.run(_as_tensors(op_def, inputs, None, op_def.type), attrs)

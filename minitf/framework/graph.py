@@ -58,6 +58,7 @@ class Graph(Collections):
         self.seed: int | None = None
         self.relied_on: set[GraphTensor] = set()  # Constants that shape rules have looked at.
         self.captures: dict[int, tuple[EagerTensor, GraphTensor]] = {}
+        self.copies: dict[Any, Any] = {}  # If it is a copy of a graph: from that one's parts.
         self._operations: list[Operation] = []
         self._by_name: dict[str, Operation] = {}
         self._name_counts: dict[str, int] = {}

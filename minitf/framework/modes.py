@@ -99,6 +99,18 @@ def device(device_name: str | None) -> AbstractContextManager[None]:
 
 
 @contextlib.contextmanager
+def eagerly() -> Iterator[None]:
+    """Compute at once in this thread, whatever graph is being built."""
+    state = thread_state()
+    before = state.graph, state.is_eager
+    state.graph, state.is_eager = None, True
+    try:
+        yield
+    finally:
+        state.graph, state.is_eager = before
+
+
+@contextlib.contextmanager
 def init_scope() -> Iterator[None]:
     """Step out of every trace, loop, branch and control dependency, as making a variable must."""
     state = thread_state()

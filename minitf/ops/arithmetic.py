@@ -7,10 +7,12 @@ and returns the gradient of one input: `g` times the local slope, summed back to
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from minitf_c.tensor import list_items, new_list
 
 from minitf import ops
 from minitf.framework import FLOATS, DType, Native, Node, Spec, Tensor, convert_to_tensor, dtypes
@@ -271,11 +273,12 @@ def _running_sum(terms: Sequence[int], free: int, dtype: DType, result: DType) -
 
 
 def _add_all(*terms: Any) -> Any:
-    return (
-        functools.reduce(np.add, terms)
-        if isinstance(terms[0], np.ndarray)
-        else ops.lists.add(terms)
-    )
+    if isinstance(terms[0], np.ndarray):
+        return functools.reduce(np.add, terms)
+    # Lists add up item by item, and an item that is not set counts as zeros.
+    columns = itertools.zip_longest(*map(list_items, terms))
+    present = [tuple(item for item in column if item is not None) for column in columns]
+    return new_list([AddN.run(items, {}) if items else None for items in present])
 
 
 FUSABLE["AddN"] = _running_sum

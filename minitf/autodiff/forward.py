@@ -1,0 +1,76 @@
+"""Forward mode, from two backward passes.
+
+A backward pass computes `Jᵀ u` for a seed `u`. That is linear in `u`, so differentiating it with
+respect to `u`, with the seed `v`, gives `J v`: how the outputs move when the inputs move along `v`.
+So forward mode needs no rules of its own.
+
+>>> x = ops.constant(3.0)
+>>> with ForwardAccumulator(x, ops.constant(0.5)) as accumulator:
+...     y = x * x
+>>> float(accumulator.jvp(y))
+3.0
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from minitf_c.dispatch import thread_state
+
+from minitf import ops
+from minitf.autodiff.gradients import UnconnectedGradients
+from minitf.autodiff.tape import GradientTape, backward
+from minitf.framework import convert_to_tensor, nest
+
+
+class ForwardAccumulator:
+    """Records its `with` block, to tell how results move when `primals` move along `tangents`."""
+
+    def __init__(self, primals: Any, tangents: Any) -> None:
+        self._primals, given = nest.flatten(primals), nest.flatten(tangents)
+        if len({id(x) for x in self._primals}) != len(given) or len(self._primals) != len(given):
+            raise ValueError("There must be one tangent for each primal, and no primal twice.")
+        self._tangents = [convert_to_tensor(v, x.dtype) for x, v in zip(self._primals, given)]
+        for x, v in zip(self._primals, self._tangents):
+            if not x.shape.is_compatible_with(v.shape):
+                raise ValueError(
+                    f"A primal of shape {x.shape} cannot have a tangent of shape {v.shape}."
+                )
+        self._tape = GradientTape(persistent=True, watch_accessed_variables=False)
+        self._tape.watch(self._primals)
+        self._outer_tapes: tuple[Any, ...] = ()
+
+    def __enter__(self) -> ForwardAccumulator:
+        state = thread_state()
+        self._outer_tapes = state.tapes
+        self._tape.__enter__()
+        state.tapes += (self._tape.record,)  # Twice, so that a tf.function prepares for two passes.
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._tape.__exit__()
+
+    def jvp(self, primals: Any, unconnected_gradients: Any = UnconnectedGradients.NONE) -> Any:
+        """The Jacobian of these results times the tangents; None for one that is not connected."""
+        zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
+        state, record = thread_state(), self._tape.record
+        tapes = state.tapes
+        # To what was open around it, this work counts as done along with the forward pass.
+        state.tapes = (
+            *self._outer_tapes,
+            *(t for t in tapes if t is not record and t not in self._outer_tapes),
+        )
+        try:
+            return nest.map_structure(lambda y: self._jvp(y, zeros), primals)
+        finally:
+            state.tapes = tapes
+
+    def _jvp(self, y: Any, zeros: bool) -> Any:
+        with GradientTape(watch_accessed_variables=False) as second:
+            seed = ops.ones_like(y)
+            second.watch(seed)
+            grads = backward(self._tape.record, [y], [seed], self._primals)
+        pairs = [(g, v) for g, v in zip(grads, self._tangents) if g is not None]
+        return backward(second.record, [g for g, _ in pairs], [v for _, v in pairs], [seed], zeros)[
+            0
+        ]

@@ -1,0 +1,26 @@
+"""`tf.config`: tracing, threads and devices."""
+
+from types import SimpleNamespace
+from typing import NamedTuple
+
+from minitf.runtime.function import functions_run_eagerly, run_functions_eagerly
+from minitf_c.threads import set_thread_count, thread_count
+
+__all__ = ["functions_run_eagerly", "list_physical_devices", "run_functions_eagerly", "threading"]
+
+threading = SimpleNamespace(
+    get_intra_op_parallelism_threads=thread_count,
+    set_intra_op_parallelism_threads=set_thread_count,
+)
+
+
+class PhysicalDevice(NamedTuple):
+    """A device that ops can run on."""
+
+    name: str
+    device_type: str
+
+
+def list_physical_devices(device_type: str | None = None) -> list[PhysicalDevice]:
+    """The devices of one type, or all of them. minitf has one, the CPU."""
+    return [PhysicalDevice("/physical_device:CPU:0", "CPU")] if device_type in (None, "CPU") else []
