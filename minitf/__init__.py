@@ -204,6 +204,7 @@ from minitf.ops.initializers import Zeros as zeros_initializer
 from minitf.ops.printing import print
 from minitf.runtime.function import function
 from minitf.runtime.session import Session
+from minitf.train.module import Module
 
 __all__ = [
     "AUTO_REUSE",
@@ -213,6 +214,7 @@ __all__ = [
     "GradientTape",
     "Graph",
     "GraphKeys",
+    "Module",
     "Operation",
     "RegisterGradient",
     "Session",

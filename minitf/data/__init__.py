@@ -1,5 +1,6 @@
-"""Data to learn from."""
+"""Data to learn from, and pipelines that feed it."""
 
+from minitf.data.dataset import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Dataset
 from minitf.data.digits import load_digits
 
-__all__ = ["load_digits"]
+__all__ = ["AUTOTUNE", "INFINITE_CARDINALITY", "UNKNOWN_CARDINALITY", "Dataset", "load_digits"]

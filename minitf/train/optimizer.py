@@ -27,9 +27,10 @@ from minitf.framework import (
 from minitf.framework.apply import graph_of
 from minitf.framework.collections import GraphKeys
 from minitf.ops.variables import Variable
+from minitf.train.tracking import Trackable
 
 
-class Optimizer:
+class Optimizer(Trackable):
     """The base of the `tf.train` optimizers.
 
     A setting such as the learning rate may be a number, a tensor, a variable, or a function that
@@ -158,6 +159,7 @@ class Optimizer:
             with init_scope(), name_scope(""):
                 self._create_slots(new)
             self._trained.update({id(variable): variable for variable in new})
+            self._grew()
         settings: dict[DType, Any] = {}
         updates = []
         for g, variable in pairs:
@@ -215,6 +217,18 @@ class Optimizer:
         """All of its own state, sorted by name."""
         slots = [slot for by_variable in self._slots.values() for slot in by_variable.values()]
         return sorted(self._shared + slots, key=lambda variable: variable.name)
+
+    def _tracked_children(self) -> dict[str, Any]:
+        children = {**vars(self), **{v.name.removesuffix(":0"): v for v in self._shared}}
+        return {k: v for k, v in children.items() if k not in ("_slots", "_trained", "_shared")}
+
+    def _tracked_slots(self) -> list[tuple[Variable, str, Variable]]:
+        return [
+            (variable, name, slots[key])
+            for name, slots in self._slots.items()
+            for key, variable in self._trained.items()
+            if key in slots
+        ]
 
     # What a subclass defines.
 

@@ -52,3 +52,76 @@ ResourceApplyMomentum = define_update(
     kernel="momentum",
     accepts=FLOATS,
 )
+
+
+def _keras_momentum(
+    w: Any, velocity: Any, rate: Any, g: Any, momentum: Any, *, use_nesterov: bool
+) -> list[Any]:
+    # The rate is inside the velocity here, so a change of rate takes effect gradually.
+    velocity = velocity * momentum - rate * g
+    return [w + (velocity * momentum - rate * g if use_nesterov else velocity), velocity]
+
+
+ResourceApplyKerasMomentum = define_update(
+    "ResourceApplyKerasMomentum",
+    "variable:resource velocity:resource rate grad momentum",
+    _keras_momentum,
+    accepts=FLOATS,
+)
+
+
+def _adagrad(w: Any, squares: Any, rate: Any, g: Any) -> list[Any]:
+    squares = squares + g * g
+    return [w - rate * g / np.sqrt(squares), squares]
+
+
+ResourceApplyAdagrad = define_update(
+    "ResourceApplyAdagrad", "variable:resource squares:resource rate grad", _adagrad, accepts=FLOATS
+)
+
+
+def _adadelta(
+    w: Any, grad_square: Any, step_square: Any, rate: Any, rho: Any, epsilon: Any, g: Any
+) -> list[Any]:
+    grad_square = grad_square * rho + g * g * (1 - rho)
+    step = np.sqrt(step_square + epsilon) / np.sqrt(grad_square + epsilon) * g
+    return [w - rate * step, grad_square, step_square * rho + step * step * (1 - rho)]
+
+
+ResourceApplyAdadelta = define_update(
+    "ResourceApplyAdadelta",
+    "variable:resource grad_square:resource step_square:resource rate rho epsilon grad",
+    _adadelta,
+    accepts=FLOATS,
+)
+
+
+def _rmsprop(w: Any, mean_square: Any, velocity: Any, *inputs: Any, mean: Any = 0) -> list[Any]:
+    rate, rho, momentum, epsilon, g = inputs
+    mean_square = mean_square + (g * g - mean_square) * (1 - rho)
+    velocity = velocity * momentum + rate * g / np.sqrt(mean_square - mean * mean + epsilon)
+    return [w - velocity, mean_square, velocity]
+
+
+ResourceApplyRMSProp = define_update(
+    "ResourceApplyRMSProp",
+    "variable:resource mean_square:resource velocity:resource rate rho momentum epsilon grad",
+    lambda *inputs: _rmsprop(*inputs),
+    accepts=FLOATS,
+)
+
+
+def _centered_rmsprop(w: Any, mean: Any, *inputs: Any) -> list[Any]:
+    *_, rho, _momentum, _epsilon, g = inputs
+    mean = mean + (g - mean) * (1 - rho)
+    w, mean_square, velocity = _rmsprop(w, *inputs, mean=mean)
+    return [w, mean, mean_square, velocity]
+
+
+ResourceApplyCenteredRMSProp = define_update(
+    "ResourceApplyCenteredRMSProp",
+    "variable:resource mean:resource mean_square:resource velocity:resource "
+    "rate rho momentum epsilon grad",
+    _centered_rmsprop,
+    accepts=FLOATS,
+)
