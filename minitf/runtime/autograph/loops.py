@@ -74,7 +74,8 @@ def _first_values(names: list[str], enters: Any, body: Callable, state: State) -
     seen: Values = {}
 
     def rehearse() -> tuple:
-        seen.update(state.trace(lambda: body(engine.convert_to_tensor(0)), {}))
+        turn = ops.placeholder_with_default(0, [])  # Any turn: no shape may count on its value.
+        seen.update(state.trace(lambda: body(turn), {}))
         return ()
 
     engine.cond(ops.logical_and(enters, ops.logical_not(enters)), rehearse, lambda: ())
