@@ -38,6 +38,7 @@ from minitf.control_flow import (
     switch_case,
     while_loop,
 )
+from minitf.control_flow.assertions import assert_equal, assert_greater, assert_less, assert_rank
 from minitf.framework import (
     DType,
     Graph,
@@ -235,6 +236,10 @@ __all__ = [
     "as_dtype",
     "asin",
     "asinh",
+    "assert_equal",
+    "assert_greater",
+    "assert_less",
+    "assert_rank",
     "atan",
     "atan2",
     "atanh",

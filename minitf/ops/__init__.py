@@ -31,6 +31,7 @@ from minitf.ops.rectifiers import *
 from minitf.ops.reductions import *
 from minitf.ops.repeating import *
 from minitf.ops.resizing import *
+from minitf.ops.sampling import *
 from minitf.ops.scattering import *
 from minitf.ops.segments import *
 from minitf.ops.shapes import *

@@ -26,6 +26,7 @@ FORMULAS = """
     Identity ZerosLike OnesLike
     RealDiv Reciprocal Sqrt Rsqrt SqrtGrad Exp Log Tanh TanhGrad Sigmoid SigmoidGrad
     Sin Cos Pow Floor DivNoNan MulNoNan
+    Elu Softplus Erf
     FloorDiv FloorMod
     Less LessEqual Greater GreaterEqual Equal NotEqual LogicalAnd LogicalOr LogicalNot
     SelectV2 Cast
@@ -75,9 +76,12 @@ cdef inline bint run_typed(const Step* step, char** at, number* x, Py_ssize_t si
     cdef number* y = <number*>at[step.y]
     if step.formula < f.DIV:
         return f.arithmetic(step.formula, out, x, y, size)
-    if step.formula < f.FLOOR_DIV:
+    if step.formula < f.ELU:
         if number in floating:
             return f.calculus(step.formula, out, x, y, size)
+    elif step.formula < f.FLOOR_DIV:
+        if number in floating:
+            return f.rectify(step.formula, out, x, size)
     elif step.formula < f.LESS:
         if number is int32_t or number is int64_t:
             return f.divide_integers(step.formula, out, x, y, size)

@@ -33,6 +33,7 @@ cdef enum:
     COPY, ZEROS, ONES
     DIV, RECIPROCAL, SQRT, RSQRT, SQRT_GRAD, EXP, LOG, TANH, TANH_GRAD, SIGMOID, SIGMOID_GRAD
     SIN, COS, POW, FLOOR, DIV_NO_NAN, MUL_NO_NAN
+    ELU, SOFTPLUS, ERF
     FLOOR_DIV, FLOOR_MOD
     LESS, LESS_EQUAL, GREATER, GREATER_EQUAL, EQUAL, NOT_EQUAL, AND, OR, NOT
     SELECT, CAST
@@ -157,6 +158,33 @@ cdef inline bint calculus(
             out[i] = 0 if y[i] == 0 else a
     else:
         return False
+    return True
+
+
+cdef inline bint rectify(
+    int formula, floating* out, const floating* x, Py_ssize_t size
+) noexcept nogil:
+    """Beside 1, a small number loses its digits. Dividing by what was kept of it restores them."""
+    cdef Py_ssize_t i
+    cdef floating a, small, rounded, restored, one = 1
+    if formula == ELU:
+        for i in range(size):
+            a = x[i]
+            rounded = exp(a)
+            restored = (rounded - one) * (a / log(rounded))  # exp(a) - 1
+            restored = a if rounded == one else restored
+            restored = rounded - one if a < -one else restored
+            out[i] = restored if a < 0 else a
+    elif formula == SOFTPLUS:
+        for i in range(size):
+            a = x[i]
+            small = exp(a if a < 0 else -a)
+            rounded = one + small
+            restored = log(rounded) * (small / (rounded - one))  # log(1 + small)
+            out[i] = (0 if a < 0 else a) + (small if rounded == one else restored)
+    else:
+        for i in range(size):
+            out[i] = <floating>math.erf(x[i])
     return True
 
 
