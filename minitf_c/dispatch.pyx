@@ -5,19 +5,20 @@ is a short cut to it for the usual case, in which no graph is being built and th
 tensors, variables or Python numbers. All else goes the long way, through `apply` in Python.
 """
 
-import threading
-
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
 from minitf_c.kernel cimport Call
-from minitf_c.node cimport Rules
+from minitf_c.node cimport Rules, users_line
 from minitf_c.routine cimport Binding, Routine, run_native
 from minitf_c.tape cimport Entry, Tape
-from minitf_c.tensor cimport NativeTensor, scalar_like, wrap
+from minitf_c.tensor cimport NativeTensor, holds, key, scalar_like, wrap
 from minitf_c.values cimport FLOAT64, INT32, Value
 
-from minitf_c.node import users_line
 from minitf_c.tensor import from_numpy
+
+
+cdef extern from "Python.h":
+    void* PyThreadState_GetDict()
 
 
 cdef enum:
@@ -26,7 +27,6 @@ cdef enum:
 
 MOST_REMEMBERED = 512
 
-cdef object per_thread = threading.local()
 cdef object fallback_graph = None
 
 
@@ -43,9 +43,10 @@ cdef class ThreadState:
 
 cpdef ThreadState thread_state():
     """The calling thread's state."""
-    cdef ThreadState state = getattr(per_thread, "state", None)
+    cdef dict per_thread = <dict>PyThreadState_GetDict()
+    cdef ThreadState state = per_thread.get(ThreadState)
     if state is None:
-        state = per_thread.state = ThreadState()
+        state = per_thread[ThreadState] = ThreadState()
         state.tapes = ()
     return state
 
@@ -74,6 +75,10 @@ cdef class Op:
         self.int_inputs, self.routines = (), {}
 
     def __call__(self, *inputs, name=None, **attrs):
+        return self.call(inputs, attrs, name)
+
+    cpdef call(self, tuple inputs, dict attrs, name):
+        """`__call__` without the cost of keywords."""
         cdef ThreadState state = thread_state()
         if state.current_graph() is None:
             tensors = self.as_tensors(inputs, state)
@@ -87,12 +92,12 @@ cdef class Op:
 
     cpdef Routine routine(self, dict attrs, int input_count):
         """The routine for these attributes, made on first use."""
-        key = (input_count, *attrs.items()) if attrs else input_count
-        routine = self.routines.get(key)
+        variant = (input_count, *attrs.items()) if attrs else input_count
+        routine = self.routines.get(variant)
         if routine is None:
             if len(self.routines) >= MOST_REMEMBERED:
                 self.routines.clear()
-            routine = self.routines[key] = self.new_routine(attrs, input_count)
+            routine = self.routines[variant] = self.new_routine(attrs, input_count)
         return routine
 
     cdef tuple as_tensors(self, tuple inputs, ThreadState state):
@@ -211,8 +216,16 @@ cdef class NativeVariable:
     cdef public Routine _reader
 
     cdef read(self, ThreadState state):
+        """The value, for use as an operand. Under a tape, one read serves until it changes."""
+        cdef Tape tape = state.tapes[0] if len(state.tapes) == 1 else None
+        cdef NativeTensor value = None if tape is None else tape.reads.get(key(self))
+        if value is not None and holds(self._handle, value):
+            return value
         self._announce(self._handle, state.tapes)
-        return (<Op?>self._reader.op_def).execute(self._reader, (self._handle,), state)
+        value = (<Op?>self._reader.op_def).execute(self._reader, (self._handle,), state)
+        if tape is not None and key(self._handle) in tape.variables:
+            tape.reads[key(self)] = value
+        return value
 
     cpdef _announce(self, handle, tuple tapes):
         """Tell `tapes` that the variable is being used. They watch trainable ones unasked."""
@@ -220,4 +233,4 @@ cdef class NativeVariable:
         for tape in tapes:
             if self._trainable and tape.watches_variables:
                 tape.watch(handle)
-                tape.variables[id(handle)] = self
+                tape.variables[key(handle)] = self

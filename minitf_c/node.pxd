@@ -14,3 +14,6 @@ cdef class Node:
     cdef public dict attrs
     cdef public Rules rules
     cdef public object origin
+
+
+cpdef tuple users_line()

@@ -5,7 +5,14 @@ use of an op. That is why one set of rules serves graphs and tapes.
 """
 
 import os
-import sys
+
+
+cdef extern from "frameobject.h":
+    ctypedef struct PyFrameObject
+    PyFrameObject* PyEval_GetFrame()
+    object PyFrame_GetCode "(PyObject*)PyFrame_GetCode"(PyFrameObject* frame)
+    int PyFrame_GetLineNumber(PyFrameObject* frame)
+
 
 cdef str library = os.path.dirname(os.path.dirname(__file__)) + os.sep + "minitf" + os.sep
 
@@ -41,9 +48,13 @@ cdef class Node:
         return self.attrs[name]
 
 
-def users_line():
+cpdef tuple users_line():
     """The innermost caller outside minitf, as (code object, line number)."""
-    frame = sys._getframe()
-    while (<str>frame.f_code.co_filename).startswith(library) and frame.f_back is not None:
+    if PyEval_GetFrame() == NULL:
+        return None
+    frame = <object>PyEval_GetFrame()
+    code = PyFrame_GetCode(<PyFrameObject*>frame)
+    while (<str>code.co_filename).startswith(library) and frame.f_back is not None:
         frame = frame.f_back
-    return frame.f_code, frame.f_lineno
+        code = PyFrame_GetCode(<PyFrameObject*>frame)
+    return code, PyFrame_GetLineNumber(<PyFrameObject*>frame)

@@ -2,12 +2,13 @@ from minitf_c.node cimport Node
 
 
 cdef class Entry(Node):
-    cdef public str name
+    pass
 
 
 cdef class Tape:
     cdef readonly dict producers
     cdef readonly dict variables
+    cdef readonly dict reads
     cdef public bint watches_variables
 
     cpdef watch(self, tensor)

@@ -6,6 +6,7 @@ graph in all but name, and the same traversal walks them.
 """
 
 from minitf_c.node cimport Rules
+from minitf_c.tensor cimport key
 from minitf_c.traversal cimport Traversal
 
 cdef Rules NO_RULES = Rules()
@@ -21,26 +22,27 @@ cdef class Tape:
     def __cinit__(self):
         self.producers = {}
         self.variables = {}  # id(handle) -> variable, in the order of their first use
+        self.reads = {}  # variable's id -> its latest read
 
     cpdef watch(self, tensor):
         """Start following `tensor`, with an entry that has no op and no inputs."""
-        if id(tensor) in self.producers:
+        if key(tensor) in self.producers:
             return
         cdef Entry source = Entry.__new__(Entry)
         source.inputs, source.outputs, source.rules = (), (tensor,), NO_RULES
-        self.producers[id(tensor)] = source
+        self.producers[key(tensor)] = source
 
     cpdef bint follows(self, tuple inputs):
         """Is one of `inputs` watched?"""
         for x in inputs:
-            if id(x) in self.producers:
+            if key(x) in self.producers:
                 return True
         return False
 
     cpdef record(self, Node entry):
         """Keep `entry`, and watch its outputs."""
         for y in entry.outputs:
-            self.producers[id(y)] = entry
+            self.producers[key(y)] = entry
 
 
 cdef class TapeTraversal(Traversal):
@@ -52,4 +54,4 @@ cdef class TapeTraversal(Traversal):
         self.producers = tape.producers
 
     cpdef Node producer(self, tensor):
-        return self.producers.get(id(tensor))
+        return self.producers.get(key(tensor))

@@ -4,6 +4,7 @@ Arrays are copied on the way in and on the way out, so that editing one never ch
 Only an op's NumPy reference sees the memory itself, and only to read it.
 """
 
+cimport cython
 cimport numpy as cnp
 from cpython.ref cimport Py_INCREF
 from libc.stdint cimport int64_t
@@ -37,6 +38,7 @@ def install(type subclass, list dtype_of_kind, list dtype_of_handle):
     tensor_class, dtypes, handle_dtypes = subclass, dtype_of_kind, dtype_of_handle
 
 
+@cython.no_gc
 cdef class NativeTensor:
     """One owner of a `Value`."""
 
@@ -56,6 +58,8 @@ cdef class NativeTensor:
     @property
     def dims(self):
         """The shape as a plain tuple."""
+        if self.value.rank == 0:
+            return ()
         return tuple([self.value.shape[axis] for axis in range(self.value.rank)])
 
     def numpy(self):
@@ -73,6 +77,11 @@ cdef class NativeTensor:
         return array
 
 
+cdef extern from "Python.h":
+    bint PyObject_IS_GC(object item)
+    void PyObject_GC_UnTrack(void* item)
+
+
 cdef extern from "numpy/arrayobject.h":
     object PyArray_Scalar(void* data, cnp.dtype descriptor, object base)
 
@@ -88,6 +97,8 @@ cdef NativeTensor wrap(Value* value):
     if value == NULL:
         raise MemoryError()
     cdef NativeTensor tensor = NativeTensor.__new__(tensor_class)
+    if PyObject_IS_GC(tensor):
+        PyObject_GC_UnTrack(<void*>tensor)  # It is part of no cycle: spare the collector the visit.
     release(tensor.value)
     tensor.value = value
     return tensor
@@ -156,6 +167,11 @@ cdef Cell* cell_of(NativeTensor handle) except NULL:
     if handle.value.kind != VARIABLE:
         raise TypeError("This tensor is not a variable's handle.")
     return <Cell*>handle.value.data
+
+
+cdef bint holds(NativeTensor handle, NativeTensor tensor) except -1:
+    """Is `tensor` still the variable's value? While it is held, any update makes a new one."""
+    return cell_of(handle).current == tensor.value
 
 
 def load(NativeTensor handle not None):

@@ -11,10 +11,12 @@ For a = x * x and y = a * 0.1, the counts start at y: 0, a: 1, x: 2.
     pop x    sum the two: 0.2 * x
 
 Nothing here knows whether a gradient is a number or a node in a graph. `tf.gradients` and
-`GradientTape` both run this file. Tensors are looked up by `id`, since `==` on them is an op.
+`GradientTape` both run this file.
 """
 
 from collections import deque
+
+from minitf_c.tensor cimport key
 
 
 cdef class Traversal:
@@ -33,6 +35,7 @@ cdef class Traversal:
     def run(self, list ys not None, list seeds not None, list xs not None, stops=()):
         """The gradient for each of `xs`, or None. No gradient passes the ops in `stops`."""
         cdef Node op
+        cdef Py_ssize_t i
         cdef set visited = set()
         self.mark(ys, xs, set(stops))
         for y, seed in zip(ys, seeds):
@@ -69,17 +72,20 @@ cdef class Traversal:
     cdef mark(self, list ys, list xs, set stops):
         """Find the ops on a differentiable path from `xs` to `ys`, and count their edges."""
         cdef Node op, source
+        cdef Py_ssize_t i
         # Backwards from ys: who consumes each tensor? `x * x` is listed twice under x.
         cdef dict consumers = {}
         cdef list stack = [op for op in dict.fromkeys(map(self.producer, ys)) if op is not None]
         cdef set reached = set(stack)
         while stack:
             op = stack.pop()
-            for i, x in enumerate(() if op in stops else op.inputs):
+            if op in stops:
+                continue
+            for i, x in enumerate(op.inputs):
                 source = self.producer(x)
-                if source is not None and op.rules.reaches(i) and x.dtype.is_differentiable:
-                    consumers.setdefault(id(x), []).append(op)
-                    if source not in reached:
+                if source is not None and op.rules.reaches(i):
+                    consumers.setdefault(key(x), []).append(op)
+                    if source not in reached and x.dtype.is_differentiable:
                         reached.add(source)
                         stack.append(source)
 
@@ -89,8 +95,8 @@ cdef class Traversal:
             x = stack.pop()
             if self.wants(x) or not x.dtype.is_differentiable:
                 continue
-            self.wanted.add(id(x))
-            source, edges = self.producer(x), consumers.get(id(x), ())
+            self.wanted.add(key(x))
+            source, edges = self.producer(x), consumers.get(key(x), ())
             self.pending[source] = self.pending.get(source, 0) + len(edges)
             for op in edges:
                 if op not in self.marked:
@@ -121,9 +127,9 @@ cdef class Traversal:
     cpdef list apply_rules(self, Node op, list grads):
         """The chain rule for one op: from its outputs' gradients to one for each input."""
         cdef list partials = [None] * len(op.inputs)
-        if all([g is None for g in grads]):
-            return partials
         g = grads[0] if len(grads) == 1 else grads
+        if g is None or (g is grads and all([each is None for each in grads])):
+            return partials
         if op.rules.joint is not None:
             return list(op.rules.joint(op, g))
         if not op.rules.by_input:
@@ -135,7 +141,7 @@ cdef class Traversal:
 
     cdef send(self, tensor, gradient):
         if gradient is not None and self.wants(tensor):
-            self.partials.setdefault(id(tensor), []).append(gradient)
+            (<list>self.partials.setdefault(key(tensor), [])).append(gradient)
 
     cdef count_down(self, Node op):
         cdef Py_ssize_t count = self.pending[op] - 1
@@ -146,25 +152,27 @@ cdef class Traversal:
             self.enqueue(op)
 
     cdef enqueue(self, Node op):
-        ready = [op] if self.loops is None else self.loops.release(op)
-        self.queue.extend(ready)
+        cdef list ready = [op] if self.loops is None else self.loops.release(op)
+        for each in ready:
+            self.queue.append(each)
         if self.observer is not None:
             self.observer("queue", op, ready)
 
     cdef total(self, tensor):
         """Sum the partial gradients of `tensor`, once."""
-        cdef list partials = self.partials.get(id(tensor))
+        cdef list partials = self.partials.get(key(tensor))
         if not partials:
             return None
         if len(partials) > 1:
-            self.partials[id(tensor)] = [self.add(tensor, partials)]
+            total = self.add(tensor, partials)
             if self.observer is not None:
-                self.observer("sum", tensor, partials, self.partials[id(tensor)][0])
-        return self.partials[id(tensor)][0]
+                self.observer("sum", tensor, partials, total)
+            partials = self.partials[key(tensor)] = [total]
+        return partials[0]
 
     cpdef bint wants(self, tensor):
         """Is the gradient of `tensor` needed on the way to `xs`?"""
-        return id(tensor) in self.wanted
+        return key(tensor) in self.wanted
 
     cpdef Node producer(self, tensor):
         """The node that made `tensor`, or None if that is not on record."""

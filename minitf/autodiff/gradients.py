@@ -10,8 +10,6 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minitf_c.traversal import Traversal
-
 from minitf import ops
 from minitf.autodiff import control_gradients as control_gradients  # Registers its rules.
 from minitf.autodiff.loop_state import GraphLoopState
@@ -29,6 +27,7 @@ from minitf.framework.apply import graph_of
 from minitf.framework.context import reach
 from minitf.framework.modes import require_graph
 from minitf.ops.arithmetic import AddN
+from minitf_c.traversal import Traversal
 
 Observer = Callable[..., None]
 
@@ -114,7 +113,7 @@ def seed_for(y: Tensor, weights: Any) -> Tensor | None:
     if not y.dtype.is_differentiable:
         return None
     if weights is None:
-        return ops.fill(ops.shape_of(y), y.dtype.numpy.type(1))
+        return ops.ones_like(y, name="Fill")
     seed = convert_to_tensor(weights, dtype_hint=None if y.dtype.is_list else y.dtype)
     if seed.dtype != y.dtype:
         raise TypeError(f"The weights of a {y.dtype.name} tensor cannot be {seed.dtype.name}.")

@@ -17,10 +17,6 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from minitf_c.dispatch import current_graph, thread_state
-from minitf_c.tape import Tape, TapeTraversal
-from minitf_c.tensor import load
-
 from minitf import ops
 from minitf.autodiff import jacobians
 from minitf.autodiff.gradients import (
@@ -34,6 +30,9 @@ from minitf.autodiff.gradients import (
 from minitf.framework import Graph, GraphTensor, Node, Operand, Tensor, convert_to_tensor, nest
 from minitf.ops.arithmetic import AddN
 from minitf.ops.variables import Variable
+from minitf_c.dispatch import current_graph, thread_state
+from minitf_c.tape import Tape, TapeTraversal
+from minitf_c.tensor import load
 
 
 class GradientTape:
@@ -102,6 +101,7 @@ class GradientTape:
     def reset(self) -> None:
         """Forget all that was recorded and watched."""
         self.record.producers.clear()
+        self.record.reads.clear()
         self._variables.clear()
 
     def gradient(
@@ -178,7 +178,7 @@ def _source(x: Any) -> Tensor:
         raise TypeError(
             f"Gradients are of tensors and with respect to tensors or variables, not {x!r:.80}."
         )
-    return x if current_graph() is None else convert_to_tensor(x)
+    return convert_to_tensor(x)
 
 
 def backward(

@@ -12,14 +12,14 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from minitf_c.dispatch import current_graph
-from minitf_c.tensor import from_numpy
 
 from minitf.framework import dtypes, hooks
 from minitf.framework.dtypes import DType, as_dtype
 from minitf.framework.graph import Graph
 from minitf.framework.shapes import TensorShape
 from minitf.framework.tensor import EagerTensor, GraphTensor, Operand, Tensor
+from minitf_c.dispatch import current_graph
+from minitf_c.tensor import from_numpy
 
 _PLAIN = {int, float, bool}
 
@@ -29,10 +29,11 @@ def convert_to_tensor(
 ) -> Tensor:
     """`value` as a tensor: of `dtype` if that is given, else of `dtype_hint` if that is possible."""
     graph = current_graph()
-    if type(value) is np.ndarray and graph is None and dtype is dtype_hint is None:
-        kind = _KIND_OF.get(value.dtype)
-        if kind is not None:
-            return from_numpy(value, kind)
+    if graph is None:  # Short cuts for what every eager step does.
+        if type(value) is EagerTensor and (dtype is None or dtype is value.dtype):
+            return value
+        if type(value) is np.ndarray and dtype is dtype_hint is None and value.dtype in _KIND_OF:
+            return from_numpy(value, _KIND_OF[value.dtype])
     dtype = None if dtype is None else as_dtype(dtype)
     if dtype is None and dtype_hint is not None and not isinstance(value, Operand):
         try:
@@ -97,7 +98,9 @@ def to_eager(value: Any, dtype: DType | None) -> EagerTensor:
         dtype = as_dtype(array.dtype) if typed else _python_default(value, array)
     elif array.size:
         _check_lossless(array, dtype, typed)
-    with np.errstate(over="ignore"):
+    if array.dtype.kind != "f" or array.dtype == dtype.numpy:
+        return from_numpy(array, dtype.kind)
+    with np.errstate(over="ignore", invalid="ignore"):  # 1e300 is infinity in float32.
         return from_numpy(array, dtype.kind)
 
 

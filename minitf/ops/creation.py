@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any
 
 import numpy as np
-from minitf_c.dispatch import current_graph
-from minitf_c.tensor import from_numpy, view
 
 from minitf import ops
 from minitf.framework import (
@@ -32,6 +31,8 @@ from minitf.framework.modes import require_graph
 from minitf.ops.elementwise import define_elementwise
 from minitf.ops.shapes import shape_from
 from minitf.ops.windows import Window, copy_of
+from minitf_c.dispatch import current_graph
+from minitf_c.tensor import from_numpy, view
 
 __all__ = [
     "constant",
@@ -144,17 +145,20 @@ def fill(dims: Any, value: Any, name: str | None = None) -> Tensor:
     return Fill(dims, value, name=name)
 
 
+@functools.cache
+def _scalar(number: int, dtype: DType, eager: bool) -> Any:
+    value = np.array("1" * number) if dtype is dtypes.string else dtype.numpy.type(number)
+    return to_eager(value, dtype) if eager else value
+
+
 def zeros(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
     """A tensor of zeros."""
-    dtype = as_dtype(dtype)
-    return Fill(
-        shape, np.array("") if dtype is dtypes.string else dtype.numpy.type(0), name=name or "zeros"
-    )
+    return Fill(shape, _scalar(0, as_dtype(dtype), current_graph() is None), name=name or "zeros")
 
 
 def ones(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
     """A tensor of ones."""
-    return Fill(shape, as_dtype(dtype).numpy.type(1), name=name or "ones")
+    return Fill(shape, _scalar(1, as_dtype(dtype), current_graph() is None), name=name or "ones")
 
 
 _ARRAYS = (*NUMBERS, dtypes.bool)

@@ -73,24 +73,25 @@ def unbroadcast(g: Tensor, like: Tensor, op: Node | None = None) -> Tensor:
         return g
     if dims == ():
         return ops.reduce_sum(g)
-    others = [g.dims] if op is None else [x.dims for x in op.inputs if x is not like]
-    if all(other == () for other in others) and op is not None:
-        return g
-    axes = _stretched_axes(dims, g.dims, others)
-    if axes is None:  # Equal ranks do not mean equal shapes: (None,) may be (1,) against (5,).
+    others = (g.dims,) if op is None else tuple([x.dims for x in op.inputs if x is not like])
+    found = _stretched_axes(dims, g.dims, others)
+    if found is None:  # Equal ranks do not mean equal shapes: (None,) may be (1,) against (5,).
         shape = ops.shape(like)
         return ops.reshape(ops.reduce_sum(g, BroadcastGradientArgs(shape, ops.shape(g))[0]), shape)
-    if axes:
-        g = ops.reduce_sum(g, axes, keepdims=True)
-    added = len(g.dims) - len(dims)
-    return ops.reduce_sum(g, list(range(added))) if added else g
+    stretched, added = found
+    if stretched:
+        g = ops.reduce_sum(g, stretched, keepdims=True)
+    return ops.reduce_sum(g, added) if added else g
 
 
-def _stretched_axes(dims: Dims | None, full: Dims | None, others: list[Any]) -> list[int] | None:
-    """The axes of `full` along which a size of 1 in `dims` may have been stretched.
+@functools.lru_cache(maxsize=1024)
+def _stretched_axes(dims: Any, full: Any, others: tuple[Any, ...]) -> tuple[Dims, Dims] | None:
+    """The axes of `full` that a size of 1 in `dims` may have been stretched to, and the new ones.
 
     None if that depends on sizes that are not known yet.
     """
+    if all(other == () for other in others):
+        return (), ()
     if dims is None or full is None or None in others:
         return None
     axes = []
@@ -100,7 +101,7 @@ def _stretched_axes(dims: Dims | None, full: Dims | None, others: list[Any]) -> 
                 return None
             if dims[-back] == 1:
                 axes.append(len(full) - back)
-    return axes
+    return tuple(axes), tuple(range(len(full) - len(dims)))
 
 
 def _summed_axes(first: Sequence[int], second: Sequence[int]) -> list[np.ndarray]:

@@ -97,11 +97,18 @@ def _flags(op: Node) -> tuple[bool, bool]:
     return op.attrs[names[0]], op.attrs[names[1]]
 
 
+def _like(op: Node, a: Tensor, b: Tensor, flip_a: bool, flip_b: bool) -> Tensor:
+    """Another product of the kind that `op` is."""
+    if op.op_def is MatMul:
+        return MatMul(a, b, transpose_a=flip_a, transpose_b=flip_b)
+    return BatchMatMulV2(a, b, adj_x=flip_a, adj_y=flip_b)
+
+
 @MatMul.gradient("a", formula="g @ b.T")
 @BatchMatMulV2.gradient("a", formula="g @ b.T")
 def _(op: Node, g: Tensor) -> Tensor:
     (a, b), (flip_a, flip_b) = op.inputs, _flags(op)
-    partial = matmul(b, g, flip_b, True) if flip_a else matmul(g, b, False, not flip_b)
+    partial = _like(op, b, g, flip_b, True) if flip_a else _like(op, g, b, False, not flip_b)
     return partial if op.op_def is MatMul else unbroadcast(partial, a)
 
 
@@ -109,17 +116,18 @@ def _(op: Node, g: Tensor) -> Tensor:
 @BatchMatMulV2.gradient("b", formula="a.T @ g")
 def _(op: Node, g: Tensor) -> Tensor:
     (a, b), (flip_a, flip_b) = op.inputs, _flags(op)
-    partial = matmul(g, a, True, flip_a) if flip_b else matmul(a, g, not flip_a, False)
+    partial = _like(op, g, a, True, flip_a) if flip_b else _like(op, a, g, not flip_a, False)
     return partial if op.op_def is MatMul else unbroadcast(partial, b)
 
 
 def _is_stack(x: Any) -> bool:
     """Whether `x` is, or may be, more than one matrix."""
+    if isinstance(x, Operand):
+        return (dims := x.dims) is None or len(dims) > 2
     depth = 0
     while isinstance(x, (list, tuple)) and x:
         x, depth = x[0], depth + 1
-    dims = x.dims if isinstance(x, Operand) else np.shape(x)
-    return dims is None or depth + len(dims) > 2
+    return depth + (2 if x.ndim is None else x.ndim) > 2 if hasattr(x, "ndim") else depth > 2
 
 
 def matmul(

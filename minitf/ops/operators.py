@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from minitf_c.dispatch import current_graph
-
-from minitf.framework import GraphTensor, Operand, Tensor
+from minitf.framework import GraphTensor, OpDef, Operand, Tensor
 from minitf.ops import arithmetic, choices, functions, slicing
 from minitf.ops.matmul import matmul
+from minitf_c.dispatch import current_graph
 
 _BINARY: dict[str, Callable[..., Tensor]] = {
     "add": arithmetic.AddV2,
@@ -38,8 +37,9 @@ _OTHERS: dict[str, Callable[..., Tensor]] = {
 
 
 def _add_binary(name: str, op: Callable[..., Tensor]) -> None:
-    setattr(Operand, f"__{name}__", lambda x, y: op(x, y, name=name))
-    setattr(Operand, f"__r{name}__", lambda y, x: op(x, y, name=name))
+    call = op.call if isinstance(op, OpDef) else lambda inputs, _, name: op(*inputs, name=name)
+    setattr(Operand, f"__{name}__", lambda x, y: call((x, y), {}, name))
+    setattr(Operand, f"__r{name}__", lambda y, x: call((x, y), {}, name))
 
 
 def _compares_values(x: Any, other: Any) -> bool:

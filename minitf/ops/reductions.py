@@ -107,9 +107,11 @@ def reduce(op: OpDef, x: Any, axis: Any, keepdims: bool | None, name: str | None
 
 def with_kept_axes(op: Node, reduced: Tensor) -> Tensor:
     """`reduced`, shaped like the result of `op`, made to broadcast against the input of `op`."""
+    if op.attrs["keep_dims"] or reduced.dims == ():
+        return reduced
     x, axes = op.inputs
     found = reduced_axes(x, axes)
-    if op.attrs["keep_dims"] or reduced.dims == () or found == list(range(len(found or ()))):
+    if found == list(range(len(found or ()))):  # Broadcasting adds leading axes by itself.
         return reduced
     if found is not None:
         for axis in found:
@@ -161,9 +163,11 @@ Mean = define_reduction(
 @Mean.gradient("x", formula="spread(g / n)")
 def _(op: Node, g: Tensor) -> Tensor:
     (x, axes), (z,) = op.inputs, op.outputs
-    found = reduced_axes(x, axes)
-    sizes = [None] if found is None else [x.dims[axis] for axis in found]
-    if None in sizes:
+    sizes = x.dims
+    if z.dims != ():
+        found = reduced_axes(x, axes)
+        sizes = None if found is None else [x.dims[axis] for axis in found]
+    if sizes is None or None in sizes:
         return _spread(op, g / ops.cast(ops.size(x) // ops.maximum(ops.size(z), 1), g.dtype))
     return _spread(op, g / math.prod(sizes))
 

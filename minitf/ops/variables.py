@@ -16,9 +16,6 @@ import functools
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from minitf_c.dispatch import NativeVariable, current_graph, thread_state
-from minitf_c.tensor import new_handle, store
-
 from minitf import ops
 from minitf.framework import (
     Graph,
@@ -39,6 +36,8 @@ from minitf.framework.modes import eager_scope
 from minitf.framework.tensor import Concrete, show
 from minitf.ops import variable_ops as raw
 from minitf.ops.slicing import StridedSliceGrad, get_item, spell
+from minitf_c.dispatch import NativeVariable, current_graph, thread_state
+from minitf_c.tensor import new_handle, store
 
 __all__ = [
     "Variable",
@@ -157,7 +156,7 @@ class Variable(NativeVariable, Concrete, Operand):
         """The value at this point of the program."""
         handle = self.handle
         self._announce(handle, thread_state().tapes)
-        if isinstance(handle, GraphTensor) and handle.graph.building_function:
+        if type(handle) is GraphTensor and handle.graph.building_function:
             handle.graph.variables_read[id(self)] = self
         return raw.ReadVariableOp(handle, dtype=self.dtype)
 
@@ -188,7 +187,7 @@ class Variable(NativeVariable, Concrete, Operand):
     ) -> Any:
         """Replace the value. In a graph, that happens when the returned tensor is run."""
         value = convert_to_tensor(value, self.dtype)
-        if not self.shape.is_compatible_with(value.shape):
+        if value.dims != self.dims and not self.shape.is_compatible_with(value.shape):
             raise ValueError(
                 f"'{self.name}' has shape {self.shape}, so it cannot take a value of shape {value.shape}."
             )

@@ -1,0 +1,4 @@
+class Kernel: ...
+
+KERNELS: dict[str, Kernel]
+WIDEST_INSTRUCTION_SET: int

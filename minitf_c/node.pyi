@@ -1,0 +1,23 @@
+from collections.abc import Callable
+from types import CodeType
+from typing import Any
+
+class Rules:
+    by_input: dict[int, Any]
+    joint: Callable[..., Any] | None
+    blocks: bool
+    takes_none: bool
+    def reaches(self, index: int) -> bool: ...
+
+class Node:
+    op_def: Any
+    inputs: tuple[Any, ...]
+    outputs: tuple[Any, ...]
+    attrs: dict[str, Any]
+    rules: Rules
+    origin: tuple[CodeType, int]
+    @property
+    def type(self) -> str: ...
+    def get_attr(self, name: str) -> Any: ...
+
+def users_line() -> tuple[CodeType, int]: ...

@@ -1,0 +1,3 @@
+LARGEST_BLOCK: int
+
+def idle_bytes() -> int: ...

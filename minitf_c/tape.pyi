@@ -1,0 +1,18 @@
+from typing import Any
+
+from minitf_c.node import Node
+from minitf_c.traversal import Traversal
+
+class Entry(Node): ...
+
+class Tape:
+    producers: dict[int, Node]
+    variables: dict[int, Any]
+    reads: dict[int, Any]
+    watches_variables: bool
+    def watch(self, tensor: Any) -> None: ...
+    def follows(self, inputs: tuple[Any, ...]) -> bool: ...
+    def record(self, entry: Node) -> None: ...
+
+class TapeTraversal(Traversal):
+    def __init__(self, tape: Tape) -> None: ...
