@@ -21,7 +21,7 @@ def __getattr__(name: str) -> Callable[..., Any]:
             for p in parameters
             if p.kind is p.KEYWORD_ONLY and p.default is not p.empty
         }
-        inputs = []
+        inputs: list[Any] = []
         for i, role in enumerate(op.declared_roles):
             if role.name not in arguments:
                 raise TypeError(

@@ -140,7 +140,7 @@ cdef dict int_constants = {}
 
 
 cdef int_constant(x):
-    """An int, or a few of them, as an int32 tensor; else None. The same ones come again and again."""
+    """An int, or a few of them, as an int32 tensor; else None. The same ones keep coming."""
     if type(x) is list or type(x) is tuple:
         if len(x) > FEW or not all([type(n) is int and -2**31 <= n < 2**31 for n in x]):
             return None

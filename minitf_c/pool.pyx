@@ -83,13 +83,13 @@ def idle_bytes():
     return idle_total
 
 
-def _before_fork():
+def _hold():
     lock(&guard)  # Or the child could inherit a lock that another thread held.
 
 
-def _after_fork():
+def _let_go():
     unlock(&guard)
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)
+    os.register_at_fork(before=_hold, after_in_parent=_let_go, after_in_child=_let_go)

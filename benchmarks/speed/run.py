@@ -105,7 +105,8 @@ def main():
         for engine, r in row.items():
             lead = f"  {ratios[engine]:.2f}x the best peer" if engine in ratios else ""
             print(
-                f"{name:7}{engine:16}{r['step'] * 1e6:10.1f} us/step  first {r['first']:6.3f} s  loss {r['loss']:.4f}{lead}",
+                f"{name:7}{engine:16}{r['step'] * 1e6:10.1f} us/step  first {r['first']:6.3f} s "
+                f" loss {r['loss']:.4f}{lead}",
                 flush=True,
             )
 

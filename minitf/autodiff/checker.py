@@ -60,7 +60,7 @@ def _differences(
 def check_gradients(
     f: Callable[..., Any], *inputs: Any, order: int = 1, tolerance: float = 1e-5
 ) -> float:
-    """Raise AssertionError, naming the input and element, if a gradient of `f` is wrong at `inputs`.
+    """Raise AssertionError, naming the input and the element, if a gradient of `f` is wrong.
 
     The inputs are made float64. With `order=2` the gradients of the gradients are checked too.
     Returns the largest error found, relative to 1 or to the slope if that is larger.
@@ -73,10 +73,10 @@ def check_gradients(
     worst, outputs = 0.0, {"the result": f}
     for _ in range(order):
         for label, function in outputs.items():
-            for name, value, *jacobians in zip(
+            for name, value, got, want in zip(
                 names, values, *compute_gradient(function, values, 1e-6)
             ):
-                worst = max(worst, _compare(label, name, value, *jacobians, tolerance))
+                worst = max(worst, _compare(label, name, value, got, want, tolerance))
         outputs = {
             f"the gradient of {label} for {name}": _gradient_of(function, i)
             for label, function in outputs.items()
@@ -120,7 +120,8 @@ def _compare(
         )
         output = f"element {row} of {label}" if len(errors) > 1 else label
         raise AssertionError(
-            f"The gradient is wrong for {element} = {x.flat[column]:.6g}. For {output}, "
-            f"backpropagation gives {got[row, column]:.6g} and finite differences give {want[row, column]:.6g}."
+            f"The gradient is wrong for {element} = {x.flat[column]:.6g}. For {output},"
+            f" backpropagation gives {got[row, column]:.6g} and finite differences give"
+            f" {want[row, column]:.6g}."
         )
     return float(errors.max(initial=0))

@@ -14,10 +14,6 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minitf_c.dispatch import compute, record_entry, thread_state
-from minitf_c.node import Rules
-from minitf_c.tape import Tape
-
 from minitf import ops
 from minitf.framework import (
     GraphTensor,
@@ -33,6 +29,9 @@ from minitf.framework import (
     nest,
 )
 from minitf.framework import define_op as define_builtin
+from minitf_c.dispatch import compute, record_entry, thread_state
+from minitf_c.node import Rules
+from minitf_c.tape import Tape
 
 __all__ = ["RegisterGradient", "custom_gradient", "define_op"]
 
@@ -121,7 +120,7 @@ def with_traceback(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class RegisterGradient:
-    """Decorates `rule(op, *grads)`, which returns a gradient for each input, and gives it a name."""
+    """Decorates `rule(op, *grads)`, which returns a gradient for each input, and names it."""
 
     def __init__(self, op_type: str) -> None:
         if not isinstance(op_type, str):
@@ -185,7 +184,8 @@ class custom_gradient:
         variables, name = list(spy.variables.values()), getattr(self._f, "__name__", "f")
         if variables and not {"variables", "kwargs"} & set(inspect.signature(grad).parameters):
             raise TypeError(
-                f"'{name}' reads the variable '{variables[0].name}', so its grad function needs a `variables` argument."
+                f"'{name}' reads the variable '{variables[0].name}', so its grad function needs a"
+                " `variables` argument."
             )
         ys = [convert_to_tensor(y) for y in nest.flatten(result)]
         sources = [*nest.flatten(args), *(variable.handle for variable in variables)]

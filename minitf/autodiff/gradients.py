@@ -93,7 +93,7 @@ def as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, (list, tuple)) else [] if value is None else [value]
 
 
-def source_of(graph: Graph, x: Any) -> GraphTensor:
+def source_of(graph: Graph, x: Any) -> Any:
     """The tensor at which the gradient for `x` arrives: itself, or a variable's handle."""
     with graph.as_default():
         return x.handle if isinstance(x, ops.Variable) else convert_to_tensor(x)

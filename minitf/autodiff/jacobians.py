@@ -52,7 +52,8 @@ def batch_jacobian(backward: Backward, y: Tensor, x: Any) -> Any:
     """dy[b, i...] / dx[b, j...] at [b, i..., j...]. One pass serves every row of the batch."""
     if not (y.shape[:1].is_compatible_with(x.shape[:1]) and min(y.ndim or 2, x.ndim or 2) >= 2):
         raise ValueError(
-            f"batch_jacobian needs two axes or more and equal batch sizes, not {y.shape} and {x.shape}."
+            f"batch_jacobian needs two axes or more and equal batch sizes, not {y.shape} and"
+            f" {x.shape}."
         )
     (rows,) = _rows(backward, y, [x], 1)
     if rows is None:

@@ -17,8 +17,6 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
-from minitf_c.traversal import LoopState
-
 from minitf import ops
 from minitf.control_flow import lists
 from minitf.control_flow.contexts import Branch, Cond, Loop, carry_through
@@ -26,6 +24,7 @@ from minitf.framework import Graph, GraphTensor, Node, Operation, Tensor
 from minitf.framework.context import Context, encloses, reach, trapped, uncaptured
 from minitf.ops.creation import Const, ZerosLike
 from minitf.ops.variable_ops import ReadVariableOp
+from minitf_c.traversal import LoopState
 
 
 class GraphLoopState(LoopState):
@@ -50,7 +49,7 @@ class GraphLoopState(LoopState):
 
     # The hooks.
 
-    def begin(self, marked: Sequence[Node]) -> None:
+    def begin(self, marked: Sequence[Any]) -> None:
         """Note the Exits and Switches of each loop that a gradient will pass through."""
         for op in marked:
             if (loop := _loop_left_by(op)) is not None:
@@ -60,7 +59,7 @@ class GraphLoopState(LoopState):
                 self._switches.setdefault(loop, []).append(op)
 
     def release(self, op: Node) -> list[Node]:
-        """Hold a loop's Exits until all are ready; then let them go, and the Switches after them."""
+        """Hold a loop's Exits until all are ready; then queue them, and then its Switches."""
         loop = _loop_left_by(op)
         if loop is None or op not in self._exits.get(loop, ()):
             return [op]
@@ -68,7 +67,7 @@ class GraphLoopState(LoopState):
         return [] if self._missing_exits[loop] else [*self._exits[loop], *self._switches[loop]]
 
     def needs_zeros(self, op: Operation, grads: list[Any]) -> list[int] | None:
-        """A loop's Switch needs its Exit's gradient on the first visit, and the body's on the second."""
+        """A loop's Switch needs its Exit's gradient on the first visit, and then the body's."""
         if loop_switched_by(op) is not None:
             side = int(op in self.open_merges)
             return [side] if grads[side] is None else []
@@ -214,7 +213,7 @@ class GraphLoopState(LoopState):
                 if tensor.shape.is_fully_defined() and not is_bare:
                     return ops.zeros(tensor.dims, tensor.dtype.element)
                 tensor = ReadVariableOp(uncaptured(tensor), dtype=tensor.dtype.element)
-            # No branch stands around a bare Switch, so only an edge from it can make the zeros dead.
+            # A bare Switch has no branch around it, so only an edge can make the zeros dead.
             return ZerosLike(tensor) if is_bare else ops.zeros_like(tensor)
 
 
@@ -223,7 +222,7 @@ def _loop_left_by(op: Node) -> Loop | None:
     return context if isinstance(context, Loop) else None
 
 
-def loop_switched_by(op: Node) -> Loop | None:
+def loop_switched_by(op: Any) -> Loop | None:
     """The loop, if `op` is the Switch of one of its variables."""
     context = getattr(op, "context", None)
     return context if isinstance(context, Loop) and context.is_variable_switch(op) else None

@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from minitf_c.dispatch import thread_state
 
 from minitf import ops
 from minitf.autodiff.custom import with_traceback
@@ -28,6 +27,7 @@ from minitf.framework import (
     nest,
 )
 from minitf.framework.modes import eagerly
+from minitf_c.dispatch import thread_state
 
 __all__ = ["numpy_function", "py_function"]
 

@@ -12,8 +12,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from minitf_c.node import users_line
-
 from minitf import ops
 from minitf.control_flow.contexts import Cond
 from minitf.control_flow.primitives import Assert, check_predicate
@@ -29,6 +27,7 @@ from minitf.framework import (
 )
 from minitf.framework.apply import common_dtype, graph_of
 from minitf.framework.context import reach
+from minitf_c.node import users_line
 
 __all__ = ["case", "cond", "switch_case"]
 
@@ -42,7 +41,10 @@ def check_callable(construct: str, **functions: Any) -> None:
     """Raise TypeError for the first of `functions` that is not one."""
     for name, function in functions.items():
         if not callable(function):
-            cause = f"{name} must be a function, not {function!r}.\nPut `lambda` in front: it is called to build its ops."
+            cause = (
+                f"{name} must be a function, not {function!r}.\nPut `lambda` in front: it is called"
+                " to build its ops."
+            )
             raise mistake(TypeError, construct, cause)
 
 
@@ -53,7 +55,8 @@ def as_predicate(construct: str, pred: Any) -> Any:
         raise mistake(
             TypeError,
             construct,
-            f"the predicate must be bool, not {pred.dtype.name}.\nCompare it with something, as in x > 0.",
+            f"the predicate must be bool, not {pred.dtype.name}.\nCompare it with something, as in"
+            " x > 0.",
         )
     try:
         check_predicate(pred.shape)
@@ -109,7 +112,10 @@ def _merge_results(both: Cond, construct: str, path: str, *results: Any) -> Any:
             sides.append(_as_tensor(result, hint))
     if sides[0].dtype != sides[1].dtype:
         names = [(x.dtype.element or x.dtype).name for x in sides]
-        cause = f"result{path} is {names[1]} in the true branch and {names[0]} in the false one.\nUse tf.cast in one of them."
+        cause = (
+            f"result{path} is {names[1]} in the true branch and {names[0]} in the false one.\nUse"
+            " tf.cast in one of them."
+        )
         raise mistake(TypeError, construct, cause)
     merged = both.merge(*sides)
     return results[0].joined(results[1], merged) if isinstance(results[0], TensorArray) else merged

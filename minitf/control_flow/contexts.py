@@ -37,7 +37,7 @@ class Cond:
         self.switches: dict[GraphTensor, Operation] = {}
 
     def add_pivots(self) -> Cond:
-        """Give each branch an op that is live when it is taken: the predicate, switched by itself."""
+        """Give each branch an op that is live when it is taken: the predicate, switched."""
         for branch in self.branches:
             pred = branch.capture(self.pred)
             with self.graph.inside(branch):
@@ -135,7 +135,7 @@ class Loop(Context):
         self.pivots = self.pivots or [op]
         return op.outputs[0]
 
-    def set_condition(self, pred: GraphTensor) -> None:
+    def set_condition(self, pred: Any) -> None:
         """End the condition and begin the body."""
         self.pred = self._inner(primitives.LoopCond, pred).outputs[0]
         self.add_body_pivot()
@@ -157,13 +157,13 @@ class Loop(Context):
                 ).outputs[0]
         return self.exits[switch]
 
-    def close(self, merged: GraphTensor, next_value: GraphTensor) -> None:
+    def close(self, merged: GraphTensor, next_value: Any) -> None:
         """Finish a loop variable with the back edge that brings its value for the next trip."""
         primitives.close_loop(
             merged.op, self._inner(primitives.NextIteration, next_value).outputs[0]
         )
 
-    def carry(self, value: GraphTensor, action: Action) -> GraphTensor:
+    def carry(self, value: Any, action: Action) -> GraphTensor:
         """Add a loop variable that starts at `value` and goes through `action` on each trip."""
         merged = self.merge(self.enter(value), value.shape)
         switch = self.switch(merged)

@@ -40,7 +40,8 @@ class _Rows:
             raise mistake(
                 ValueError,
                 construct,
-                f"elems must have rows, equally many in each, but the shapes are {[x.dims for x in tensors]}",
+                "elems must have rows, equally many in each, but the shapes are"
+                f" {[x.dims for x in tensors]}",
             )
         self.count = lengths.pop() if lengths else ops.shape(tensors[0])[0]
         self._arrays = [TensorArray(x.dtype, self.count).unstack(x) for x in tensors]
@@ -52,7 +53,7 @@ class _Rows:
         return nest.pack_sequence_as(self.elems, [array.read(place) for array in self._arrays])
 
     def start(self, initializer: Any) -> tuple[int, Any]:
-        """The first trip and the first state. Without an initializer, the first row is that state."""
+        """The first trip and the first state, which is the first row if none is given."""
         if initializer is None:
             return 1, self.read(self.place(0))
         return 0, nest.map_structure(
@@ -96,7 +97,7 @@ def map_fn(
     name: str | None = None,
     fn_output_signature: Any = None,
 ) -> Any:
-    """Stack `fn(row)` for each row. Give `fn_output_signature` if its dtypes differ from the rows'."""
+    """Stack `fn(row)` for each row. `fn_output_signature` gives its dtypes, if they are new."""
     with name_scope(name or "map"):
         rows = _Rows("tf.map_fn", fn, elems)
         signature = (
@@ -115,7 +116,8 @@ def map_fn(
                 raise mistake(
                     ValueError,
                     "tf.map_fn",
-                    f"fn returns {output!r}, but {signature!r} is expected.\nSay what it returns with fn_output_signature.",
+                    f"fn returns {output!r}, but {signature!r} is expected.\nSay what it returns"
+                    " with fn_output_signature.",
                 )
             return state, output
 

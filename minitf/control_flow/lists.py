@@ -12,7 +12,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from minitf_c.tensor import from_numpy, list_items, new_list
 
 from minitf import ops
 from minitf.framework import (
@@ -27,6 +26,7 @@ from minitf.framework import (
     dtypes,
     known_ints,
 )
+from minitf_c.tensor import from_numpy, list_items, new_list
 
 
 def shape_input(shape: TensorShape) -> Any:

@@ -152,7 +152,8 @@ class _Builder:
             raise mistake(
                 ValueError,
                 self.construct,
-                f"there are {len(starts)} loop variables but {len(given)} shape invariants.\nGive each a tf.TensorShape.",
+                f"there are {len(starts)} loop variables but {len(given)} shape invariants.\nGive"
+                " each a tf.TensorShape.",
             )
         shapes = []
         for path, start, invariant in zip(self.paths, starts, given):
@@ -162,7 +163,8 @@ class _Builder:
                 raise mistake(
                     ValueError,
                     self.construct,
-                    f"{path} starts with shape {start.shape}, which does not fit its invariant {shape}",
+                    f"{path} starts with shape {start.shape}, which does not fit its invariant"
+                    f" {shape}",
                 )
         return shapes
 
@@ -175,13 +177,17 @@ class _Builder:
             )
         after = _flow(result, None if before.dtype.is_list else before.dtype)
         if after.dtype != before.dtype:
-            cause = f"{path} is {before.dtype.name} before a trip and {after.dtype.name} after it.\nStart it in the right dtype (0.0, not 0), or use tf.cast."
+            cause = (
+                f"{path} is {before.dtype.name} before a trip and {after.dtype.name} after"
+                " it.\nStart it in the right dtype (0.0, not 0), or use tf.cast."
+            )
             raise mistake(TypeError, self.construct, cause)
         if not after.shape.is_subtype_of(before.shape):
             loose = before.shape.most_specific_compatible_shape(after.shape)
             cause = (
-                f"{path} has shape {before.shape} before a trip and {after.shape} after it.\n"
-                f"If it should change, give it the shape invariant tf.{loose!r}. If not, use tf.ensure_shape."
+                f"{path} has shape {before.shape} before a trip and {after.shape} after it.\nIf it"
+                f" should change, give it the shape invariant tf.{loose!r}. If not, use"
+                " tf.ensure_shape."
             )
             raise mistake(ValueError, self.construct, cause)
         return after

@@ -94,11 +94,13 @@ def close_loop(merge_op: Operation, next_value: Tensor) -> None:
     """
     if merge_op.type != "Merge" or next_value.op.type != "NextIteration":
         raise ValueError(
-            f"A loop goes from a NextIteration to a Merge, not from {next_value.op.type} to {merge_op.type}."
+            f"A loop goes from a NextIteration to a Merge, not from {next_value.op.type} to"
+            f" {merge_op.type}."
         )
     if next_value.dtype != merge_op.outputs[0].dtype:
         raise TypeError(
-            f"'{merge_op.name}' carries {merge_op.outputs[0].dtype.name}, not {next_value.dtype.name}."
+            f"'{merge_op.name}' carries {merge_op.outputs[0].dtype.name}, not"
+            f" {next_value.dtype.name}."
         )
     merge_op.inputs = (*merge_op.inputs[:-1], next_value)
 

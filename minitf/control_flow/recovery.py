@@ -61,7 +61,7 @@ class _Finder:
         for other in op.control_inputs:
             if not encloses(other.context, here):
                 raise _Unstructured
-            if here is not None and other.context is here and other not in here.pivots:
+            if other.context is here is not None and other not in here.pivots:
                 here.pivots.append(other)  # Any of them may be what keeps the op in its place.
         self._settle(op, here)
         if op.type == "Enter":

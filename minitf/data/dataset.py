@@ -17,13 +17,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from minitf_c.dispatch import current_graph
 
 from minitf import ops
 from minitf.data import elements, iterators, streams
 from minitf.data.elements import Argument, call, map_leaves, to_array, to_tensors
 from minitf.framework import Tensor, TensorShape, TensorSpec, as_dtype, dtypes, nest
 from minitf.framework.conversion import convert_to_tensor
+from minitf_c.dispatch import current_graph
 
 AUTOTUNE = -1
 INFINITE_CARDINALITY, UNKNOWN_CARDINALITY = -1, -2

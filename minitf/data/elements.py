@@ -10,8 +10,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from minitf_c.dispatch import current_graph, set_fallback_graph, thread_state
-from minitf_c.tensor import view
 
 from minitf import ops
 from minitf.data.streams import same_kind
@@ -25,6 +23,8 @@ from minitf.framework import (
     errors,
 )
 from minitf.framework.conversion import convert, first_tensor
+from minitf_c.dispatch import current_graph, set_fallback_graph, thread_state
+from minitf_c.tensor import view
 
 
 def map_leaves(function: Callable[..., Any], element: Any, *others: Any) -> Any:

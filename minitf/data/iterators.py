@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from minitf_c.dispatch import current_graph
-
 from minitf.data.elements import to_tensors
+from minitf_c.dispatch import current_graph
 
 if TYPE_CHECKING:
     from minitf.data.dataset import Dataset

@@ -1,7 +1,5 @@
 """Tensors, operations and graphs, and the way that an op is defined and applied."""
 
-from minitf_c.node import Node
-
 from minitf.framework import dtypes, errors, nest
 from minitf.framework.conversion import convert_to_tensor
 from minitf.framework.dtypes import FLOATS, INTEGERS, NUMBERS, DType, as_dtype
@@ -19,6 +17,7 @@ from minitf.framework.routine import Native
 from minitf.framework.shapes import TensorShape, as_shape, axis_from_start, broadcast_shapes
 from minitf.framework.spec import Spec, TensorSpec, known_ints, known_value
 from minitf.framework.tensor import EagerTensor, GraphTensor, Operand, Tensor
+from minitf_c.node import Node
 
 __all__ = [
     "FLOATS",

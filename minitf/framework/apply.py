@@ -10,14 +10,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from minitf_c.dispatch import current_graph
-from minitf_c.node import users_line
 
 from minitf.framework import dtypes, messages
 from minitf.framework.conversion import convert, first_tensor, to_eager
 from minitf.framework.dtypes import DType
 from minitf.framework.graph import Graph, foreign
 from minitf.framework.tensor import GraphTensor, Operand, Tensor
+from minitf_c.dispatch import current_graph
+from minitf_c.node import users_line
 
 if TYPE_CHECKING:
     from minitf.framework.op_def import OpDef

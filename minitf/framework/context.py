@@ -59,7 +59,7 @@ class Context:
         raise NotImplementedError
 
 
-def reach(tensor: GraphTensor, context: Context | None) -> GraphTensor:
+def reach(tensor: Any, context: Context | None) -> GraphTensor:
     """`tensor` as an op in `context` may use it."""
     if tensor.context is context:
         return tensor

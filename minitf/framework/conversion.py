@@ -27,7 +27,7 @@ _PLAIN = {int, float, bool}
 def convert_to_tensor(
     value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None
 ) -> Tensor:
-    """`value` as a tensor: of `dtype` if that is given, else of `dtype_hint` if that is possible."""
+    """`value` as a tensor: of `dtype` if given, else of `dtype_hint` if that is possible."""
     graph = current_graph()
     if graph is None:  # Short cuts for what every eager step does.
         if type(value) is EagerTensor and (dtype is None or dtype is value.dtype):
@@ -113,9 +113,9 @@ def _as_array(value: Any) -> np.ndarray:
             "Pad the rows to one length."
         ) from None
     if array.dtype == object and not all(isinstance(item, (str, bytes)) for item in array.flat):
-        if array.ndim and all(isinstance(item, (int, float, np.number)) for item in array.flat):
-            if (numbers := np.array(array.tolist())).dtype != object:
-                return numbers
+        all_numbers = all(isinstance(item, (int, float, np.number)) for item in array.flat)
+        if all_numbers and (numbers := np.array(array.tolist())).dtype != object:
+            return numbers
         hint = ""
         if any(item is None for item in array.flat):
             hint = "\nIt may be a size that is unknown (use tf.shape(x)), or a missing gradient."
@@ -127,7 +127,7 @@ def _as_bytes(value: Any) -> np.ndarray:
     texts = np.array(value, dtype=object)
     if not all(isinstance(item, (str, bytes)) for item in texts.flat):
         raise ValueError(f"A tensor cannot mix text and numbers: {value!r:.80}.")
-    texts.flat = [item.encode() if isinstance(item, str) else item for item in texts.flat]
+    texts.flat[:] = [item.encode() if isinstance(item, str) else item for item in texts.flat]
     return texts
 
 

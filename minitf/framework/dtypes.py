@@ -14,6 +14,7 @@ import functools
 from typing import Any
 
 import numpy as np
+
 from minitf_c.values import Kind
 
 
@@ -22,7 +23,7 @@ class DType:
 
     def __init__(self, name: str, kind: Kind, element: DType | None = None) -> None:
         self.name, self.kind, self.element = name, int(kind), element
-        self.numpy = np.dtype(name if kind <= Kind.BOOL else object)
+        self.numpy: Any = np.dtype(name if kind <= Kind.BOOL else object)
         self.is_floating = self.numpy.kind == "f"
         self.is_integer = self.numpy.kind in "iu"
         self.is_unsigned = self.numpy.kind == "u"

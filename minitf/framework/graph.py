@@ -12,14 +12,13 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from minitf_c.dispatch import thread_state
-from minitf_c.node import Rules, users_line
-
 from minitf.framework import hooks, messages
 from minitf.framework.collections import Collections
 from minitf.framework.context import Context, encloses, reach, trapped, uncaptured
 from minitf.framework.operation import Operation
 from minitf.framework.tensor import EagerTensor, GraphTensor
+from minitf_c.dispatch import thread_state
+from minitf_c.node import Rules, users_line
 
 if TYPE_CHECKING:
     from minitf.framework.op_def import OpDef
@@ -284,9 +283,9 @@ def foreign(item: GraphTensor | Operation) -> str:
     """Why something of another graph cannot be used."""
     op = item if isinstance(item, Operation) else item.op
     return (
-        f"'{item.name}' belongs to another graph.\n"
-        f"  created at {messages.describe_origin(op.origin)}\n"
-        "Build everything that works together, and its Session, under one `with graph.as_default()`."
+        f"'{item.name}' belongs to another graph.\n  created at"
+        f" {messages.describe_origin(op.origin)}\nBuild everything that works together, and its"
+        " Session, under one `with graph.as_default()`."
     )
 
 

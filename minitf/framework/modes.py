@@ -11,9 +11,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
-from minitf_c.dispatch import current_graph, set_fallback_graph, thread_state
-
 from minitf.framework.graph import Graph
+from minitf_c.dispatch import current_graph, set_fallback_graph, thread_state
 
 _global_graph = Graph()
 _eager_is_on = True

@@ -17,14 +17,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from minitf_c.dispatch import Op
-from minitf_c.node import users_line
 
 from minitf.framework import dtypes, hooks, messages
 from minitf.framework.apply import apply
 from minitf.framework.dtypes import DType
 from minitf.framework.routine import Native, OpRoutine
 from minitf.framework.spec import Spec
+from minitf_c.dispatch import Op
+from minitf_c.node import users_line
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 

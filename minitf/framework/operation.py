@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from minitf_c.node import Node
-
 from minitf.framework import hooks
+from minitf_c.node import Node
 
 if TYPE_CHECKING:
     from minitf.framework.context import Context

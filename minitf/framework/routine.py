@@ -11,13 +11,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from minitf_c.pool import LARGEST_BLOCK
-from minitf_c.routine import Binding, Routine
-from minitf_c.tensor import from_numpy, view
 
 from minitf.framework.spec import Spec
 from minitf.framework.tensor import EagerTensor
 from minitf_c.kernels import KERNELS
+from minitf_c.pool import LARGEST_BLOCK
+from minitf_c.routine import Binding, Routine
+from minitf_c.tensor import from_numpy, view
 
 USE_KERNELS = os.environ.get("MINITF_KERNELS") != "reference"
 

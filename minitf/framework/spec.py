@@ -12,12 +12,12 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from minitf_c.tensor import view
 
 from minitf.framework import dtypes
 from minitf.framework.dtypes import DType
 from minitf.framework.shapes import as_shape
 from minitf.framework.tensor import EagerTensor, GraphTensor
+from minitf_c.tensor import view
 
 _MOST_STEPS_BACK = 12
 

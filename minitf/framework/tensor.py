@@ -35,13 +35,34 @@ class Operand:
     if TYPE_CHECKING:
         dtype: DType
         shape: TensorShape
-        __add__: Callable[[Any, Any], Tensor]
-        __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __add__
-        __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = __pow__ = __rpow__ = __add__
-        __matmul__ = __rmatmul__ = __and__ = __or__ = __xor__ = __getitem__ = __add__
-        __lt__ = __le__ = __gt__ = __ge__ = __add__
-        __neg__: Callable[[Any], Tensor]
-        __abs__ = __invert__ = __neg__
+        dims: Any
+        __add__: Callable[[Any], Tensor]
+        __radd__: Callable[[Any], Tensor]
+        __sub__: Callable[[Any], Tensor]
+        __rsub__: Callable[[Any], Tensor]
+        __mul__: Callable[[Any], Tensor]
+        __rmul__: Callable[[Any], Tensor]
+        __truediv__: Callable[[Any], Tensor]
+        __rtruediv__: Callable[[Any], Tensor]
+        __floordiv__: Callable[[Any], Tensor]
+        __rfloordiv__: Callable[[Any], Tensor]
+        __mod__: Callable[[Any], Tensor]
+        __rmod__: Callable[[Any], Tensor]
+        __pow__: Callable[[Any], Tensor]
+        __rpow__: Callable[[Any], Tensor]
+        __matmul__: Callable[[Any], Tensor]
+        __rmatmul__: Callable[[Any], Tensor]
+        __and__: Callable[[Any], Tensor]
+        __or__: Callable[[Any], Tensor]
+        __xor__: Callable[[Any], Tensor]
+        __lt__: Callable[[Any], Tensor]
+        __le__: Callable[[Any], Tensor]
+        __gt__: Callable[[Any], Tensor]
+        __ge__: Callable[[Any], Tensor]
+        __getitem__: Callable[[Any], Tensor]
+        __neg__: Callable[[], Tensor]
+        __abs__: Callable[[], Tensor]
+        __invert__: Callable[[], Tensor]
 
     def get_shape(self) -> TensorShape:
         """The same as `.shape`."""
@@ -138,7 +159,6 @@ class Tensor(Operand):
     __slots__ = ()
 
     if TYPE_CHECKING:
-        dims: Any
 
         def __getattr__(self, name: str) -> Any: ...
 

@@ -12,13 +12,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from minitf_c.tensor import list_items, new_list
 
 from minitf import ops
 from minitf.framework import FLOATS, DType, Native, Node, Spec, Tensor, convert_to_tensor, dtypes
 from minitf.framework.apply import common_dtype
 from minitf.ops.elementwise import FUSABLE, define_elementwise, unbroadcast
 from minitf.ops.program import Formula
+from minitf_c.tensor import list_items, new_list
 
 __all__ = [
     "add",

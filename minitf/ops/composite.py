@@ -10,10 +10,9 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from minitf_c.dispatch import current_graph
-
 from minitf import ops
 from minitf.framework import GraphTensor
+from minitf_c.dispatch import current_graph
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -57,7 +57,7 @@ Const = define_op(
 
 
 def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Const") -> Tensor:
-    """A tensor with a copy of `value`. With `shape`, it is reshaped, or repeated if it is one number."""
+    """A tensor with a copy of `value`. A `shape` reshapes it, or repeats a single number."""
     graph = current_graph()
     if first_tensor(value) is not None and not isinstance(value, EagerTensor):
         value = convert_to_tensor(value, dtype)

@@ -105,8 +105,8 @@ class VarianceScaling(Initializer):
             or distribution not in distributions
         ):
             raise ValueError(
-                "VarianceScaling takes a positive scale, the mode fan_in, fan_out or fan_avg, and one "
-                f"of {distributions}; not {scale!r}, {mode!r} and {distribution!r}."
+                "VarianceScaling takes a positive scale, the mode fan_in, fan_out or fan_avg, and"
+                f" one of {distributions}; not {scale!r}, {mode!r} and {distribution!r}."
             )
         self.scale, self.mode, self.distribution, self.seed = scale, mode, distribution, seed
 

@@ -73,13 +73,13 @@ def group(*inputs: Any, name: str | None = None) -> Any:
         by_device.setdefault(item.device, []).append(item)
 
     def wait_for(waits: list[Any], device: str, name: str) -> Operation:
-        with graph.as_default(), graph.control_dependencies(waits):
-            with graph.device(device or graph.scope.device):
-                return no_op(name)
+        device = device or graph.scope.device
+        with graph.as_default(), graph.control_dependencies(waits), graph.device(device):
+            return no_op(name)
 
     name = name or "group_deps"
     if len(by_device) == 1:
-        return wait_for(items, *by_device, name)
+        return wait_for(items, next(iter(by_device)), name)
     parts = [wait_for(by_device[device], device, f"{name}/NoOp") for device in sorted(by_device)]
     return wait_for(parts, "", name)
 

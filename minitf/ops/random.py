@@ -12,8 +12,6 @@ import os
 from typing import Any
 
 import numpy as np
-from minitf_c.dispatch import current_graph
-from minitf_c.tensor import from_numpy, load, new_handle, store
 
 from minitf import ops
 from minitf.framework import (
@@ -29,6 +27,8 @@ from minitf.framework import (
     dtypes,
 )
 from minitf.ops.shapes import shape_from
+from minitf_c.dispatch import current_graph
+from minitf_c.tensor import from_numpy, load, new_handle, store
 
 __all__ = ["random_normal", "random_uniform", "set_seed", "truncated_normal"]
 
@@ -86,7 +86,7 @@ def new_stream(seed: int, seed2: int) -> EagerTensor:
     return handle
 
 
-def _seeds(global_seed: int | None, own: int | None, substitute: int) -> dict[str, int]:
+def _seeds(global_seed: int | None, own: int | None, substitute: int) -> dict[str, Any]:
     if global_seed is None and own is None:
         return {"seed": 0, "seed2": 0}
     first = _DEFAULT_GLOBAL_SEED if global_seed is None else int(global_seed)

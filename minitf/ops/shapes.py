@@ -52,7 +52,7 @@ def shape_from(vector: Spec) -> TensorShape:
     return TensorShape(known_ints(vector))
 
 
-def known_int(scalar: Spec) -> Any:
+def known_int(scalar: Spec | Tensor) -> Any:
     """For shape rules: the value of an input that must be one integer, or None."""
     if scalar.shape.num_elements() not in (1, None):
         raise ValueError(f"one number is needed, not a tensor of shape {scalar.shape}")

@@ -172,7 +172,7 @@ def strided_slice(
     return StridedSlice(input_, begin, end, strides, **masks, name=name)
 
 
-def spell(key: Any) -> tuple[list[Any], dict[str, int]]:
+def spell(key: Any) -> tuple[list[Any], dict[str, Any]]:
     """A Python subscript as the begin, end and strides vectors, and the masks."""
     rows, masks = [], dict.fromkeys(MASKS, 0)
     for i, item in enumerate(key if isinstance(key, tuple) else (key,)):

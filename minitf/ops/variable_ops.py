@@ -11,7 +11,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from minitf_c.tensor import from_numpy, load, new_handle, store, view
 
 from minitf.framework import (
     NUMBERS,
@@ -27,6 +26,7 @@ from minitf.framework import (
     dtypes,
     errors,
 )
+from minitf_c.tensor import from_numpy, load, new_handle, store, view
 
 UPDATES = ["add", "subtract", "descent", "adam", "momentum"]  # The native kernel's rules.
 
@@ -105,7 +105,7 @@ def define_update(
     """Define an op that changes a variable and its slots, which are its first inputs.
 
     `rule` gets their values in place of the handles, and returns the list of their new values. Of
-    the other inputs, the one called `grad` or `value` has the variable's shape and the rest are scalars.
+    the other inputs, `grad` or `value` has the variable's shape, and the rest are scalars.
     """
     names = [word.partition(":")[0] for word in inputs.split()]
     handles, grad_at = (

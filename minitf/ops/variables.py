@@ -79,7 +79,7 @@ class Variable(NativeVariable, Concrete, Operand):
         if tracing is not None and tracing.building_function:
             tracing.variables_made.append(self)
             if isinstance(initial_value, GraphTensor) and initial_value.graph is tracing:
-                initial_value = tracing.evaluate_now(initial_value)
+                initial_value = tracing.evaluate_now(initial_value)  # type: ignore[attr-defined]
         with init_scope():
             graph = current_graph()
             if graph is None:
@@ -156,8 +156,8 @@ class Variable(NativeVariable, Concrete, Operand):
         """The value at this point of the program."""
         handle = self.handle
         self._announce(handle, thread_state().tapes)
-        if type(handle) is GraphTensor and handle.graph.building_function:
-            handle.graph.variables_read[id(self)] = self
+        if (graph := current_graph()) is not None and graph.building_function:
+            graph.variables_read[id(self)] = self
         return raw.ReadVariableOp(handle, dtype=self.dtype)
 
     value = __tf_tensor__ = initialized_value = read_value
@@ -189,7 +189,8 @@ class Variable(NativeVariable, Concrete, Operand):
         value = convert_to_tensor(value, self.dtype)
         if value.dims != self.dims and not self.shape.is_compatible_with(value.shape):
             raise ValueError(
-                f"'{self.name}' has shape {self.shape}, so it cannot take a value of shape {value.shape}."
+                f"'{self.name}' has shape {self.shape}, so it cannot take a value of shape"
+                f" {value.shape}."
             )
         if isinstance(value, GraphTensor) and not value.shape.is_subtype_of(self.shape):
             value = ops.ensure_shape(value, self.shape)
@@ -226,12 +227,12 @@ class Variable(NativeVariable, Concrete, Operand):
             return self.read_value()
 
     def __getitem__(self, key: Any) -> Any:
-        part = get_item(self, key)
+        part: Any = get_item(self, key)
         part.assign = functools.partial(self._assign_part, key)
         return part
 
     def _assign_part(self, key: Any, value: Any, name: str | None = None) -> Any:
-        """`v[key].assign(value)`: put `value` in zeros, and choose between that and the old value."""
+        """`v[key].assign(value)`: put `value` in zeros, and choose between it and the old one."""
         bounds, masks = spell(key)
         old = self.read_value()
         new = ops.broadcast_to(convert_to_tensor(value, self.dtype), ops.shape(get_item(old, key)))

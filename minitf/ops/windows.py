@@ -34,7 +34,7 @@ class Window(NamedTuple):
         dims, strides = ([sizes[axis] for axis in axes] for sizes in (self.dims, self.strides))
         return Window(self.offset, tuple(dims), tuple(strides))
 
-    def broadcast_to(self, dims: Dims) -> Window:
+    def broadcast_to(self, dims: Any) -> Window:
         """Repeat along new axes and axes of size 1, with a stride of zero."""
         strides = [0 if size == 1 else stride for size, stride in zip(self.dims, self.strides)]
         return Window(self.offset, dims, (0,) * (len(dims) - len(strides)) + tuple(strides))

@@ -5,9 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from minitf_c.dispatch import thread_state
-from minitf_c.tensor import list_items
-
 from minitf.control_flow import TensorArray
 from minitf.framework import EagerTensor, nest
 from minitf.ops.random import seed_resets
@@ -16,6 +13,8 @@ from minitf.runtime.derivatives import Derivatives
 from minitf.runtime.plan import Plan
 from minitf.runtime.resources import Resources
 from minitf.runtime.tracing import FunctionGraph
+from minitf_c.dispatch import thread_state
+from minitf_c.tensor import list_items
 
 
 class ConcreteFunction:

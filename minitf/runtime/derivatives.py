@@ -11,9 +11,6 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from minitf_c.dispatch import record_entry, thread_state
-from minitf_c.node import Rules
-
 from minitf import ops
 from minitf.autodiff.gradients import gradients
 from minitf.control_flow.contexts import Loop
@@ -21,6 +18,8 @@ from minitf.framework import GraphTensor, Node, OpDef, Operation, errors
 from minitf.runtime.plan import Plan
 from minitf.runtime.resources import Resources
 from minitf.runtime.tracing import FunctionGraph
+from minitf_c.dispatch import record_entry, thread_state
+from minitf_c.node import Rules
 
 Values = dict[GraphTensor, Any]
 
@@ -125,7 +124,8 @@ class Derivatives:
                 raise errors.FailedPreconditionError(
                     None,
                     step.op,
-                    f"This derivative of '{self.graph.name}' needs values from a loop that were not "
-                    "saved.\nOpen one tape for each order of derivative before calling the function.",
+                    f"This derivative of '{self.graph.name}' needs values from a loop that were not"
+                    " saved.\nOpen one tape for each order of derivative before calling the"
+                    " function.",
                 )
         return plan, fetches

@@ -23,13 +23,12 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minitf_c.dispatch import current_graph
-
 from minitf.framework import EagerTensor, TensorSpec, init_scope, nest
 from minitf.framework.apply import graph_of
 from minitf.runtime.concrete import ConcreteFunction
 from minitf.runtime.signatures import fitted, is_input, signature, with_arrays_as_tensors
 from minitf.runtime.tracing import FunctionGraph, inline
+from minitf_c.dispatch import current_graph
 
 __all__ = ["Function", "function", "functions_run_eagerly", "run_functions_eagerly"]
 
@@ -175,7 +174,7 @@ class Function:
         return call() if current_graph() is None else inline(call)
 
     def _trace_for(self, arguments: dict[str, Any]) -> tuple[ConcreteFunction, ConcreteFunction]:
-        """The trace for this call, and the one for later calls. They differ if it made variables."""
+        """The trace for this call and the one for later calls, which makes no variables."""
         if self.input_signature is not None:
             bound = inspect.BoundArguments(self._parameters, arguments)  # type: ignore[arg-type]
             specs = (*self.input_signature, *bound.args[len(self.input_signature) :])
@@ -189,8 +188,9 @@ class Function:
                 later = self._trace(arguments)
             if later.graph.variables_made:
                 raise ValueError(
-                    f"'{self._name}' makes a new variable, '{later.graph.variables_made[0].name}', on every call, but a "
-                    "tf.function runs its Python only once.\nMake the variable outside, or only if it does not exist yet."
+                    f"'{self._name}' makes a new variable, '{later.graph.variables_made[0].name}',"
+                    " on every call, but a tf.function runs its Python only once.\nMake the"
+                    " variable outside, or only if it does not exist yet."
                 )
             self._remember(key, later)
         return first, later
@@ -231,9 +231,10 @@ class Function:
         self._trace_count += 1
         if self._trace_count == _TRACES_WORTH_A_WARNING:
             warnings.warn(
-                f"'{self._name}' has been traced {self._trace_count} times, and tracing is slow. Each new "
-                "Python value or tensor shape among its arguments needs a new trace. Pass tensors "
-                "in place of numbers, or give an input_signature with None for sizes that change.",
+                f"'{self._name}' has been traced {self._trace_count} times, and tracing is slow."
+                " Each new Python value or tensor shape among its arguments needs a new trace."
+                " Pass tensors in place of numbers, or give an input_signature with None for sizes"
+                " that change.",
                 stacklevel=4,
             )
 

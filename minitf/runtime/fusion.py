@@ -9,13 +9,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minitf_c.dispatch import compute
-from minitf_c.executor import Opcode
-from minitf_c.routine import Binding, Routine
-
 from minitf.framework import EagerTensor, Native, Spec
 from minitf.framework.routine import make_binding
 from minitf.runtime.steps import Slot, Step
+from minitf_c.dispatch import compute
+from minitf_c.executor import Opcode
+from minitf_c.routine import Binding, Routine
 
 
 class PartFailed(Exception):

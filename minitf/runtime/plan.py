@@ -11,14 +11,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from minitf_c.executor import Executor, Opcode
-
 from minitf.framework import EagerTensor, GraphTensor, Operation, messages
 from minitf.runtime.fusion import PartFailed
 from minitf.runtime.order import Frame, order_ops
 from minitf.runtime.passes import choose_passes
 from minitf.runtime.resources import Resources
 from minitf.runtime.steps import Draft, Slot, Step
+from minitf_c.executor import Executor, Opcode
 
 Observer = Callable[[Step, bool, list[Any], int], None]
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from minitf_c.tensor import load, new_handle, store
-
 from minitf.framework import EagerTensor, Operation
 from minitf.ops.random import new_stream, stream_start
+from minitf_c.tensor import load, new_handle, store
 
 
 class Resources:

@@ -12,7 +12,6 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from minitf_c.tensor import from_numpy, new_handle, store
 
 from minitf.framework import (
     EagerTensor,
@@ -32,6 +31,7 @@ from minitf.ops.variables import Variable
 from minitf.runtime.passes import choose_passes
 from minitf.runtime.plan import Plan
 from minitf.runtime.resources import Resources
+from minitf_c.tensor import from_numpy, new_handle, store
 
 _MOST_PLANS = 64
 _GROWTH_WORTH_A_WARNING = 50
@@ -99,9 +99,9 @@ class Session:
             self._growths += 1
             where = messages.describe_origin(self.graph.get_operations()[-1].origin)
             warnings.warn(
-                f"The graph has grown between runs {_GROWTH_WORTH_A_WARNING} times, most recently at "
-                f"{where}\nEach new op needs a new plan and is never freed. Build ops once, before "
-                "the loop, and feed what changes. graph.finalize() finds the culprit.",
+                f"The graph has grown between runs {_GROWTH_WORTH_A_WARNING} times, most recently"
+                f" at {where}\nEach new op needs a new plan and is never freed. Build ops once,"
+                " before the loop, and feed what changes. graph.finalize() finds the culprit.",
                 stacklevel=3,
             )
         return request
@@ -188,8 +188,8 @@ def _feedable(graph: Graph, key: Any) -> GraphTensor:
         raise ValueError(trapped(f"'{tensor.name}'", tensor.op, tensor.context, "fed from"))
     if tensor in graph.relied_on:
         raise ValueError(
-            f"'{tensor.name}' cannot be fed, because static shapes were worked out from its value.\n"
-            "Make it a tf.placeholder_with_default."
+            f"'{tensor.name}' cannot be fed, because static shapes were worked out from its"
+            " value.\nMake it a tf.placeholder_with_default."
         )
     return tensor
 

@@ -13,11 +13,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from minitf_c.executor import Opcode
-
 from minitf.framework import EagerTensor, GraphTensor, Operation
 from minitf.runtime.order import Frame
 from minitf.runtime.resources import Resources
+from minitf_c.executor import Opcode
 
 _OPCODES = {
     "Switch": Opcode.SWITCH,
@@ -29,7 +28,7 @@ _OPCODES = {
 
 @dataclass(eq=False, slots=True)
 class Slot:
-    """Where a value will be. It is refilled on each trip of its `frame`; a `mortal` one may be dead."""
+    """Where a value will be, anew on each trip of its `frame`. A `mortal` one may be dead."""
 
     tensor: GraphTensor | None
     frame: Frame
@@ -133,7 +132,7 @@ class Draft:
 
     def _guards_of(self, op: Operation) -> list[Slot]:
         """In a cond or a while_loop all ops live and die together, and only the pivot says when."""
-        guards = []
+        guards: list[Slot] = []
         for other in op.control_inputs if op.type != "Merge" else ():
             if self._has_bare_switch or other.context is None or other in other.context.pivots:
                 guards += self._signs_of_life.get(other, ())

@@ -10,8 +10,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minitf_c.dispatch import current_graph, thread_state
-
 from minitf import ops
 from minitf.control_flow import TensorArray
 from minitf.control_flow.contexts import carry_through
@@ -26,6 +24,7 @@ from minitf.framework import (
 )
 from minitf.runtime.plan import Plan
 from minitf.runtime.resources import Resources
+from minitf_c.dispatch import current_graph, thread_state
 
 
 class FunctionGraph(Graph):

@@ -13,12 +13,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from minitf_c.dispatch import current_graph
-
 from minitf import ops
 from minitf.framework import Tensor, init_scope, name_scope
 from minitf.framework.collections import GraphKeys
 from minitf.ops.variables import Variable
+from minitf_c.dispatch import current_graph
 
 __all__ = ["ExponentialMovingAverage"]
 

@@ -10,8 +10,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from minitf_c.dispatch import current_graph
-
 from minitf import ops
 from minitf.autodiff.gradients import gradients
 from minitf.autodiff.tape import GradientTape
@@ -28,6 +26,7 @@ from minitf.framework.apply import graph_of
 from minitf.framework.collections import GraphKeys
 from minitf.ops.variables import Variable
 from minitf.train.tracking import Trackable
+from minitf_c.dispatch import current_graph
 
 
 class Optimizer(Trackable):
@@ -144,12 +143,14 @@ class Optimizer(Trackable):
         for _, variable in pairs:
             if not isinstance(variable, Variable):
                 raise TypeError(
-                    f"apply_gradients takes (gradient, variable) pairs, and {variable!r:.80} is no variable."
+                    f"apply_gradients takes (gradient, variable) pairs, and {variable!r:.80} is no"
+                    " variable."
                 )
         if not usable:
             raise ValueError(
-                f"None of the variables {[variable.name for _, variable in pairs]} has a gradient.\n"
-                "Does the loss depend on them, through ops that ran inside the tape? viz.why finds the break."
+                f"None of the variables {[variable.name for _, variable in pairs]} has a"
+                " gradient.\nDoes the loss depend on them, through ops that ran inside the tape?"
+                " viz.why finds the break."
             )
         return usable
 

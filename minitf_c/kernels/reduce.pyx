@@ -63,7 +63,7 @@ cdef void reduce_tiles(
 ) noexcept nogil:
     """A tile is up to WIDTH columns of one outer slice."""
     cdef wide totals[WIDTH]
-    cdef Py_ssize_t tile, column, width, row, i
+    cdef Py_ssize_t tile, column, width, row, rows, i
     cdef const number* x
     cdef number* out
     cdef Py_ssize_t abreast = max(1, min(WIDTH // job.inner, job.count // 8))
@@ -76,7 +76,8 @@ cdef void reduce_tiles(
             totals[i] = start
         row = 0
         while row < job.count:
-            absorb(job.reduction, totals, x + row * job.inner, width * min(abreast, job.count - row))
+            rows = min(abreast, job.count - row)
+            absorb(job.reduction, totals, x + row * job.inner, width * rows)
             row += abreast
         fold(job.reduction, totals, abreast, width)
         for i in range(width):
@@ -97,12 +98,12 @@ cdef void run_tiles(void* shared, Py_ssize_t first, Py_ssize_t last) noexcept no
     cdef const Pass* job = <Pass*>shared
     cdef void* x = job.source.data
     cdef int kind = job.source.kind
-    cdef double real = 0 if job.reduction == SUM else INFINITY if job.reduction == MIN else -INFINITY
+    cdef double real = 0
     cdef int64_t whole = 0
     if job.reduction == MIN:
-        whole = INT32_MAX if kind == INT32 else INT64_MAX
+        real, whole = INFINITY, INT32_MAX if kind == INT32 else INT64_MAX
     elif job.reduction == MAX:
-        whole = INT32_MIN if kind == INT32 else INT64_MIN
+        real, whole = -INFINITY, INT32_MIN if kind == INT32 else INT64_MIN
     if kind == FLOAT32:
         reduce_tiles(job, first, last, <float*>x, real)
     elif kind == FLOAT64:

@@ -1,8 +1,8 @@
 """Reading and updating variables.
 
-A read shares the variable's value, and an assignment swaps one pointer. An update, from `assign_add`
-to Adam, is one pass over the variable and its slots, in place. Each holds the variable's lock, so
-that threads lose no updates.
+A read shares the variable's value, and an assignment swaps one pointer. An update, from
+`assign_add` to Adam, is one pass over the variable and its slots, in place. Each holds the
+variable's lock, so that threads lose no updates.
 """
 
 from cython cimport floating

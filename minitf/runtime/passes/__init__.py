@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from minitf.runtime.passes.drop_unused import drop_unused
 from minitf.runtime.passes.fold_constants import fold_constants
 from minitf.runtime.passes.fuse_elementwise import fuse_elementwise
+from minitf.runtime.passes.fuse_products import fuse_products
 from minitf.runtime.passes.merge_duplicates import merge_duplicates
 from minitf.runtime.passes.skip_identities import skip_identities
 from minitf.runtime.steps import Draft
@@ -21,6 +22,7 @@ PASSES: dict[str, Callable[[Draft], None]] = {
     "fold_constants": fold_constants,
     "merge_duplicates": merge_duplicates,
     "drop_unused": drop_unused,
+    "fuse_products": fuse_products,
     "fuse_elementwise": fuse_elementwise,
 }
 

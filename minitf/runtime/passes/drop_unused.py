@@ -1,8 +1,7 @@
 """Remove the steps that the other passes have left without a reader."""
 
-from minitf_c.executor import Opcode
-
 from minitf.runtime.steps import Draft
+from minitf_c.executor import Opcode
 
 
 def drop_unused(draft: Draft) -> None:

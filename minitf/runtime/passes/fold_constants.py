@@ -1,10 +1,9 @@
 """Compute now, once, whatever depends on constants alone."""
 
-from minitf_c.dispatch import thread_state
-from minitf_c.executor import Opcode
-
 from minitf.framework import errors
 from minitf.runtime.steps import Draft, Step
+from minitf_c.dispatch import thread_state
+from minitf_c.executor import Opcode
 
 _MOST_ELEMENTS = 65536  # A plan keeps its constants for good, so large ones are made in each run.
 

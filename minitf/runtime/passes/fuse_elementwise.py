@@ -8,13 +8,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from minitf_c.executor import Opcode
-
 from minitf.framework import Native, Spec
 from minitf.ops.elementwise import FUSABLE
 from minitf.ops.program import Formula, write_program
 from minitf.runtime.fusion import FusedRoutine
 from minitf.runtime.steps import Draft, Slot, Step
+from minitf_c.executor import Opcode
 
 
 def _formulas(step: Step, operands: Any, free: int) -> list[Formula]:

@@ -6,10 +6,9 @@ variable, if nothing with effects runs between them.
 
 from typing import Any
 
+from minitf.runtime.steps import Draft, Slot
 from minitf_c.executor import Opcode
 from minitf_c.tensor import view
-
-from minitf.runtime.steps import Draft, Slot
 
 
 def merge_duplicates(draft: Draft) -> None:

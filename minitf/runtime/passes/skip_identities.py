@@ -4,9 +4,8 @@ Identity, StopGradient and the Enter of a loop invariant compute nothing. Their 
 their input, and their guards with it.
 """
 
-from minitf_c.executor import Opcode
-
 from minitf.runtime.steps import Draft, Slot, Step
+from minitf_c.executor import Opcode
 
 
 def _only_hands_on(step: Step) -> bool:
