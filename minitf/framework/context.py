@@ -8,7 +8,7 @@ branch is not taken. That is *capturing*, and it happens whenever an op is creat
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from minitf.framework.messages import describe_origin
 from minitf.framework.tensor import GraphTensor

@@ -9,7 +9,7 @@ from run import cases_of, differ, encode, run_isolated
 import minitf
 
 FOLDER = Path(__file__).parent
-GROUPS = ["classics"]
+GROUPS = ["classics", "graph", "control_flow", "ops", "gradients", "eager", "function"]
 
 CASES = [
     pytest.param(group, name, case, id=f"{group}.{name}")
