@@ -90,6 +90,7 @@ from minitf.ops import (
     unsorted_segment_min,
     unsorted_segment_sum,
     xlogy,
+    zero_fraction,
 )
 from minitf.ops import divide as truediv
 from minitf.ops import floormod as mod
@@ -188,4 +189,5 @@ __all__ = [
     "unsorted_segment_min",
     "unsorted_segment_sum",
     "xlogy",
+    "zero_fraction",
 ]

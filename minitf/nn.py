@@ -42,6 +42,7 @@ from minitf.ops import (
     tanh,
     top_k,
     weighted_cross_entropy_with_logits,
+    zero_fraction,
 )
 from minitf.ops import local_response_normalization as lrn
 from minitf.ops import silu as swish
@@ -90,4 +91,5 @@ __all__ = [
     "tanh",
     "top_k",
     "weighted_cross_entropy_with_logits",
+    "zero_fraction",
 ]

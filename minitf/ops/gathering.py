@@ -152,8 +152,9 @@ def check_segment_ids(ids: np.ndarray, count: int) -> None:
 
 def _segment_sum(data: np.ndarray, ids: np.ndarray, count: np.ndarray) -> np.ndarray:
     check_segment_ids(ids, count.item())
-    out = np.zeros((count.item(), *data.shape[ids.ndim :]), data.dtype)
-    np.add.at(out, ids[ids >= 0], data[ids >= 0])
+    wide = np.float64 if data.dtype.kind == "f" else data.dtype
+    out = np.zeros((count.item(), *data.shape[ids.ndim :]), wide)
+    np.add.at(out, ids[ids >= 0], data[ids >= 0].astype(wide))
     return out
 
 

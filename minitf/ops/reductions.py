@@ -152,7 +152,10 @@ def reduce_sum(
 
 def _mean(x: np.ndarray, axis: tuple[int, ...], keepdims: bool) -> Any:
     total, count = np.sum(x, axis, _wide(x), keepdims=keepdims), math.prod(x.shape[a] for a in axis)
-    return total / count if x.dtype.kind == "f" else np.sign(total) * (abs(total) // max(count, 1))
+    if x.dtype.kind == "f":
+        return total / count
+    divisor = total.dtype.type(max(count, 1))
+    return (total - np.fmod(total, divisor)) // divisor  # Rounds towards zero.
 
 
 Mean = define_reduction(

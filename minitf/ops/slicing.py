@@ -33,6 +33,7 @@ from minitf.ops.windows import Move, Window, copy_of, moves
 __all__ = ["strided_slice"]
 
 MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
+_LARGEST_INDEX = 2**31 - 2  # So that its end, one further, fits in an int32.
 _OPEN_SLICE, _OPEN_INDEX = "a slice that is not known yet", "an index that is not known yet"
 
 
@@ -194,13 +195,15 @@ def _index(item: Any, default: int) -> Any:
     if item is None:
         return default
     if isinstance(item, Operand) and item.dtype.is_integer and not item.shape.rank:
+        if item.dtype.max > _LARGEST_INDEX + 1:  # A cast alone would wrap round.
+            item = ops.clip_by_value(item, max(item.dtype.min, dtypes.int32.min), _LARGEST_INDEX)
         return ops.cast(item, dtypes.int32)
     if isinstance(item, (Operand, bool)) or not hasattr(item, "__index__") or np.ndim(item):
         raise TypeError(
             f"A subscript holds integers, slices, ... and None, not {item!r}.\n"
             "tf.gather and tf.gather_nd pick by a list of indices."
         )
-    return max(-(2**31), min(operator.index(item), 2**31 - 2))
+    return max(-(2**31), min(operator.index(item), _LARGEST_INDEX))
 
 
 def get_item(x: Any, key: Any) -> Tensor:

@@ -30,6 +30,7 @@ __all__ = [
     "det",
     "inv",
     "logdet",
+    "slogdet",
     "solve",
     "triangular_solve",
 ]
@@ -94,6 +95,25 @@ def _(op: Node, g: Tensor) -> Tensor:
 def det(input: Any, name: str | None = None) -> Tensor:
     """The determinant of each matrix. Its gradient needs the matrix to be invertible."""
     return MatrixDeterminant(input, name=name)
+
+
+LogMatrixDeterminant = define_op(
+    "LogMatrixDeterminant",
+    "a",
+    infer=lambda a: [Spec(a.dtype, square_shape(a)[:-2])] * 2,
+    reference=lambda a: list(np.linalg.slogdet(a)),
+    accepts=FLOATS,
+)
+
+
+@LogMatrixDeterminant.gradient("a", formula="g * inv(a).T")
+def _(op: Node, g: list[Tensor]) -> Tensor:
+    return g[1][..., None, None] * inv(op.inputs[0], adjoint=True)
+
+
+def slogdet(input: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """The sign of each determinant, and the logarithm of its size."""
+    return LogMatrixDeterminant(input, name=name)
 
 
 def _infer_solution(a: Spec, b: Spec, **attrs: bool) -> Spec:

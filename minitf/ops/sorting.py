@@ -26,7 +26,7 @@ from minitf.ops.gathering import send_back
 from minitf.ops.shapes import known_int
 from minitf.ops.transposing import swap_with_last
 
-__all__ = ["argsort", "in_top_k", "sort", "top_k", "unique", "unique_with_counts"]
+__all__ = ["argsort", "in_top_k", "searchsorted", "sort", "top_k", "unique", "unique_with_counts"]
 
 
 class TopK(NamedTuple):
@@ -117,6 +117,29 @@ def in_top_k(targets: Any, predictions: Any, k: Any, name: str | None = None) ->
     better = ops.count_nonzero(scores > own[:, None], axis=1)
     valid = ops.is_finite(own) & ~ops.reduce_any(ops.is_nan(scores), axis=1)
     return valid & (better < ops.cast(k, better.dtype))
+
+
+@composite
+def searchsorted(
+    sorted_sequence: Any,
+    values: Any,
+    side: str = "left",
+    out_type: Any = dtypes.int32,
+    name: str | None = None,
+) -> Tensor:
+    """Where each value would go in its sorted row: to the "left" or "right" of equal elements."""
+    if side not in ("left", "right"):
+        raise ValueError(f'The side is "left" or "right", not {side!r}.')
+    rows = convert_to_tensor(sorted_sequence)
+    values = convert_to_tensor(values, rows.dtype)
+    # Sort both together, which keeps equal elements in order, and count the row's own so far.
+    parts = [rows, values] if side == "right" else [values, rows]
+    order, first = argsort(ops.concat(parts, -1)), ops.shape(parts[0])[-1]
+    is_own = order < first if side == "right" else order >= first
+    counts = ops.cumsum(ops.cast(is_own, out_type), -1)
+    counts = ops.gather_nd(counts, argsort(order)[..., None], batch_dims=rows.ndim - 1)
+    found = counts[..., first:] if side == "right" else counts[..., :first]
+    return ops.reshape(found, ops.shape_of(values))
 
 
 class Distinct(NamedTuple):

@@ -1,4 +1,4 @@
-"""Eigenvalues and singular values.
+"""Eigenvalues, singular values and other decompositions.
 
 A change of the matrix, seen in the basis of its vectors, moves the values by its diagonal. The rest
 turns the vectors towards one another, the more the closer their values are.
@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.framework import FLOATS, Node, Spec, Tensor, define_op
+from minitf.framework import FLOATS, Node, Spec, Tensor, convert_to_tensor, define_op
+from minitf.ops.composite import composite
 from minitf.ops.solving import square_shape
 
-__all__ = ["eigh", "eigvalsh", "svd"]
+__all__ = ["eigh", "eigvalsh", "lstsq", "pinv", "qr", "svd"]
 
 
 def _over_gaps(turn: Tensor, values: Tensor) -> Tensor:
@@ -93,3 +94,62 @@ def svd(
     """(s, u, v) with `tensor = u @ diag(s) @ v.T` and `s` falling; or `s` alone."""
     s, u, v = Svd(tensor, full_matrices=bool(full_matrices and compute_uv), name=name)
     return (s, u, v) if compute_uv else s
+
+
+@composite
+def pinv(a: Any, rcond: Any = None, name: str | None = None) -> Tensor:
+    """The pseudo-inverse. Singular values below `rcond` times the largest count as zero."""
+    s, u, v = svd(a)
+    if rcond is None:
+        longer_side = ops.cast(ops.reduce_max(ops.shape(a)[-2:]), s.dtype)
+        rcond = 10 * float(np.finfo(s.dtype.name).eps) * longer_side
+    floor = ops.expand_dims(ops.reduce_max(s, -1) * rcond, -1)
+    inverses = ops.divide_no_nan(1.0, ops.where(s > floor, s, 0))
+    return ops.matmul(v * ops.expand_dims(inverses, -2), u, transpose_b=True)
+
+
+@composite
+def lstsq(
+    matrix: Any, rhs: Any, l2_regularizer: Any = 0.0, fast: bool = True, name: str | None = None
+) -> Tensor:
+    """The shortest `x` that minimises |matrix @ x - rhs|² + l2_regularizer * |x|².
+
+    `fast` is only a hint.
+    """
+    if isinstance(l2_regularizer, (int, float)) and l2_regularizer == 0:
+        return pinv(matrix) @ rhs
+    a = convert_to_tensor(matrix)
+    ridge = ops.eye(ops.shape(a)[-1], dtype=a.dtype) * ops.cast(l2_regularizer, a.dtype)
+    return ops.solve(ops.matmul(a, a, True) + ridge, ops.matmul(a, rhs, True))
+
+
+def _infer_qr(a: Spec, *, full_matrices: bool) -> list[Spec]:
+    q = _infer_svd(a, full_matrices=full_matrices)[1]
+    return [q, Spec(a.dtype, a.shape[:-2] + q.shape[-1:] + a.shape[-1:])]
+
+
+Qr = define_op(
+    "Qr",
+    "a",
+    infer=_infer_qr,
+    reference=lambda a, *, full_matrices: [
+        *np.linalg.qr(a, "complete" if full_matrices else "reduced")
+    ],
+    accepts=FLOATS,
+)
+
+
+@Qr.gradient("a", formula="(g_q + q @ mirrored(r @ g_r.T - g_q.T @ q)) @ inv(r).T")
+def _(op: Node, g: list[Tensor]) -> Tensor:
+    (q, r), (g_q, g_r) = op.outputs, g
+    if not r.shape[-2:-1].is_compatible_with(r.shape[-1:]):
+        raise ValueError(f"tf.linalg.qr has a gradient only if r is square, not {r.shape}.")
+    middle = ops.matmul(r, g_r, transpose_b=True) - ops.matmul(g_q, q, transpose_a=True)
+    lower = ops.band_part(middle, -1, 0)
+    mirrored = lower + ops.matrix_transpose(lower) - ops.band_part(middle, 0, 0)
+    return ops.matmul(g_q + q @ mirrored, ops.inv(r), transpose_b=True)
+
+
+def qr(input: Any, full_matrices: bool = False, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """(q, r) with `input = q @ r`: orthonormal columns, times an upper triangle."""
+    return Qr(input, full_matrices=bool(full_matrices), name=name)

@@ -20,6 +20,7 @@ __all__ = [
     "reduce_logsumexp",
     "reduce_std",
     "reduce_variance",
+    "zero_fraction",
 ]
 
 
@@ -77,6 +78,12 @@ def count_nonzero(
     """How many elements are not zero, or not false, along `axis` or in all."""
     ones = ops.cast(ops.cast(input, dtypes.bool), dtypes.int64)
     return ops.cast(ops.reduce_sum(ones, axis, keepdims), dtype)
+
+
+@composite
+def zero_fraction(value: Any, name: str | None = None) -> Tensor:
+    """The share of the elements that are zero, such as of a layer's dead relus."""
+    return ops.reduce_mean(ops.cast(~ops.cast(value, dtypes.bool), dtypes.float32))
 
 
 @composite

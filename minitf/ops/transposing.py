@@ -17,10 +17,11 @@ from minitf.framework import (
     define_op,
     known_ints,
 )
+from minitf.ops.composite import composite
 from minitf.ops.reductions import reduced_axes
 from minitf.ops.windows import Window, copy_of
 
-__all__ = ["matrix_transpose", "reverse", "transpose"]
+__all__ = ["matrix_transpose", "reverse", "reverse_sequence", "transpose"]
 
 
 def _permutation(x: Spec, perm: Spec) -> list[Any] | None:
@@ -123,3 +124,17 @@ def _(op: Node, g: Tensor) -> Tensor:
 def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
     """The elements in the opposite order along each axis of the list `axis`."""
     return ReverseV2(tensor, axis, name=name)
+
+
+@composite
+def reverse_sequence(
+    input: Any, seq_lengths: Any, seq_axis: int, batch_axis: int = 0, name: str | None = None
+) -> Tensor:
+    """Reverse the first `seq_lengths[i]` steps of each sequence, and leave its padding in place."""
+    x = convert_to_tensor(input)
+    pair = [axis_from_start(axis, len(x.shape)) for axis in (batch_axis or 0, seq_axis)]
+    order = pair + [axis for axis in range(x.ndim) if axis not in pair]
+    steps = ops.range(ops.shape(x)[seq_axis])
+    lengths = ops.expand_dims(ops.cast(seq_lengths, steps.dtype), 1)
+    origins = ops.where((steps < lengths) | (lengths < 0), lengths - 1 - steps, steps)
+    return transpose(ops.gather(transpose(x, order), origins, batch_dims=1), np.argsort(order))

@@ -10,7 +10,8 @@ from libc.string cimport memcpy, memset
 
 from minitf_c.kernel cimport Call, register
 from minitf_c.values cimport (
-    FLOAT32, FLOAT64, MAX_RANK, Value, byte_size, integer_at, is_numeric, new_view, retain,
+    FLOAT32, FLOAT64, MAX_RANK, Value, byte_size, integer_at, is_numeric, new_value, new_view,
+    release, retain,
 )
 
 ctypedef fused word:
@@ -18,6 +19,10 @@ ctypedef fused word:
     uint16_t
     int32_t
     int64_t
+
+
+cdef enum:
+    CLEAR, ADD, ROUND  # The sweeps of a segment sum.
 
 
 cdef struct Move:
@@ -107,31 +112,48 @@ cdef bint gather(Call* call) noexcept nogil:
     return True
 
 
-cdef bint add_rows(
-    floating* out, const floating* x, const Value* ids, int64_t segments, int64_t width
+cdef void add_rows(
+    floating* out, double* totals, const floating* x, const Value* ids, int64_t width
 ) noexcept nogil:
-    cdef int64_t segment, row, i
-    for row in range(ids.size):
-        segment = integer_at(ids, row)
-        if segment >= segments:
-            return False
-        if segment >= 0:  # A negative id means "leave this row out".
-            for i in range(width):
-                out[segment * width + i] += x[row * width + i]
-    return True
+    """Totals are kept in 64 bits. Only the segments in use are touched: a table may be huge."""
+    cdef int64_t start, row, i
+    for sweep in range(3):
+        for row in range(ids.size):
+            if integer_at(ids, row) < 0:  # That means "leave this row out".
+                continue
+            start = integer_at(ids, row) * width
+            if sweep == CLEAR:
+                for i in range(width):
+                    totals[start + i] = 0
+            elif sweep == ADD:
+                for i in range(width):
+                    totals[start + i] += x[row * width + i]
+            else:
+                for i in range(width):
+                    out[start + i] = <floating>totals[start + i]
 
 
 cdef bint segment_sum(Call* call) noexcept nogil:
     """out[ids[i]] += x[i], the transpose of a gather. Parameters: segments and row width."""
     cdef Value* x = call.inputs[0]
+    cdef Value* ids = call.inputs[1]
     cdef Value* out = call.outputs[0]
-    cdef const int64_t* p = call.ints
+    cdef int64_t size = out.size, width = call.ints[1]
+    if x.kind != FLOAT32 and x.kind != FLOAT64:
+        return False
+    for row in range(ids.size):
+        if integer_at(ids, row) >= call.ints[0]:
+            return False
+    cdef Value* totals = retain(out) if x.kind == FLOAT64 else new_value(FLOAT64, 1, &size)
+    if totals == NULL:
+        return False
     memset(out.data, 0, byte_size(out))
     if x.kind == FLOAT32:
-        return add_rows(<float*>out.data, <float*>x.data, call.inputs[1], p[0], p[1])
-    if x.kind == FLOAT64:
-        return add_rows(<double*>out.data, <double*>x.data, call.inputs[1], p[0], p[1])
-    return False
+        add_rows(<float*>out.data, <double*>totals.data, <float*>x.data, ids, width)
+    else:
+        add_rows(<double*>out.data, <double*>totals.data, <double*>x.data, ids, width)
+    release(totals)
+    return True
 
 
 register("moves", moves)

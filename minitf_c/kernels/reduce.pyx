@@ -63,15 +63,14 @@ cdef void reduce_tiles(
 ) noexcept nogil:
     """A tile is up to WIDTH columns of one outer slice."""
     cdef wide totals[WIDTH]
-    cdef Py_ssize_t tile, column, width, row, rows, i
+    cdef Py_ssize_t tile, column, width, row, rows, place, i
     cdef const number* x
-    cdef number* out
     cdef Py_ssize_t abreast = max(1, min(WIDTH // job.inner, job.count // 8))
     for tile in range(first, last):
         column = tile % job.tiles * WIDTH
         width = min(WIDTH, job.inner - column)
         x = source + tile // job.tiles * job.count * job.inner + column
-        out = <number*>job.result.data + tile // job.tiles * job.inner + column
+        place = tile // job.tiles * job.inner + column
         for i in range(width * abreast):
             totals[i] = start
         row = 0
@@ -80,8 +79,25 @@ cdef void reduce_tiles(
             absorb(job.reduction, totals, x + row * job.inner, width * rows)
             row += abreast
         fold(job.reduction, totals, abreast, width)
-        for i in range(width):
-            out[i] = <number>(totals[i] if job.divisor == 1 else totals[i] / job.divisor)
+        if job.divisor != 1:
+            for i in range(width):
+                totals[i] /= job.divisor
+        write_totals(job.result, place, totals, width)
+
+
+cdef inline void write_totals(
+    Value* result, Py_ssize_t place, const wide* totals, Py_ssize_t size
+) noexcept nogil:
+    cdef Py_ssize_t i
+    if result.kind == FLOAT32:
+        for i in range(size):
+            (<float*>result.data)[place + i] = <float>totals[i]
+    elif result.kind == INT32:
+        for i in range(size):
+            (<int32_t*>result.data)[place + i] = <int32_t>totals[i]
+    else:
+        for i in range(size):
+            (<wide*>result.data)[place + i] = totals[i]
 
 
 cdef inline void fold(
@@ -120,13 +136,14 @@ cdef bint reduce(Call* call) noexcept nogil:
         return False
     cdef const int64_t* sizes = call.ints + 3
     cdef int64_t size, passes = call.ints[2]
+    cdef int wide_kind = FLOAT64 if x.kind in (FLOAT32, FLOAT64) else INT64
     cdef Pass job
     job.reduction, job.source = call.ints[0], retain(x)
     for remaining in range(passes - 1, -1, -1):
         size, job.count, job.inner = sizes[0] * sizes[2], sizes[1], sizes[2]
         job.tiles = (job.inner + WIDTH - 1) // WIDTH
         job.divisor = 1 if remaining else call.ints[1]
-        job.result = new_value(x.kind, 1, &size) if remaining else retain(call.outputs[0])
+        job.result = new_value(wide_kind, 1, &size) if remaining else retain(call.outputs[0])
         if job.result != NULL:
             parallel_for(run_tiles, &job, sizes[0] * job.tiles, 0.1 * job.source.size + 5 * size)
         release(job.source)
