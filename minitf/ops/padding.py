@@ -42,7 +42,7 @@ def _slice_sizes(x: Spec, begin: Spec, size: Spec) -> list[Any] | None:
     return sizes
 
 
-def _box(starts: Any, sizes: Any) -> list[builtins.slice]:
+def _box(starts: Any, sizes: Any) -> list[Any]:
     return [builtins.slice(a, None if n == -1 else a + n) for a, n in zip(starts, sizes)]
 
 
