@@ -117,3 +117,28 @@ def test_bytes_survive_the_trip_through_floats():
 def test_the_slope_of_a_sum_of_singular_values_is_finite_where_they_are_equal():
     slope = gradient(lambda a: tf.linalg.svd(a, compute_uv=False), np.eye(3))
     np.testing.assert_allclose(slope, np.eye(3), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        *[tf.cumsum, tf.math.cumprod, tf.reduce_prod, tf.reduce_logsumexp, tf.sort, tf.norm],
+        *[tf.linalg.diag, tf.linalg.diag_part, tf.nn.softmax, tf.nn.gelu, tf.random.shuffle],
+        lambda x: tf.pad(x, [[0, 0], [0, 0]], "REFLECT"),
+        lambda x: tf.pad(x, [[1, 1], [0, 2]]),
+        lambda x: tf.tile(x, [2, 2]),
+        lambda x: tf.repeat(x, 2, 0),
+        lambda x: tf.repeat(x, [1] * len(x), 0),
+        lambda x: tf.roll(x, 1, 0),
+        lambda x: tf.nn.dropout(x, 0.5),
+        lambda x: tf.nn.moments(x, [0])[1],
+        lambda x: tf.einsum("ij,kj->ik", x, x),
+        lambda x: tf.boolean_mask(x, x > 0),
+        lambda x: tf.gather_nd(x, tf.zeros([0, 2], tf.int32)),
+        lambda x: tf.math.segment_max(x, tf.range(len(x))),
+        lambda x: tf.nn.softmax_cross_entropy_with_logits(x[None], x[None]),
+    ],
+)
+@pytest.mark.parametrize("shape", [(0, 3), (2, 0)])
+def test_an_empty_tensor_has_an_empty_gradient(function, shape):
+    assert gradient(function, np.zeros(shape)).shape == shape

@@ -110,6 +110,7 @@ EXAMPLES = [
     Example(lambda x: tf.debugging.check_numerics(x, "x"), x, truth=np.copy),
     Example(tf.identity, x, truth=np.copy),
     Example(tf.stop_gradient, x, truth=np.copy, smooth=False),
+    Example(raw("IdentityN"), x, floats(2), truth=lambda *inputs: inputs),
     Example(raw("ReluGrad"), x, floats(2, 3, seed=1)),
     Example(raw("TanhGrad"), x, floats(2, 3, seed=1)),
     Example(raw("SigmoidGrad"), x, floats(2, 3, seed=1)),
