@@ -1,0 +1,193 @@
+"""The calls: record what really happens, and hand back a picture or a trace of it."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import gc
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from minitf.framework import nest
+from minitf.viz.picture import Picture, Trace
+from minitf.viz.record.backward import differentiate
+from minitf.viz.record.program import Program, ancestors
+from minitf.viz.record.run import run
+from minitf.viz.record.subjects import program_of
+from minitf.viz.traces import RunTrace, TraversalTrace
+from minitf.viz.views.forward import forward_view
+from minitf.viz.views.mirror import mirror_view
+from minitf.viz.views.options import Options
+from minitf.viz.views.plan import PlanView
+from minitf.viz.views.reading import Reading
+
+
+@contextlib.contextmanager
+def _without_collections() -> Iterator[None]:
+    """A big record is many small objects, which Python would search for cycles again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collections()
+def draw(
+    y: Any,
+    *arguments: Any,
+    fetch: Any = None,
+    feed: Any = None,
+    session: Any = None,
+    tape: Any = None,
+    depth: int | None = None,
+    focus: Any = None,
+    raw: bool = False,
+    title: str | None = None,
+) -> Picture:
+    """Draw what `y` depends on.
+
+    Args:
+        y: Tensors or ops of a graph; a `Graph`; a tape, or a tensor that `tape` recorded; or a
+            function, `tf.function` or model, followed by its `arguments`.
+        arguments: For a function: numbers, arrays, tensors or `TensorSpec`s.
+        fetch: Tensors or ops. Those ops that a run of them would not need are drawn dashed.
+        feed: Values for placeholders. Without them the picture shows shapes.
+        session: Where variables get their values; by default the open session, if there is one.
+        tape: The `GradientTape` that recorded `y`. It is not used up.
+        depth: Fold the scopes at this level. By default, as many as it takes to fit 40 boxes.
+        focus: A scope, an op, a tensor or numbers such as "#3-#9", to show with its neighbours.
+        raw: Show every op, bookkeeping included.
+        title: In place of the one that is made up.
+    """
+    options = Options(depth, focus, raw, title)
+    if arguments and not callable(y):
+        raise TypeError("viz.draw takes one thing to draw. Put several tensors in a list.")
+    program = program_of(y, arguments, feed, session, tape, private=False)
+    program.sources = []
+    if fetch is not None:
+        _run_only(program, nest.flatten(fetch))
+    elif program.graph is not None:
+        run(program)
+    return Picture(functools.partial(forward_view, Reading(program, raw)), options)
+
+
+def _run_only(program: Program, fetches: list[Any]) -> None:
+    if program.graph is None or program.setup is None:
+        raise TypeError("fetch= is for a graph. All that is on a tape has run.")
+    items = [program.graph.as_graph_element(item) for item in fetches]
+    needed = ancestors([getattr(item, "op", item) for item in items], program.setup.feeds)
+    program.unneeded = set(program.ops) - set(needed) - {x.op for x in program.setup.feeds}
+    everything = program.targets, program.effects
+    program.targets = [item for item in items if hasattr(item, "op")]
+    program.effects = [item for item in items if not hasattr(item, "op")]
+    run(program)
+    program.targets, program.effects = everything
+
+
+def differentiated(
+    y: Any, x: tuple[Any, ...], feed: Any, session: Any, tape: Any, forgiving: bool = False
+) -> Program:
+    """The program of `y`, with the record of its backward pass."""
+    program = program_of(y, x, feed, session, tape, private=True)
+    if not program.sources or not program.targets:
+        raise TypeError(
+            "A gradient is of a tensor and for a tensor or variable, as in viz.backprop(y, x), or "
+            "viz.backprop(f, 7.0) for a function."
+        )
+    differentiate(program, forgiving)
+    return program
+
+
+@_without_collections()
+def backprop(
+    y: Any,
+    *x: Any,
+    forward: bool = True,
+    feed: Any = None,
+    session: Any = None,
+    tape: Any = None,
+    depth: int | None = None,
+    focus: Any = None,
+    raw: bool = False,
+    title: str | None = None,
+) -> Picture:
+    """Draw the ops from `x` to `y`, and under them how the gradient comes back.
+
+    If `y` is a function, `x` are its arguments. The gradients are then for the trainable variables
+    that it uses, or if it uses none, for its arguments. `forward=False` leaves only the backward
+    row. With `raw`, a graph shows its backward ops themselves. The rest is as for `draw`.
+    """
+    options = Options(depth, focus, raw, title)
+    program = differentiated(y, x, feed, session, tape)
+    if raw and forward and program.graph is not None and program.backward is not None:
+        results = zip(program.sources, program.backward.results)
+        reading = Reading(program)
+        for source, g in results:
+            program.names.update({id(g): f"∂{reading.name(source)}"} if g is not None else {})
+            program.targets += [g] if g is not None else []
+        program.ops = ancestors(x.op for x in program.targets + program.sources)
+        return Picture(functools.partial(forward_view, Reading(program, raw)), options)
+    view = functools.partial(mirror_view, Reading(program, raw), forward_too=forward)
+    return Picture(view, options)
+
+
+@_without_collections()
+def trace(
+    y: Any,
+    *x: Any,
+    gradient: bool = True,
+    feed: Any = None,
+    session: Any = None,
+    tape: Any = None,
+    depth: int | None = None,
+    focus: Any = None,
+    raw: bool = False,
+    title: str | None = None,
+) -> Trace[Any]:
+    """Step through the traversal that makes the gradient of `y` for `x`.
+
+    With no `x`, step through a run of `y` instead. For the run of a function, whose arguments `x`
+    are, pass `gradient=False`. The rest is as for `backprop`.
+    """
+    options = Options(depth, focus, raw, title)
+    if x and gradient:
+        return TraversalTrace(differentiated(y, x, feed, session, tape), options)
+    program = _graph_program(y, x, feed, session, tape)
+    assert program.setup is not None
+    program.setup.insist = True
+    run(program)
+    return RunTrace(program, options)
+
+
+def plan(
+    y: Any,
+    *arguments: Any,
+    passes: Iterable[str] | None = None,
+    feed: Any = None,
+    session: Any = None,
+    depth: int | None = None,
+    focus: Any = None,
+    raw: bool = False,
+    title: str | None = None,
+) -> Picture:
+    """Draw the graph of `y` beside the optimised plan that would run it, with each one's times.
+
+    `passes` names the optimisations, as for a `Session`. The rest is as for `draw`.
+    """
+    program = _graph_program(y, arguments, feed, session, None)
+    run(program)
+    return Picture(PlanView(Reading(program, raw), passes), Options(depth, focus, raw, title))
+
+
+def _graph_program(y: Any, arguments: Any, feed: Any, session: Any, tape: Any) -> Program:
+    program = program_of(y, arguments, feed, session, tape, private=False)
+    if program.graph is None:
+        raise TypeError(
+            "Only a graph has a run and a plan: eager ops ran when they were called.\n"
+            "To step through a tape's backward pass, say what the gradient is for: viz.trace(y, x)."
+        )
+    program.sources = []
+    return program

@@ -1,0 +1,120 @@
+"""Run a graph on the real executor, and keep what its observer reports.
+
+The run has copies of the variables and of the random state, so the user's own do not move.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from minitf.framework import EagerTensor, GraphTensor, Operation
+from minitf.runtime.plan import Plan
+from minitf.runtime.resources import Resources, copy_handle
+from minitf.runtime.steps import Step
+from minitf.viz.record.program import Program, ancestors, as_array
+from minitf_c.tensor import list_items
+
+MOST_INSTRUCTIONS = 3_000_000
+_REPORTS_WITH_LISTS = 3000  # Reading a list takes as long as it is, and a loop makes one per trip.
+
+
+class Report(NamedTuple):
+    """One instruction, as the executor passed it. A dead output is None."""
+
+    step: Step
+    ran: bool
+    outputs: list[Any]
+    nanoseconds: int
+
+
+@dataclass
+class Setup:
+    """What a run starts from. Without a session's `resources`, variables are initialised."""
+
+    feeds: dict[GraphTensor, EagerTensor] = field(default_factory=dict)
+    resources: Resources | None = None
+    initializers: dict[Operation, Operation] = field(default_factory=dict)  # By variable.
+    insist: bool = False  # The user gave a feed, so a missing one is a mistake.
+
+
+def run(program: Program, extra: Sequence[GraphTensor] = ()) -> None:
+    """Fill in the values of `program` and of the `extra` tensors, if all its inputs have values."""
+    assert program.setup is not None
+    fetches = [*program.targets, *extra]
+    feeds = _feeds(program)
+    needed = ancestors([*(y.op for y in fetches if y not in feeds), *program.effects], feeds)
+    unfed = any(op.type == "Placeholder" and op.outputs[0] not in feeds for op in needed)
+    if unfed and not program.setup.insist:
+        return
+    resources = _resources(program, needed, feeds)
+    starts = {op.outputs[0]: resources.handle(op) for op in needed if op.type == "VarHandleOp"}
+    program.runs.update({id(x): [as_array(value)] for x, value in {**starts, **feeds}.items()})
+
+    def hear(step: Step, ran: bool, outputs: list[Any], nanoseconds: int) -> None:
+        values = [None if y is None or not ran else _kept(y, program) for y in outputs]
+        program.reports.append(Report(step, ran, values, nanoseconds))
+        for slot, value in zip(step.outputs, values):
+            trips = program.runs.setdefault(id(slot.tensor), [])
+            if value is not None and slot.tensor not in feeds and slot.tensor not in starts:
+                trips.append(value)
+        if len(program.reports) > MOST_INSTRUCTIONS:
+            raise ValueError(
+                f"the run has passed {MOST_INSTRUCTIONS:,} instructions, too many to draw.\n"
+                "Feed a shorter loop: the picture has the same boxes."
+            )
+
+    plan = Plan(list(feeds), fetches, program.effects, resources, passes=[])
+    plan.run(list(feeds.values()), hear)
+
+
+def optimised_plan(program: Program, passes: Iterable[str] | None) -> tuple[Plan, dict[Step, int]]:
+    """The plan that a session would run, and each step's nanoseconds if all inputs have values."""
+    feeds, times = _feeds(program), dict[Step, int]()
+    unfed = [op.outputs[0] for op in program.ops if op.type == "Placeholder"]
+    unfed = [x for x in unfed if x not in feeds and not program.reports]
+    resources = Resources() if unfed else _resources(program, program.ops, feeds)
+    plan = Plan([*feeds, *unfed], program.targets, program.effects, resources, passes)
+
+    def hear(step: Step, ran: bool, outputs: list[Any], nanoseconds: int) -> None:
+        times[step] = times.get(step, 0) + nanoseconds
+
+    if not unfed:
+        plan.run(list(feeds.values()), hear)
+    return plan, times
+
+
+def _kept(tensor: EagerTensor, program: Program) -> Any:
+    """An array; for a list, a tuple of them, or `...` once the run has grown long."""
+    if not tensor.dtype.is_list:
+        value = as_array(tensor)
+        return ... if value is None else value
+    if len(program.reports) > _REPORTS_WITH_LISTS:
+        return ...
+    return tuple(None if item is None else as_array(item) for item in list_items(tensor))
+
+
+def _feeds(program: Program) -> dict[GraphTensor, EagerTensor]:
+    assert program.graph is not None and program.setup is not None
+    captured = {placeholder: value for value, placeholder in program.graph.captures.values()}
+    return {
+        tensor: copy_handle(value) if value.dtype.is_handle else value
+        for tensor, value in {**captured, **program.setup.feeds}.items()
+    }
+
+
+def _resources(program: Program, ops: list[Operation], feeds: dict[Any, Any]) -> Resources:
+    setup = program.setup
+    assert setup is not None
+    if setup.resources is not None:
+        return setup.resources.copy()
+    resources = Resources()
+    if any(op in setup.initializers for op in ops):
+        # One variable's initial value may read another.
+        used = set(ancestors(setup.initializers[op] for op in ops if op in setup.initializers))
+        initializers = [init for handle, init in setup.initializers.items() if handle in used]
+        Plan(list(feeds), [], initializers, resources).run(list(feeds.values()))
+        note = "Variables have their initial values; session= gives a session's."
+        program.notes += [note] * (note not in program.notes)
+    return resources

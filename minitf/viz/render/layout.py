@@ -1,0 +1,82 @@
+"""Run Graphviz on DOT sources, in a child process that can be stopped when it takes too long.
+
+A `dot` on the PATH is used first. Otherwise the child is this file, run as a script: it calls the
+Graphviz that comes inside pygraphviz. The fonts are matplotlib's, so no system package is needed.
+"""
+
+from __future__ import annotations
+
+import html
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+SECONDS_ALLOWED = 10.0
+_SOURCES_IN_A_RUN = 16
+_PNG_SIZE = 'graph [size="16,200!", dpi=100]\n}\n'  # 1600 pixels wide
+
+
+def lay_out(sources: Sequence[str], format: str) -> list[bytes]:
+    """Each source as "svg", "png" or "pdf". Raises TimeoutError if Graphviz takes too long."""
+    command = _command(format)
+    with tempfile.TemporaryDirectory(prefix="minitf-") as name:
+        folder = Path(name)
+        paths = [folder / f"{i}.dot" for i in range(len(sources))]
+        for path, source in zip(paths, sources):
+            sized = source.removesuffix("}\n") + _PNG_SIZE if format == "png" else source
+            path.write_text(sized, encoding="utf-8")
+        environment = {**os.environ, "FONTCONFIG_FILE": str(_write_font_list(folder))}
+        for start in range(0, len(paths), _SOURCES_IN_A_RUN):
+            _run([*command, *map(str, paths[start : start + _SOURCES_IN_A_RUN])], environment)
+        return [Path(f"{path}.{format}").read_bytes() for path in paths]
+
+
+def _command(format: str) -> list[str]:
+    if dot := shutil.which("dot"):
+        return [dot, f"-T{format}", "-O"]
+    if importlib.util.find_spec("pygraphviz"):
+        return [sys.executable, __file__, format]
+    raise ModuleNotFoundError(
+        f"Drawing {format.upper()} needs Graphviz: run `pip install pygraphviz`, or install `dot`."
+        "\nprint(picture) and picture.save('picture.dot') work without it."
+    )
+
+
+def _run(command: list[str], environment: dict[str, str]) -> None:
+    try:
+        done = subprocess.run(
+            command, env=environment, capture_output=True, timeout=SECONDS_ALLOWED
+        )
+    except subprocess.TimeoutExpired:
+        raise TimeoutError(
+            f"Graphviz did not finish in {SECONDS_ALLOWED:g} s.\n"
+            "Narrow the picture with focus= or a smaller depth=."
+        ) from None
+    if done.returncode:
+        raise RuntimeError(f"Graphviz failed: {done.stderr.decode(errors='replace')[-500:]}")
+
+
+def _write_font_list(folder: Path) -> Path:
+    """DejaVu from matplotlib, and the machine's own fonts for the scripts that it lacks."""
+    places = ["/usr/share/fonts", "/System/Library/Fonts", "WINDOWSFONTDIR"]
+    matplotlib = importlib.util.find_spec("matplotlib")
+    if matplotlib and matplotlib.origin:
+        places.insert(0, str(Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf"))
+    entries = "".join(f"<dir>{html.escape(place)}</dir>" for place in places)
+    path = folder / "fonts.conf"
+    cache = '<cachedir prefix="xdg">fontconfig</cachedir>'
+    path.write_text(f"<fontconfig>{entries}{cache}</fontconfig>", encoding="utf-8")
+    return path
+
+
+if __name__ == "__main__":
+    import pygraphviz
+
+    for argument in sys.argv[2:]:
+        graph = pygraphviz.AGraph(string=Path(argument).read_text(encoding="utf-8"))
+        Path(f"{argument}.{sys.argv[1]}").write_bytes(graph.draw(format=sys.argv[1], prog="dot"))

@@ -1,0 +1,1 @@
+"""What to show: each view turns a recorded program into scenes."""

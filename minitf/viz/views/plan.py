@@ -1,0 +1,73 @@
+"""The optimised plan beside the graph that it was made from, with the time of each instruction."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Iterable
+from typing import Any
+
+from minitf.runtime.steps import Step
+from minitf.viz.record.run import optimised_plan
+from minitf.viz.scene import RULE, Box, Scene, bold, italic, typed
+from minitf.viz.views import notation
+from minitf.viz.views.folding import Folding
+from minitf.viz.views.forward import Forward, add_stubs
+from minitf.viz.views.options import Options
+from minitf.viz.views.reading import Reading
+
+_MOST_ROWS = 30
+
+
+class PlanView:
+    """Plans and runs the program once, and can then be drawn with any options."""
+
+    def __init__(self, reading: Reading, passes: Iterable[str] | None) -> None:
+        self.reading = reading
+        self.plan, self.times = optimised_plan(reading.program, passes)
+        self._rows = {
+            part.op: row
+            for row, step in enumerate(self.plan.steps, 1)
+            for part in step.parts or [step]
+        }
+        self._unoptimised = collections.Counter[Any]()
+        for report in reading.program.reports:
+            self._unoptimised[report.step.op] += report.nanoseconds
+
+    def __call__(self, options: Options) -> list[Scene]:
+        """The graph, each op marked with its instruction, and the plan as a table."""
+        reading, forward = self.reading, Forward(Folding(self.reading, options), True)
+        ops, steps = notation.counted(len(reading.number), "op"), len(self.plan.steps)
+        sentence = (
+            f"The graph's {ops} run as {notation.counted(steps, 'instruction')}. "
+            "Constants are folded, duplicates merged and elementwise ops fused."
+        )
+        scene = forward.scene("The graph and its plan", sentence)
+        for group, box in zip(forward.folding.groups, scene.boxes):
+            if not group.title and group.ops[0] in reading.number:
+                self._mark(box, group.ops[0])
+        scene.boxes.append(Box("plan", "op", self._table()))
+        if self.times:
+            scene.caption += " Times are of one first run, with an observer: a guide, no more."
+        return [add_stubs(scene, forward.stub_names())]
+
+    def _mark(self, box: Box, op: Any) -> None:
+        alone = f", {notation.duration(self._unoptimised[op])} alone" * bool(self._unoptimised[op])
+        if op in self._rows:
+            box.lines.append(italic(f"instruction {self._rows[op]}{alone}"))
+        else:
+            box.kind, box.lines = "dead", [*box.lines, italic("optimised away")]
+
+    def _table(self) -> list[str]:
+        lines = [bold("The plan"), RULE]
+        for row, step in enumerate(self.plan.steps[:_MOST_ROWS], 1):
+            time = notation.duration(self.times[step]) if step in self.times else ""
+            lines.append(f"{bold(row)}\t{self._instruction(step)}\t{time}")
+        rest = len(self.plan.steps) - _MOST_ROWS
+        lines += [italic(f"and {rest:,} more")] * (rest > 0)
+        return lines if self.plan.steps else [*lines, "nothing is left to do"]
+
+    def _instruction(self, step: Step) -> str:
+        if step.op is None:
+            return f'jump back to the start of "{typed(step.frame.name)}"'
+        headings = [self.reading.heading(part.op) for part in step.parts or [step]]
+        return " + ".join(notation.shortened(headings)) + ", fused" * (len(headings) > 1)

@@ -1,0 +1,78 @@
+"""What the two kinds of trace share: scenes that are made on demand, all with one layout.
+
+Graphviz places boxes by their sizes. So each box and label is given the room of the widest text
+that it will ever hold, and then nothing moves from step to step.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from minitf.viz.render.dot import wrap
+from minitf.viz.scene import Scene, width_of
+from minitf.viz.views.forward import add_stubs
+
+MOST_STEPS = 200
+_WIDEST_CHIPS = 50  # In units of the font's size.
+_LONGEST_SENTENCE = 3  # Lines
+
+
+class Steps(Sequence[Scene]):
+    """A subclass says what each step shows, in `draft`."""
+
+    stub_names: dict[str, str]
+    _rooms: tuple[list[float], list[float], int] | None = None
+
+    def draft(self, index: int) -> Scene:
+        """The scene of one step. Every step has the same boxes and arrows, in the same order."""
+        raise NotImplementedError
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[i] for i in range(len(self))[index]]
+        scene = self.draft(range(len(self))[index])
+        box_rooms, arrow_rooms, scene.sentence_lines = self._rooms = self._rooms or self._measure()
+        for item, room in zip([*scene.boxes, *scene.arrows], box_rooms + arrow_rooms):
+            item.room = room
+        return add_stubs(scene, self.stub_names)
+
+    def _measure(self) -> tuple[list[float], list[float], int]:
+        drafts = [self.draft(i) for i in range(len(self))]
+        boxes = [
+            max(width_of(line) for line in {line for box in same for line in box.lines})
+            for same in zip(*(draft.boxes for draft in drafts))
+        ]
+        arrows = [
+            max(map(width_of, {arrow.label for arrow in same})) + 0.1
+            for same in zip(*(draft.arrows for draft in drafts))
+        ]
+        return boxes, arrows, max(len(wrap(draft.sentence)) for draft in drafts)
+
+
+def ends_of_steps(keys: list[Any]) -> list[int]:
+    """The last event of each step: every event, or if they are many, each run of equal keys."""
+    if len(keys) <= MOST_STEPS:
+        return list(range(len(keys)))
+    runs = [len(list(run)) for _, run in itertools.groupby(keys)]
+    ends = [end - 1 for end in itertools.accumulate(runs)]
+    stride = math.ceil(len(ends) / MOST_STEPS)
+    return sorted({ends[0], *ends[::-stride]})
+
+
+def chips(heading: str, state: str, words: Sequence[str], count: int, most: int) -> list[Any]:
+    """A heading and a few chips, the last of which counts the rest."""
+    words = [word if len(word) <= 16 else word[:15] + "…" for word in words[:most]]
+    while len(words) > 1 and sum(width_of(word) + 2 for word in words) > _WIDEST_CHIPS * most / 12:
+        words.pop()
+    words += [f"+{count - len(words):,}"] * (count > len(words))
+    cells = [("", state, word) for word in words] or [("", "skipped", "none")]
+    return [(heading, *cells[0][1:]), *cells[1:]]
+
+
+def ordinal(number: int) -> str:
+    """1st, 2nd, 3rd and so on."""
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{'th' if number % 100 in (11, 12, 13) else ending}"
