@@ -66,7 +66,8 @@ class Formula:
         if len(text) > _LONGEST:
             raise UsageError(f"an expression may have {_LONGEST} characters, not {len(text)}")
         left = re.match(r"([^\W\d]\w*)\s*(\([\w, ]*\))?\s*=(?!=)\s*", text)
-        self.result, start = (left[1], left.end()) if left else (None, 0)
+        self.result: str | None = left[1] if left else None
+        start = left.end() if left else 0
         spelled = [_SPELLINGS.get(letter, letter) for letter in text[start:]]
         self._python = "".join(spelled)
         self._places = [start + i for i, piece in enumerate(spelled) for _ in piece] + [len(text)]

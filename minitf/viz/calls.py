@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import gc
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, ParamSpec, TypeVar
 
 from minitf.framework import nest
 from minitf.viz.picture import Picture, Trace
@@ -15,26 +14,32 @@ from minitf.viz.record.program import Program, ancestors
 from minitf.viz.record.run import run
 from minitf.viz.record.subjects import program_of
 from minitf.viz.traces import RunTrace, TraversalTrace
-from minitf.viz.views.forward import forward_view
-from minitf.viz.views.mirror import mirror_view
 from minitf.viz.views.options import Options
+from minitf.viz.views.overviews import forward_view, mirror_view
 from minitf.viz.views.plan import PlanView
 from minitf.viz.views.reading import Reading
 
-
-@contextlib.contextmanager
-def _without_collections() -> Iterator[None]:
-    """A big record is many small objects, which Python would search for cycles again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
-@_without_collections()
+def _without_collections(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A big record is many small objects, which Python would keep searching for cycles."""
+
+    @functools.wraps(call)
+    def paused(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        was_on = gc.isenabled()
+        gc.disable()
+        try:
+            return call(*args, **kwargs)
+        finally:
+            if was_on:
+                gc.enable()
+
+    return paused
+
+
+@_without_collections
 def draw(
     y: Any,
     *arguments: Any,
@@ -101,7 +106,7 @@ def differentiated(
     return program
 
 
-@_without_collections()
+@_without_collections
 def backprop(
     y: Any,
     *x: Any,
@@ -134,7 +139,7 @@ def backprop(
     return Picture(view, options)
 
 
-@_without_collections()
+@_without_collections
 def trace(
     y: Any,
     *x: Any,

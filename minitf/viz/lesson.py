@@ -8,10 +8,11 @@ from typing import Any
 
 from minitf.viz.calls import differentiated
 from minitf.viz.picture import Picture
+from minitf.viz.scene import plain
 from minitf.viz.traces import TraversalTrace
 from minitf.viz.views.diagnosis import Diagnosis
-from minitf.viz.views.mirror import mirror_view
 from minitf.viz.views.options import Options
+from minitf.viz.views.overviews import mirror_view
 from minitf.viz.views.reading import Reading
 
 
@@ -35,10 +36,8 @@ class Lesson:
     def forward_lines(self) -> list[str]:
         """A line for each op, with its value."""
         reading = self._reading
-        return [
-            f"  {reading.heading(op):<12} {reading.stated(reading.equation(op), op.outputs[0], False)}"
-            for op in reading.number
-        ]
+        lines = {op: reading.stated(reading.equation(op), op.outputs[0]) for op in reading.number}
+        return [f"  {reading.heading(op):<12} {plain(line)}" for op, line in lines.items()]
 
     def gradients(self) -> dict[str, tuple[Any, str]]:
         """For each input, its gradient; and the reason if that is None, NaN or infinite."""

@@ -51,7 +51,7 @@ def gradients(
     """The norm of each layer's gradient, on a log scale, for `loss(y, model(x))`.
 
     `loss` defaults to the one that the model was compiled with, or else the mean squared error.
-    Without `y`, `model(x)` is the loss itself. In place of a model, pass a dict of gradients by name.
+    Without `y`, `model(x)` is the loss itself. `model` may also be a dict of gradients by name.
     """
     named = model if isinstance(model, Mapping) else _gradients_by_layer(model, x, y, loss)
     ax = _axes(ax)
@@ -95,7 +95,7 @@ def gradients_over_time(
     label: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The norm of the gradient of `loss` for each of `states`, which `tape` recorded, on a log scale.
+    """The norm of the gradient of `loss` for each of `states` on `tape`, on a log scale.
 
     Or pass only the gradients themselves, with time as their first axis. The tape is not used up.
     """
@@ -137,7 +137,7 @@ def derivative(
     except (TypeError, errors.OpError):  # f has float32 variables or constants of its own.
         dtype, curves = np.float32, _derivatives(f, x.astype(np.float32), order)  # type: ignore[assignment]
     for n, (curve, style) in enumerate(zip(curves, _styles())):
-        ax.plot(x, curve, label="f" + "′" * n, **{**style, "marker": None})
+        ax.plot(x, curve, style["linestyle"], color=style["color"], label="f" + "′" * n)
     points, step = x[10::20], np.finfo(dtype).eps ** (1 / 3)
     above, below = (_derivatives(f, (points + h).astype(dtype), 0)[0] for h in (step, -step))
     slopes = (above - below) / (2 * step)

@@ -43,7 +43,8 @@ class Box:
     """A node.
 
     Its `kind` is "op", "input", "gradient", "seed", "sum", "saved", "dead", "dead gradient",
-    "fault" or "stub". In the steps of a trace it is a state: "waiting", "queued", "now", "done" or "skipped".
+    "fault" or "stub". In the steps of a trace it is a state:
+    "waiting", "queued", "now", "done" or "skipped".
     """
 
     id: str

@@ -1,7 +1,7 @@
 """Run the real traversal, and keep what its observer reports.
 
-Nothing here works a gradient out. On a graph the traversal builds its backward ops, in a copy of the
-user's graph; on a tape it computes at once. Either way, this file only listens.
+Nothing here works a gradient out. On a graph the traversal builds its backward ops, in a copy of
+the user's graph; on a tape it computes at once. Either way, this file only listens.
 """
 
 from __future__ import annotations
@@ -50,7 +50,7 @@ class Backward:
         self.saved: dict[
             Node, dict[int, Any]
         ] = {}  # The forward tensors that each op's rules read.
-        self.stacks: dict[int, Any] = {}  # For those that a loop pushes, the tensor that is popped.
+        self.stacks: dict[int, tuple[Any, Any]] = {}  # For some: what is pushed, what is popped.
         self.results: list[Any] = []
         self.failed: Node | None = None  # An op on the path that has no rule.
         self.popped = self.visits[0]
@@ -142,7 +142,7 @@ def _on_graph(program: Program) -> list[Any]:
         for x in map(uncaptured, op.inputs):
             if (read := own.get(popped.get(x, x))) is not None:
                 backward.saved.setdefault(op.forward_op, {})[id(read)] = read
-                backward.stacks.update({id(read): x} if x in popped else {})
+                backward.stacks.update({id(read): (popped[x], x)} if x in popped else {})
     return results
 
 

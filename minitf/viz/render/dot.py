@@ -55,7 +55,7 @@ _ARROWS = {
     "saved": (GREEN, "penwidth=1.8, style=dashed, arrowhead=empty, arrowtail=empty"),
     "after": (GREY, "penwidth=1.8, style=dotted, arrowhead=odot"),
     "dead": (GREY, "style=dashed"),
-    "fault": ("black", "penwidth=4"),
+    "fault": ("black", "penwidth=3.5"),
     "unseen": ("white", "style=invis"),
 }
 _LEGEND = {
@@ -71,10 +71,11 @@ _TAGS = str.maketrans({BOLD: "<b>", END_BOLD: "</b>", ITALIC: "<i>", END_ITALIC:
 
 def to_dot(scene: Scene) -> str:
     """The DOT source of `scene`."""
+    step = 0.25 if any(arrow.label or arrow.room for arrow in scene.arrows) else 0.5
     gap = 0.16 if any(RULE in box.lines and not box.room for box in scene.boxes) else 0.25
     lines = [
         "digraph minitf {",
-        f"graph [rankdir=LR, newrank=true, nodesep={gap}, ranksep=0.25, pad=0.25, bgcolor=white,",
+        f"graph [rankdir=LR, newrank=true, nodesep={gap}, ranksep={step}, pad=0.25, bgcolor=white,",
         f'  fontname="DejaVu Sans", labelloc=t, label=<{_header(scene)}>]',
         f'node [fontname="DejaVu Sans", fontsize={FONT_SIZE}, shape=box, style=filled,',
         f'  color="{BLUE}", fillcolor="{PALE_BLUE}", penwidth=1.3, margin="0.12,0.07"]',
@@ -91,7 +92,7 @@ def to_dot(scene: Scene) -> str:
     ]
     lines += [_arrow(arrow, (arrow.source, arrow.target) in upright) for arrow in scene.arrows]
     joined = {(arrow.source, arrow.target) for arrow in scene.arrows}
-    lines += [f"{a} -> {b} [style=invis, weight=0]" for a, b in upright if (a, b) not in joined]
+    lines += [f"{a} -> {b} [style=invis]" for a, b in upright if (a, b) not in joined]
     lines += [f"{{rank=same; {'; '.join(itertools.chain(*tiers))}}}" for tiers in scene.columns]
     return "\n  ".join(lines) + "\n}\n"
 
@@ -210,7 +211,10 @@ def _card(box: Box) -> str:
 def _arrow(arrow: Arrow, upright: bool) -> str:
     colour, style = _ARROWS[arrow.kind]
     settings = [f'color="{colour}"', f'fontcolor="{colour}"', style]
-    label = "<br/>".join(_text(f" {line} ") for line in arrow.label.split("\n"))
+    label = "<br/>".join(
+        _text(f" {line}  " if arrow.kind == "value" else f"  {line} ")
+        for line in arrow.label.split("\n")
+    )
     if arrow.room:
         cell = f'<td width="{round(arrow.room * FONT_SIZE) + 12}" height="26">{label}</td>'
         settings.append(f'label=<<table border="0" cellspacing="0"><tr>{cell}</tr></table>>')

@@ -28,7 +28,7 @@ class RunSteps(Steps):
         self.reports: list[Any] = [None]
         self.trips: list[dict[Any, int]] = [{}]  # At each time, the iteration of each frame.
         self._starts: list[dict[Any, int]] = [{}]  # And the time at which that iteration began.
-        self._times = collections.defaultdict(list)  # An op, or a group -> when it was passed
+        self._times = collections.defaultdict[Any, list[int]](list)  # Of an op, or a group.
         self._replay(reading.program.reports)
         group_of = self.forward.folding.group_of
         self.ends = ends_of_steps([report and group_of[report.step.op] for report in self.reports])
@@ -121,7 +121,8 @@ class RunSteps(Steps):
         if op.type in deeds:
             return f"{heading} {deeds[op.type].format(*values)}.{after}"
         if not values:
-            return f"{heading} runs{f' {reading.expression(op)}' * bool(op.inputs)}.{after}"
+            operands = notation.listed([*map(reading.name, op.inputs)]) or "nothing"
+            return f"{heading} runs on {operands}.{after}"
         link = " = " if notation.is_small(report.outputs[0]) else ", of shape "
         return f"{heading} computes {reading.equation(op)}{link}{values[0]}.{after}"
 
@@ -132,6 +133,7 @@ class RunSteps(Steps):
         title = f"Step {index} of {len(self) - 1}: {heading(now) if now else 'the feeds'}"
         scene = Scene(title, self.sentence(index), outlines=self._base.outlines)
         scene.caption = " ".join([typed(self.options.title or ""), self._base.caption]).strip()
+        scene.columns = self.columns(self._base)
         frame, trip = self.place(time)
         scene.chips = [
             *chips("now", "now", [bold(f"▶ {heading(now)}")] if now else [], 0, 1),

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from minitf.viz.scene import Scene, bold
-from minitf.viz.views.diagnosis import Finding
+from minitf.viz.views.evidence import Finding
 from minitf.viz.views.folding import Folding
-from minitf.viz.views.forward import Forward, add_stubs
+from minitf.viz.views.forward import Forward
 from minitf.viz.views.mirror import Mirror
 from minitf.viz.views.options import Options
+from minitf.viz.views.placing import add_stubs
 from minitf.viz.views.reading import Reading
 
 _BOXES_FOR_AN_OP = 3

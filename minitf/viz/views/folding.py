@@ -17,6 +17,7 @@ from typing import Any
 from minitf.viz.record.program import is_input
 from minitf.viz.scene import typed
 from minitf.viz.views import notation
+from minitf.viz.views.names import period
 from minitf.viz.views.options import MOST_BOXES, Options, TooBig
 from minitf.viz.views.reading import Reading
 
@@ -103,7 +104,7 @@ class Folding:
         return found
 
     def _scope_paths(self) -> dict[Any, list[str]]:
-        """The scopes around each op. One that is around all of them would fold the whole picture."""
+        """The scopes around each op. One that is around all of them is not folded."""
         paths = {op: _name(op).split("/")[:-1] for op in self.ops if op not in self.apart}
         paths = {op: path for op, path in paths.items() if not is_input(op)}
         self._shared = len(os.path.commonprefix(list(paths.values()))) if paths else 0
@@ -129,10 +130,12 @@ class Folding:
             if self._fits(groups) and (has_frames or self._columns(groups) <= _MOST_COLUMNS):
                 break
             groups = self._by_scope(depth, ())
-        for fold in (self._repeated_scopes, self._repeated_lines, self._stretches):
+        if self.options.focus is None:  # A focus on a repeat is there to open it.
+            if not self._fits(groups) or self._columns(groups) > _MOST_COLUMNS:
+                groups = self._repeated_scopes(groups, self._fits(groups))
             if not self._fits(groups):
-                groups = fold(groups)
-        return groups
+                groups = self._repeated_lines(groups)
+        return groups if self._fits(groups) else self._stretches(groups)
 
     def _fits(self, groups: list[Group]) -> bool:
         return len(groups) <= self.room and len(self._with_inputs(groups)) <= self.room
@@ -205,8 +208,13 @@ class Folding:
             yield start, end + 1, counts[kinds[start]]
             start = end + 1
 
-    def _repeated_scopes(self, groups: list[Group]) -> list[Group]:
+    def _repeated_scopes(self, groups: list[Group], only_many: bool) -> list[Group]:
         kinds = [re.sub(r"_?\d+$", "", group.title) or None for group in groups]
+        if (
+            only_many
+            and max(collections.Counter(filter(None, kinds)).values(), default=0) < _MOST_COLUMNS
+        ):
+            return groups
         return [
             joined
             for start, end, times in self._repeats(groups, kinds)
@@ -218,10 +226,10 @@ class Folding:
         folded: list[Group] = []
         for start, end, _ in self._repeats(groups, kinds):
             types = [op.type for group in groups[start:end] for op in group.ops]
-            period = _period(types)
-            pattern = ", ".join(notation.shortened([*map(notation.short_type, types[:period])]))
-            if period * _FEWEST_REPEATS <= len(types):
-                folded += self._joined(groups[start:end], f"({pattern}) × {len(types) // period:,}")
+            length = period(types)
+            pattern = ", ".join(notation.shortened([*map(notation.short_type, types[:length])]))
+            if length * _FEWEST_REPEATS <= len(types):
+                folded += self._joined(groups[start:end], f"({pattern}) × {len(types) // length:,}")
             else:
                 folded += groups[start:end]
         return folded
@@ -232,9 +240,9 @@ class Folding:
         return [joined for i in starts for joined in self._joined(groups[i : i + size], "")]
 
     def _with_inputs(self, groups: list[Group]) -> list[Group]:
-        """Add the inputs. One that a single fold uses goes inside it, unless it starts the picture."""
+        """Add the inputs. One that a single fold uses goes inside it, unless it comes first."""
         group_of = {op: group for group in groups for op in group.ops}
-        inside, loose = collections.defaultdict(list), []
+        inside, loose = collections.defaultdict(list), list[Group]()
         for op in filter(is_input, self.ops):
             users = {group_of.get(user) for user, _ in self.reading.readers[id(op.outputs[0])]}
             home = users.pop() if len(users) == 1 else None
@@ -261,17 +269,13 @@ class Folding:
             self.notes.append("Graphviz ran out of time, so this view is folded further.")
         if keys:
             scopes = [key for key in keys if not key.startswith("#")]
-            deeper = f", and depth={scopes[0].count('/') + 2} all of that level" if scopes else ""
+            deeper = (
+                f". To open all of its level: depth={scopes[0].count('/') + 2}" if scopes else ""
+            )
             count = len(keys)
             self.notes.append(
-                f'{notation.counted(count, "fold")}: focus="{keys[0]}" opens one{deeper}.'
+                f'{notation.counted(count, "fold")}. To open one: focus="{keys[0]}"{deeper}.'
             )
-
-
-def _period(types: list[str]) -> int:
-    """The length of the shortest stretch that `types` repeats."""
-    lengths = range(1, min(len(types) // 2, 64) + 1)
-    return next((n for n in lengths if types[n:] == types[:-n]), len(types))
 
 
 def _name(op: Any) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 from typing import Any
 
 from minitf.control_flow.contexts import Branch, Loop
@@ -11,11 +10,10 @@ from minitf.viz.scene import RULE, Arrow, Box, Outline, Scene, bold, italic, typ
 from minitf.viz.views import notation, rules
 from minitf.viz.views.folding import Folding, Group
 from minitf.viz.views.names import CARRIERS, is_loop_merge
-from minitf.viz.views.options import Options
+from minitf.viz.views.placing import columns
 from minitf.viz.views.reading import Reading
 
 MOST_ROWS = 6
-_MOST_ARROWS_FROM_A_BOX = 4
 _WIDEST_LINE = 13  # In units of the font's size. A longer equation is broken before its value.
 
 
@@ -40,8 +38,15 @@ class Forward:
             scene.boxes.append(box)
             scene.arrows.append(self.arrow(self.home(y), None, [y], box.id))
         scene.outlines = list(self.outlines.values())
+        if scene.outlines:
+            scene.columns = [[boxes] for boxes in self.columns(scene)]
         scene.caption = " ".join(self.folding.notes + self.program.notes)
         return scene
+
+    def columns(self, scene: Scene) -> list[list[str]]:
+        """The ids of the forward boxes, column by column."""
+        types = {g.id: "" if g.title else type_of(g.ops[0]) for g in self.folding.groups}
+        return columns({**types, **{f"y{i}": "" for i in range(len(self.results()))}}, scene)
 
     def home(self, x: Any) -> Any:
         """The group that makes `x`, or None if that is outside the focus."""
@@ -50,7 +55,8 @@ class Forward:
     def results(self) -> list[Any]:
         """The targets that get an ellipse of their own."""
         ys = {id(y): y for y in map(self.reading.resolve, self.program.targets)}.values()
-        return [y for y in ys if self.home(y) and not is_input(self.program.producer(y))][:8]
+        makers = [(y, self.program.producer(y)) for y in ys if self.home(y)]
+        return [y for y, op in makers if not is_input(op) and op not in self.program.unneeded][:8]
 
     # Boxes
 
@@ -67,12 +73,8 @@ class Forward:
             )
         else:
             box.lines = [bold(reading.heading(op)), *self.says(op)]
-        maker = getattr(op, "forward_op", None)
-        if self.show_gradients and maker is not None and box.kind == "op":
-            box.kind = "gradient"
-            if not group.title:
-                of = f"∂#{reading.number[maker]}" if maker in reading.number else f"∂ {maker.type}"
-                box.lines.append(italic(f"part of {of}"))
+        if self.show_gradients and box.kind == "op":
+            self._mark_if_backward(box, op, bool(group.title))
         devices = sorted({getattr(op, "device", "") for op in group.ops} - {""})
         box.lines += [italic(typed(f"on {name.removeprefix('/device:')}")) for name in devices[:3]]
         if all(reading.is_dead(op) for op in group.ops):
@@ -80,6 +82,21 @@ class Forward:
         elif self.program.unneeded.issuperset(group.ops):
             box.kind, box.lines = "dead", [*box.lines, italic("not needed")]
         return box
+
+    def _mark_if_backward(self, box: Box, op: Any, is_folded: bool) -> None:
+        """A rule's ops know their forward op. A sum and a seed are known by their neighbours."""
+        reading, maker = self.reading, _maker(op)
+        users = [user for y in op.outputs for user, _ in reading.readers[id(y)]]
+        if maker is not None:
+            of = f"∂#{reading.number[maker]}" if maker in reading.number else f"∂ {maker.type}"
+            box.kind, box.lines = (
+                "gradient",
+                box.lines + [italic(f"part of {of}")] * (not is_folded),
+            )
+        elif op.type == "AddN" and all(_maker(self.program.producer(x)) for x in op.inputs):
+            box.kind = "sum"
+        elif op.type == "Fill" and users and all(map(_maker, users)):
+            box.kind = "gradient"
 
     def details(self, group: Group) -> str:
         """What a click on the box of `group` tells."""
@@ -180,7 +197,7 @@ class Forward:
         arrow = Arrow(source.id, target.id if target else end, "value")
         arrow.leftward = not source.title and type_of(op) == "NextIteration"
         arrow.leftward |= single is not None and single.type == "NextIteration"
-        if self.program.runs.get(id(x)) == []:
+        if self.program.runs.get(id(x)) == [] or single in self.program.unneeded:
             arrow.kind = "dead"
         if len(xs) > 1:
             arrow.label = notation.counted(len(xs), "tensor")
@@ -225,6 +242,10 @@ def context_of(op: Any) -> Any:
     return inside if isinstance(inside, (Loop, Branch)) else None
 
 
+def _maker(op: Any) -> Any:
+    return getattr(op, "forward_op", None)
+
+
 def _chain(context: Any) -> list[Any]:
     return [] if context is None else [*_chain(context.outer), context]
 
@@ -242,51 +263,3 @@ def in_a_row(reading: Reading, tensors: list[Any]) -> str:
 def more_rows(count: int) -> list[str]:
     """The last line of a table that has more ops than rows."""
     return [italic(f"and {notation.counted(count - MOST_ROWS, 'more op')}")] * (count > MOST_ROWS)
-
-
-def add_stubs(scene: Scene, names: dict[str, str]) -> Scene:
-    """Repeat a box's name beside each of its many consumers. Long arrows are slow and unclear."""
-    ends = collections.defaultdict(set)
-    for arrow in scene.arrows:
-        left, right = (
-            (arrow.target, arrow.source) if arrow.leftward else (arrow.source, arrow.target)
-        )
-        ends[left].add(right)
-    outline = {box.id: box.outline for box in scene.boxes}
-    for i, arrow in enumerate(scene.arrows):
-        left, right = (
-            (arrow.target, arrow.source) if arrow.leftward else (arrow.source, arrow.target)
-        )
-        if len(ends[left]) > _MOST_ARROWS_FROM_A_BOX and left in names:
-            scene.boxes.append(Box(f"stub{i}", "stub", [bold(names[left])], outline[right]))
-            setattr(arrow, "target" if arrow.leftward else "source", f"stub{i}")
-    return scene
-
-
-def headline(reading: Reading) -> str | None:
-    """As in "y = x · x · 0.1 at x = 7", for a program that is short enough."""
-    program = reading.program
-    if len(program.targets) != 1 or len(reading.ops) > 20:
-        return None
-    y = reading.resolve(program.targets[0])
-    formula = reading.inlined(y)
-    if formula is None or is_input(program.producer(y)):
-        return None
-    inputs = [op.outputs[0] for op in reading.ops if is_input(op)]
-    values = [f"{reading.name(x)} = {reading.value(x)}" for x in inputs if reading.value(x)]
-    title = f"{reading.name(y)} = {formula}"
-    whole = f"{title} at {', '.join(values)}"
-    return whole if values and len(whole) <= 60 else title
-
-
-def forward_view(reading: Reading, options: Options) -> list[Scene]:
-    """The picture that `viz.draw` shows."""
-    forward = Forward(Folding(reading, options), show_gradients=True)
-    program = reading.program
-    ends = [reading.name(y) for y in program.targets] + [op.name for op in program.effects]
-    title = headline(reading) or f"What {notation.listed([*map(typed, ends)])} needs"
-    count = notation.counted(len(reading.number), "op")
-    sentence = f"{count.capitalize()}. Each can run once all the arrows into it have a value."
-    if program.unneeded:
-        sentence = "A run computes only what its fetches need. The dashed ops do not run."
-    return [add_stubs(forward.scene(title, sentence), forward.stub_names())]

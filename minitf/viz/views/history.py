@@ -100,7 +100,16 @@ class History:
         return (
             "Each op counts the gradients that it must wait for. "
             f"The seed is {notation.listed(seeds)}, and the queue starts with {ready}."
-        )
+        ) + "".join(f" {note}" for note in self._loop_notes(visit))
+
+    def _loop_notes(self, visit: Visit) -> list[str]:
+        """What the loop state's `release` hook did."""
+        label = self.reading.label
+        notes = [f"{label(op)} is held until all its loop's Exits are ready." for op in visit.held]
+        if any(type_of(op) == "Exit" for op in visit.queued):
+            early = notation.listed([label(op) for op in visit.queued if op.type == "Switch"])
+            notes.append(f"The loop state lets {early} in early, to break the cycle.")
+        return notes
 
     def _sum(self, x: Any, terms: list[Any], total: Any) -> str:
         values = [
@@ -121,7 +130,7 @@ class History:
         return f"The way ends here: {answer.replace('  ', ' has shape ')}."
 
     def _sends(self, visit: Visit, time: int) -> str:
-        """As in "b sends 1 · 5 = 5 back to a, which still waits for c and so stays out of the queue"."""
+        """As in "b sends 1 · 5 = 5 back to a, which still waits for c"."""
         reading, label = self.reading, self.reading.label
         sent = [(i, g) for i, g in enumerate(visit.partials) if g is not None]
         parts = [
@@ -132,7 +141,7 @@ class History:
         text = f"{label(visit.op)} sends {notation.listed(parts) or 'nothing back'}"
         told = list(dict.fromkeys(op for op, _ in visit.counts))
         waiting = [op for op in told if self.count(op, time) > 0 and op not in visit.queued]
-        if len(told) == 1 and waiting:
+        if len(told) == 1 and waiting and told[0] not in self.queue(time):
             others = self._awaited(told[0], time)
             if not self.is_popped(told[0], time):
                 return f"{text}, which still waits for {others} and so stays out of the queue."
@@ -145,7 +154,8 @@ class History:
         if visit.queued:
             verb = "joins" if len(visit.queued) == 1 else "join"
             notes.append(f"{notation.listed([*map(label, visit.queued)])} {verb} the queue.")
-        notes += [f"{label(op)} is held until all its loop's Exits are ready." for op in visit.held]
+        notes += self._loop_notes(visit)
+        waiting = [op for op in waiting if op not in self.queue(time)]
         for op in [op for op in waiting if not self.is_popped(op, time)][:2]:
             notes.append(f"{label(op)} still waits for {self._awaited(op, time)}.")
         return notes
@@ -174,8 +184,8 @@ class History:
         if visit.hook == "save":
             pushed = self.reading.value(first)
             return (
-                f"That rule needs {self.reading.name(first)} from every iteration. So the forward loop "
-                f"pushes {pushed or 'it'} on a stack, and the backward loop pops it, last first."
+                f"That rule needs {self.reading.name(first)} from every iteration. So the forward "
+                f"loop pushes {pushed or 'it'} on a stack, and the backward loop pops it."
             )
         if visit.hook != "mirror":
             return f"The loop state reports: {typed(visit.hook)}."

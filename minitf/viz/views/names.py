@@ -36,16 +36,35 @@ def users_names(program: Program) -> dict[int, str]:
     """The names that the user has given to tensors, in one way or another."""
     names = dict(program.hints)
     made = [op for op in program.ops if op.origin and getattr(op, "forward_op", None) is None]
-    for op, following in itertools.zip_longest(made, made[1:]):
-        if following is None or following.origin != op.origin:
-            line = linecache.getline(op.origin[0].co_filename, op.origin[1])
-            if (found := _ASSIGNMENT.fullmatch(line)) and _is_result(op, following, line):
-                names[id(op.outputs[0])] = found[1]
+    names.update(_assigned_names(program))
     if program.graph is not None:
         names.update(_loop_variables(program.ops))
         names.update(_given_names(made))
     names.update(program.names)
     return {key: _short(typed(name)) for key, name in names.items()}
+
+
+def _assigned_names(program: Program) -> Iterator[tuple[int, str]]:
+    """The last op that a line makes is what it assigns; in a Python loop, once on each pass."""
+    if program.graph is not None:
+        everything = program.graph.get_operations()[: program.ops[-1].index + 2]
+    else:
+        everything = list(dict.fromkeys(program.tape.producers.values()))
+    made = [op for op in everything if op.origin and getattr(op, "forward_op", None) is None]
+    runs = [list(run) for _, run in itertools.groupby(made, key=lambda op: op.origin)]
+    for run, following in itertools.zip_longest(runs, runs[1:]):
+        line = linecache.getline(run[0].origin[0].co_filename, run[0].origin[1])
+        found = _ASSIGNMENT.fullmatch(line)
+        if found and _is_result(run[-1], following and following[0], line):
+            is_update = len(re.findall(rf"\b{found[1]}\b", line)) > 1 or re.search("[-+*/]=", line)
+            stride = period([op.type for op in run]) if is_update else len(run)
+            yield from ((id(op.outputs[0]), found[1]) for op in run[::-stride])
+
+
+def period(types: list[str]) -> int:
+    """The length of the shortest stretch that `types` repeats."""
+    lengths = range(1, min(len(types) // 2, 64) + 1)
+    return next((n for n in lengths if types[n:] == types[:-n]), len(types))
 
 
 def _is_result(op: Any, following: Any, line: str) -> bool:
@@ -59,6 +78,8 @@ def _is_result(op: Any, following: Any, line: str) -> bool:
         return op.name.rpartition("/")[2].startswith(("Const", "ones", "zeros"))
     if following is not None and following.origin[0].co_name in re.findall(r"\w+", line):
         return False  # It is an argument of a function that the line goes on to call.
+    if op.type in ("Fill", "AddN") and "gradient" in line:
+        return False
     if op.type == "Merge":
         return not is_loop_merge(op)
     return len(op.outputs) == 1 and (op.type not in CARRIERS or op.type == "Exit")
@@ -88,7 +109,7 @@ def _stem(name: str) -> str:
 
 
 def _loop_variables(ops: list[Any]) -> Iterator[tuple[int, str]]:
-    """A loop's Merges are its variables, and the parameters of its body say what they are called."""
+    """A loop's Merges are its variables, which are named after the parameters of its body."""
     inside = collections.defaultdict(list)
     for op in ops:
         inside[op.context].append(op)
@@ -123,10 +144,9 @@ def distinct_names(tensors: list[Any], given: dict[int, str], fallback: dict[int
     taken.update(name.rstrip("0123456789_") for name in list(taken))  # No b beside b1.
     letters = (name for name in _letters() if name not in taken)
     for x in tensors:
-        name = names.get(id(x))
-        if name is None:
+        if id(x) not in names:
             names[id(x)] = next(letters)
-        elif uses[name] > 1:
+        elif uses[name := names[id(x)]] > 1:
             seen[name] += 1
             names[id(x)] = name + subscript(seen[name])
     return names

@@ -127,8 +127,9 @@ def written(value: Any) -> str:
         return shape(value.shape)
     if value.ndim == 0:
         return number(value)
-    # A lone whole number in brackets would look like a shape.
-    return f"[{', '.join(map(written, value))}{',' * (value.shape == (1,))}]"
+    if value.shape == (1,):
+        return f"[{number(value)},]"  # Without the comma it would look like a shape.
+    return re.sub(",]", "]", f"[{', '.join(map(written, value))}]")
 
 
 def series(values: Sequence[Any]) -> str:

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import collections
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
 from minitf.runtime.steps import Step
 from minitf.viz.record.run import optimised_plan
-from minitf.viz.scene import RULE, Box, Scene, bold, italic, typed
+from minitf.viz.scene import RULE, Arrow, Box, Outline, Scene, bold, italic, typed
 from minitf.viz.views import notation
 from minitf.viz.views.folding import Folding
-from minitf.viz.views.forward import Forward, add_stubs
+from minitf.viz.views.forward import Forward
 from minitf.viz.views.options import Options
+from minitf.viz.views.placing import add_stubs
 from minitf.viz.views.reading import Reading
 
+_MOST_BOXES = 8  # A longer plan is a table.
 _MOST_ROWS = 30
 
 
@@ -39,23 +42,34 @@ class PlanView:
         ops, steps = notation.counted(len(reading.number), "op"), len(self.plan.steps)
         sentence = (
             f"The graph's {ops} run as {notation.counted(steps, 'instruction')}. "
-            "Constants are folded, duplicates merged and elementwise ops fused."
+            "Passes fold constants, merge duplicates and fuse."
         )
         scene = forward.scene("The graph and its plan", sentence)
         for group, box in zip(forward.folding.groups, scene.boxes):
             if not group.title and group.ops[0] in reading.number:
                 self._mark(box, group.ops[0])
-        scene.boxes.append(Box("plan", "op", self._table()))
+        if 0 < steps <= _MOST_BOXES:
+            self._add_row(scene)
+        else:
+            scene.boxes.append(Box("plan", "op", self._table()))
         if self.times:
             scene.caption += " Times are of one first run, with an observer: a guide, no more."
         return [add_stubs(scene, forward.stub_names())]
 
     def _mark(self, box: Box, op: Any) -> None:
-        alone = f", {notation.duration(self._unoptimised[op])} alone" * bool(self._unoptimised[op])
+        alone = f", {notation.duration(self._unoptimised[op])}" * bool(self._unoptimised[op])
         if op in self._rows:
             box.lines.append(italic(f"instruction {self._rows[op]}{alone}"))
         else:
             box.kind, box.lines = "dead", [*box.lines, italic("optimised away")]
+
+    def _add_row(self, scene: Scene) -> None:
+        scene.outlines.append(Outline("plan", f"{bold('THE PLAN')}  in the order that it runs"))
+        for row, step in enumerate(self.plan.steps, 1):
+            lines = [bold(f"instruction {row}"), *textwrap.wrap(self._instruction(step), 24)]
+            lines += [notation.duration(self.times[step])] if step in self.times else []
+            scene.boxes.append(Box(f"i{row}", "op", lines, "plan"))
+            scene.arrows += [Arrow(f"i{row - 1}", f"i{row}", "after")] * (row > 1)
 
     def _table(self) -> list[str]:
         lines = [bold("The plan"), RULE]

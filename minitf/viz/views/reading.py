@@ -21,7 +21,7 @@ _LONGEST_EXPRESSION = 44
 
 
 class Reading:
-    """The `ops` that are worth showing, and the words for them. Those in `keep` are always shown."""
+    """The `ops` that are worth showing, and the words for them. `keep` is always shown."""
 
     def __init__(self, program: Program, raw: bool = False, keep: Collection[Any] = ()) -> None:
         self.program, self.raw, self._keep = program, raw, keep
@@ -66,8 +66,10 @@ class Reading:
 
     def _is_setting(self, op: Any, position: int) -> bool:
         """An axis or a shape."""
-        static = getattr(op.op_def, "static", ())
-        return bool(static) and op.op_def.roles(len(op.inputs))[position].name in static
+        if op.inputs[position].dtype.name not in ("int32", "int64") or op.type == "Range":
+            return False
+        role = op.op_def.roles(len(op.inputs))[position].name if hasattr(op.op_def, "roles") else ""
+        return role in getattr(op.op_def, "static", ()) or role.endswith("shape")
 
     def is_literal(self, x: Any) -> bool:
         """Whether `x` is a nameless scalar constant."""
@@ -181,13 +183,17 @@ class Reading:
         for i, flags in enumerate([("transpose_a", "adj_x"), ("transpose_b", "adj_y")]):
             if any(op.attrs.get(flag) for flag in flags):
                 operands[i] += "ᵀ"
+        if op.type == "Cast":
+            operands.append(op.outputs[0].dtype.name)
+        if op.type == "StridedSlice":
+            return f"{operands[0]}[…]"
         return notation.applied(op.type, operands)
 
     def equation(self, op: Any) -> str:
         """As in "a = x · x"."""
         if op.type in CARRIERS:
-            results = [self.name(y) for y in op.outputs if id(y) in self._names]
-            return " = ".join([*results, self.name(op.inputs[0])])
+            own = [self.name(y) for y in op.outputs if id(y) in self._names]
+            return " = ".join([*own, self.name(op.inputs[0])])
         results = ", ".join(self.name(y) for y in op.outputs if id(y) in self._names)
         return f"{results} = {self.expression(op)}" if results else self.expression(op)
 

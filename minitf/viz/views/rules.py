@@ -1,4 +1,4 @@
-"""Word the gradient rules that the traversal called: each one's formula, in names and in numbers."""
+"""Word the gradient rules that the traversal called: each formula, in names and in numbers."""
 
 from __future__ import annotations
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from minitf.viz.render.dot import wrap
 from minitf.viz.scene import Scene, width_of
-from minitf.viz.views.forward import add_stubs
+from minitf.viz.views.placing import add_stubs
 
 MOST_STEPS = 200
 _WIDEST_CHIPS = 50  # In units of the font's size.
@@ -35,9 +35,16 @@ class Steps(Sequence[Scene]):
             return [self[i] for i in range(len(self))[index]]
         scene = self.draft(range(len(self))[index])
         box_rooms, arrow_rooms, scene.sentence_lines = self._rooms = self._rooms or self._measure()
-        for item, room in zip([*scene.boxes, *scene.arrows], box_rooms + arrow_rooms):
-            item.room = room
+        for box, room in zip(scene.boxes, box_rooms):
+            box.room = room
+        for arrow, room in zip(scene.arrows, arrow_rooms):
+            arrow.room = room
         return add_stubs(scene, self.stub_names)
+
+    def columns(self, base: Scene) -> list[list[list[str]]]:
+        """The columns of the forward picture, less its ellipses for the results."""
+        kept = [[box for box in tiers[0] if box in self.stub_names] for tiers in base.columns]
+        return [[boxes] for boxes in kept if boxes]
 
     def _measure(self) -> tuple[list[float], list[float], int]:
         drafts = [self.draft(i) for i in range(len(self))]

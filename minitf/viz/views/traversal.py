@@ -1,4 +1,4 @@
-"""The steps of the traversal: each op's state, pending count and partial gradients, and the queue."""
+"""The steps of the traversal: the queue, and each op's pending count and partial gradients."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class TraversalSteps(Steps):
 
     def _with_sends(self, uses: list[tuple[Group, Group, list[Any]]]) -> list[Any]:
         """Each forward arrow, with the time and the gradient that will come back along it."""
-        result, taken = [], set()
+        result, taken = [], set[tuple[int, int]]()
         for source, target, xs in uses:
             group_of = self.forward.folding.group_of
             sends = [
@@ -83,6 +83,7 @@ class TraversalSteps(Steps):
             *chips("now", "now", [bold(f"▶ {label(now)}")] if now else [], 0, 1),
             *chips("queue, front first", "queued", [label(op) for op in queue[:4]], len(queue), 4),
         ]
+        scene.columns = self.columns(self._base)
         places: dict[Any, int] = {}
         for place, op in enumerate(queue):
             places.setdefault(self.forward.folding.group_of.get(op), place + 1)
@@ -90,7 +91,7 @@ class TraversalSteps(Steps):
             state, header = self._state(group, time, places.get(group))
             lines = [header, RULE, *self._body(group, time, before)]
             scene.boxes.append(Box(group.id, state, lines, base.outline, base.details, base.opens))
-        scene.arrows = [self._arrow(*use, time, before) for use in self._uses]
+        scene.arrows = [self._arrow(base, xs, send, time, before) for base, xs, send in self._uses]
         return scene
 
     def _state(self, group: Group, time: int, place: int | None) -> tuple[str, str]:

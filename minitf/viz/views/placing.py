@@ -8,15 +8,13 @@ from __future__ import annotations
 
 import collections
 
-from minitf.viz.record.program import type_of
-from minitf.viz.scene import Scene
-from minitf.viz.views.forward import Forward
+from minitf.viz.scene import Box, Scene, bold
+
+_MOST_ARROWS_FROM_A_BOX = 4
 
 
-def columns(forward: Forward, scene: Scene) -> list[list[str]]:
-    """The ids of the forward boxes, from the leftmost column to the rightmost."""
-    types = {g.id: "" if g.title else type_of(g.ops[0]) for g in forward.folding.groups}
-    types.update({f"y{i}": "" for i in range(len(forward.results()))})
+def columns(types: dict[str, str], scene: Scene) -> list[list[str]]:
+    """The boxes in `types`, which has the op type of each, from the leftmost column on."""
     outline = {box.id: box.outline for box in scene.boxes}
     before, after = collections.defaultdict(list), collections.defaultdict(list)
     for arrow in scene.arrows:
@@ -32,7 +30,8 @@ def columns(forward: Forward, scene: Scene) -> list[list[str]]:
             enters = [other for other in siblings if types[other] == "Enter"]
             column[box] = max([column[box], *(column[other] + 1 for other in enters)])
         elif types[box] == "Exit":
-            body = [other for other in siblings if types[other] != "NextIteration"]
+            inside = _within(outline[box], scene)
+            body = [x for x in column if outline[x] in inside and types[x] != "NextIteration"]
             column[box] = max(column[other] for other in body)
     for box in reversed(column):
         readers = [column[other] for other in after[box]]
@@ -55,3 +54,30 @@ def _in_order(types: dict[str, str], outline: dict[str, str | None]) -> list[str
         ]
         place[box] = min([place[box], *(place[other] - 0.5 for other in merges)])
     return sorted(types, key=place.__getitem__)
+
+
+def _within(outer: str | None, scene: Scene) -> set[str | None]:
+    found = {outer}
+    for outline in scene.outlines:  # Outer ones come first.
+        found.update([outline.id] if outline.outer in found else [])
+    return found
+
+
+def add_stubs(scene: Scene, names: dict[str, str]) -> Scene:
+    """Repeat a box's name beside each of its many consumers. Long arrows are slow and unclear."""
+    ends = [(a.target, a.source) if a.leftward else (a.source, a.target) for a in scene.arrows]
+    fans = collections.Counter(left for left, _ in set(ends))
+    outline = {box.id: box.outline for box in scene.boxes}
+    place = {box: i for i, tiers in enumerate(scene.columns) for tier in tiers for box in tier}
+    tops, bottoms = collections.defaultdict(list), collections.defaultdict(list)
+    for i, (arrow, (left, right)) in enumerate(zip(scene.arrows, ends)):
+        if fans[left] > _MOST_ARROWS_FROM_A_BOX and left in names:
+            scene.boxes.append(Box(f"stub{i}", "stub", [bold(names[left])], outline[right]))
+            setattr(arrow, "target" if arrow.leftward else "source", f"stub{i}")
+            if place.get(right) and outline[right] is None:
+                (bottoms if arrow.leftward else tops)[place[right] - 1].append(f"stub{i}")
+    scene.columns = [
+        [tier for tier in (tops[i], *tiers, bottoms[i]) if tier]
+        for i, tiers in enumerate(scene.columns)
+    ]
+    return scene
