@@ -77,6 +77,7 @@ from minitf.framework.dtypes import (
 from minitf.framework.dtypes import float64 as double
 from minitf.framework.modes import device, reset_default_graph
 from minitf.framework.tensor import is_tensor
+from minitf.io.importing import import_graph_def
 from minitf.ops import (
     AUTO_REUSE,
     Variable,
@@ -300,6 +301,7 @@ __all__ = [
     "hessians",
     "identity",
     "image",
+    "import_graph_def",
     "init_scope",
     "int8",
     "int16",
@@ -416,7 +418,7 @@ __all__ = [
 __version__ = "0.1.0"
 newaxis = None
 
-_ON_FIRST_USE = ("compat", "data", "keras", "viz")  # So that `import minitf` stays quick.
+_ON_FIRST_USE = ("compat", "data", "keras", "summary", "viz")  # So that `import minitf` stays quick.
 
 
 def __getattr__(name: str) -> Any:

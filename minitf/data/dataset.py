@@ -23,6 +23,7 @@ from minitf.data import elements, iterators, streams
 from minitf.data.elements import Argument, call, map_leaves, to_array, to_tensors
 from minitf.framework import Tensor, TensorShape, TensorSpec, as_dtype, dtypes, nest
 from minitf.framework.conversion import convert_to_tensor
+from minitf.framework.modes import eagerly
 from minitf_c.dispatch import current_graph
 
 AUTOTUNE = -1
@@ -262,9 +263,26 @@ class Dataset:
 
     def as_numpy_iterator(self) -> Iterator[Any]:
         """The elements as NumPy arrays."""
-        return (map_leaves(lambda tensor: tensor.numpy(), element) for element in self)
+        return (map_leaves(lambda x: x.numpy(), element) for element in iter(self))
+
+    def make_one_shot_iterator(self) -> iterators.GraphIterator:
+        """For graphs: an iterator that starts by itself."""
+        return iterators.GraphIterator(self, one_shot=True)
+
+    def make_initializable_iterator(self) -> iterators.GraphIterator:
+        """For graphs: an iterator that starts, or starts again, when its `initializer` is run."""
+        return iterators.GraphIterator(self, one_shot=False)
+
+    def _as_rows(self) -> tuple[int, Callable[[Any], Any]]:
+        """For a `for` loop in a `tf.function`: the number of turns, and the element of a turn."""
+        return iterators.traced_pass(self)
 
     def __iter__(self) -> iterators.Iterator:
+        if current_graph() is not None:
+            raise RuntimeError(
+                "A graph cannot start a Python loop over a dataset.\nUse `for` in a tf.function, "
+                "pass it iter(dataset), or call dataset.make_one_shot_iterator().get_next()."
+            )
         return iterators.Iterator(self)
 
     def __len__(self) -> int:
@@ -289,5 +307,5 @@ def _seed_from_global() -> Any:
     graph = current_graph()
     if graph is not None and graph.seed is not None:
         return graph.seed, graph.version
-    with elements.eagerly():
+    with eagerly():
         return int(ops.random_uniform([], maxval=2**62, dtype=dtypes.int64))

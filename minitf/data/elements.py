@@ -5,8 +5,7 @@ Only tuples and dicts nest. A list is data, so `[1, 2]` is one tensor and `(1, 2
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from minitf.framework import (
     errors,
 )
 from minitf.framework.conversion import convert, first_tensor
-from minitf_c.dispatch import current_graph, set_fallback_graph, thread_state
+from minitf_c.dispatch import current_graph
 from minitf_c.tensor import view
 
 
@@ -40,20 +39,6 @@ def map_leaves(function: Callable[..., Any], element: Any, *others: Any) -> Any:
 def as_tuples(structure: Any) -> Any:
     """A structure of things that are not data, such as dtypes, with its lists made tuples."""
     return map_leaves(lambda x: as_tuples(tuple(x)) if isinstance(x, list) else x, structure)
-
-
-@contextlib.contextmanager
-def eagerly() -> Iterator[None]:
-    """Compute at once, whatever graph is being built."""
-    state = thread_state()
-    graph, state.graph = state.graph, None
-    fallback = current_graph()
-    set_fallback_graph(None)
-    try:
-        yield
-    finally:
-        state.graph = graph
-        set_fallback_graph(fallback)
 
 
 def to_array(value: Any, dtype: Any = None) -> Any:

@@ -243,6 +243,27 @@ class Graph(Collections):
         """All operations, in the order of their creation."""
         return list(self._operations)
 
+    def operations_since(self, version: int) -> list[Operation]:
+        """The operations that were added after the graph had this `version`."""
+        return self._operations[version:]
+
+    @contextlib.contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """If the `with` block raises, take back the operations and names that it added."""
+        version, names = self.version, dict(self._name_counts)
+        try:
+            yield
+        except BaseException:
+            for op in self.operations_since(version):
+                del self._by_name[op.name]
+            del self._operations[version:]
+            self._name_counts = names
+            raise
+
+    def as_graph_def(self, add_shapes: bool = False) -> Any:
+        """The graph as a GraphDef message, which TensorFlow can read too."""
+        return hooks.graph_formats["GraphDef"](self, add_shapes)
+
     def get_operation_by_name(self, name: str) -> Operation:
         """The operation called `name`."""
         if ":" in name:

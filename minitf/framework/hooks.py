@@ -3,6 +3,8 @@
 - `OPS` is the registry, which `minitf.ops` fills. Conversion takes Const and Pack from it, and a
   graph takes Placeholder.
 - `NAMED_GRADIENTS` is filled by `tf.RegisterGradient`, for a graph's `gradient_override_map`.
+- `graph_formats` is filled by `minitf.io.exporting`, for `graph.as_graph_def()`.
+- `called_graphs` has one place while `tf.summary` traces, and each `tf.function` call fills it.
 - `minitf.ops.operators` gives `Operand` its operators, so that `x * y` is an op.
 - `minitf.runtime.session` keeps `default_sessions`, for `tensor.eval()` and `op.run()`.
 - `minitf.control_flow` subclasses `Context`, through which a graph captures outside tensors.
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 
 OPS: dict[str, OpDef] = {}
 NAMED_GRADIENTS: defaultdict[str, Rules] = defaultdict(Rules)
+graph_formats: dict[str, Any] = {}
+called_graphs: list[Any] = []
 
 
 class _DefaultSessions(threading.local):

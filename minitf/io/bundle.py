@@ -46,7 +46,11 @@ def delete_bundle(path: PathLike) -> None:
             _delete_shards(prefix, keep=None)
 
 
-def write_bundle(path: PathLike, arrays: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> str:
+def write_bundle(
+    path: PathLike,
+    arrays: Mapping[str, Any] | Iterable[tuple[str, Any]],
+    stream_positions: Mapping[str, int] | None = None,
+) -> str:
     """Write a checkpoint and return its prefix. `arrays` may be a generator of (name, value).
 
     Whenever the process dies, the files are the old checkpoint or the new one, whole.
@@ -59,14 +63,14 @@ def write_bundle(path: PathLike, arrays: Mapping[str, Any] | Iterable[tuple[str,
     index, shard = f"{prefix}.index", _shard_path(prefix, 0, 1)
     with files.reporting(f"write the checkpoint '{prefix}'"), files.Drafts(prefix) as drafts:
         data = drafts.write(_data_chunks(pairs, entries))
-        renames = [(data, shard), (drafts.write([_index(entries, shards=1)]), index)]
+        renames = [(data, shard), (drafts.write([_index(entries, 1, stream_positions)]), index)]
         if _uses_one_shard(prefix):
             # Two files cannot be replaced at once. But a data file's name includes the number of
             # shards, so we first switch to the new data under the names of a two-shard checkpoint.
             renames[:0] = [
                 (drafts.duplicate(data), _shard_path(prefix, 0, 2)),
                 (drafts.write([]), _shard_path(prefix, 1, 2)),
-                (drafts.write([_index(entries, shards=2)]), index),
+                (drafts.write([_index(entries, 2, stream_positions)]), index),
             ]
         for draft, name in renames:
             files.publish(draft, name)
@@ -91,9 +95,11 @@ def _uses_one_shard(prefix: str) -> bool:
         return False
 
 
-def _index(entries: dict[bytes, bytes], shards: int) -> bytes:
-    header = schema.BundleHeaderProto(num_shards=shards, version={"producer": _VERSION})
-    return table.encode({b"": header.SerializeToString(), **entries})
+def _index(entries: dict[bytes, bytes], shards: int, positions: Mapping[str, int] | None) -> bytes:
+    header = schema.BundleHeaderProto(
+        num_shards=shards, version={"producer": _VERSION}, stream_positions=positions
+    )
+    return table.encode({b"": header.SerializeToString(deterministic=True), **entries})
 
 
 def _data_chunks(pairs: Iterable[tuple[str, Any]], entries: dict[bytes, bytes]) -> Iterator[Any]:
@@ -165,6 +171,7 @@ class BundleReader:
             message = f"'{index}' is big-endian, or in a newer format than minitf reads."
             raise errors.UnimplementedError(None, None, message)
         self.shards: int = header.num_shards
+        self.stream_positions: dict[str, int] = dict(header.stream_positions)
         self._entries = {
             name: parse_binary(row, schema.BundleEntryProto, index) for name, row in rows.items()
         }
@@ -212,23 +219,10 @@ class BundleReader:
                 raise ValueError("its bytes do not match the checksum in the index")
         return array
 
-    def read_matching(self, wanted: Mapping[str, tuple[Any, Any]]) -> dict[str, np.ndarray]:
-        """Read all of `wanted`, a map from name to (NumPy dtype, shape), or raise.
-
-        Assigning only after this returns makes a restore all or nothing. A shape of None fits any.
-        """
-        if missing := [name for name in wanted if name not in self]:
+    def require(self, names: Iterable[str]) -> None:
+        """Raise a NotFoundError that lists all of `names` that the checkpoint lacks."""
+        if missing := [name for name in names if name not in self]:
             raise self._not_found(missing)
-        for name, (dtype, shape) in wanted.items():
-            saved_dtype, saved_shape = self.dtype(name), self.shape(name)
-            shape = saved_shape if shape is None else tuple(shape)
-            if (saved_dtype, saved_shape) != (np.dtype(dtype), shape):
-                message = (
-                    f"'{name}' is {saved_dtype} {saved_shape} in the checkpoint '{self.prefix}', "
-                    f"but the variable is {np.dtype(dtype)} {shape}."
-                )
-                raise errors.InvalidArgumentError(None, None, message)
-        return {name: self.read(name) for name in wanted}
 
     def _entry(self, name: str) -> Any:
         if name not in self._entries:

@@ -86,6 +86,29 @@ def new_stream(seed: int, seed2: int) -> EagerTensor:
     return handle
 
 
+def stream_position(stream: EagerTensor) -> int:
+    """How many numbers a stream has given out."""
+    return int(load(stream).numpy()[1])
+
+
+def move_stream(stream: EagerTensor, position: int) -> None:
+    """Make a stream go on as if it had given out `position` numbers."""
+    key = load(stream).numpy()[0]
+    store(stream, from_numpy(np.array([key, position], np.uint64), dtypes.uint64.kind))
+
+
+def eager_stream(seed: int | None) -> EagerTensor:
+    """The stream that eager ops with this seed of their own draw from."""
+    if seed not in _Seeds.streams:
+        _Seeds.streams[seed] = new_stream(**_seeds(_Seeds.seed, seed, -1))
+    return _Seeds.streams[seed]
+
+
+def eager_seeds() -> tuple[int | None, list[int | None]]:
+    """The global seed, and the own seeds of the eager streams that are in use."""
+    return _Seeds.seed, list(_Seeds.streams)
+
+
 def _seeds(global_seed: int | None, own: int | None, substitute: int) -> dict[str, Any]:
     if global_seed is None and own is None:
         return {"seed": 0, "seed2": 0}
@@ -98,9 +121,7 @@ def draw(op: OpDef, *inputs: Any, seed: int | None, **attrs: Any) -> Tensor:
     """Apply a random op. An eager one is handed its stream; a plan hands one to a graph's."""
     graph = current_graph()
     if graph is None:
-        if seed not in _Seeds.streams:
-            _Seeds.streams[seed] = new_stream(**_seeds(_Seeds.seed, seed, -1))
-        return op(*inputs, _Seeds.streams[seed], seed=0, seed2=0, **attrs)
+        return op(*inputs, eager_stream(seed), seed=0, seed2=0, **attrs)
     if graph.building_function and graph.seed is None:
         _Seeds.traced += 1
         return op(*inputs, **_seeds(_Seeds.seed, seed, _Seeds.traced), **attrs)

@@ -89,6 +89,23 @@ class Variable(NativeVariable, Concrete, Operand):
                     self._init_in_graph(initial_value, dtype, scope)
                 self._join(graph, collections)
 
+    @classmethod
+    def around(
+        cls, op: Operation, initializer: Operation, initial_value: Any, trainable: bool
+    ) -> Variable:
+        """The variable for a VarHandleOp that is already in a graph, such as an imported one."""
+        self = cls.__new__(cls)
+        self._handle, self._trainable, self.constraint = op.outputs[0], trainable, None
+        self.name, self.dtype, self.shape = self._handle.name, op.attrs["dtype"], op.attrs["shape"]
+        self.dims, self.initializer, self.initial_value = (
+            self.shape.dims,
+            initializer,
+            initial_value,
+        )
+        with op.graph.as_default(), op.graph.name_scope(f"{op.name}/"):
+            self._snapshot = raw.ReadVariableOp(self._handle, dtype=self.dtype, name="Read")
+        return self
+
     def _take_form_of(self, initial_value: Any, dtype: Any) -> Tensor:
         value = initial_value() if callable(initial_value) else initial_value
         value = convert_to_tensor(value, dtype and as_dtype(dtype), name="initial_value")

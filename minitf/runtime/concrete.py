@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from minitf.control_flow import TensorArray
-from minitf.framework import EagerTensor, nest
+from minitf.framework import EagerTensor, hooks, nest
 from minitf.ops.random import seed_resets
 from minitf.ops.variables import Variable
 from minitf.runtime.derivatives import Derivatives
@@ -69,6 +69,8 @@ class ConcreteFunction:
 
     def run(self, tensors: list[EagerTensor]) -> Any:
         """Run it on one eager tensor for each of `graph.inputs`."""
+        if hooks.called_graphs:
+            hooks.called_graphs[0] = self.graph
         if self._seed_resets != seed_resets():
             self._seed_resets = seed_resets()
             self.resources.restart_streams()

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import weakref
+
 from minitf.framework import EagerTensor, Operation
-from minitf.ops.random import new_stream, stream_start
+from minitf.ops.random import move_stream, new_stream, seed_resets, stream_start
 from minitf_c.tensor import load, new_handle, store
 
 
 class Resources:
     """A handle for each VarHandleOp and each random op. Every session has its own."""
+
+    # For checkpoints: the resources of all functions, and where restored streams go on from.
+    of_functions: weakref.WeakSet[Resources] = weakref.WeakSet()
+    resumed: dict[tuple[int, str], int] = {}
 
     def __init__(self) -> None:
         self.handles: dict[Operation, EagerTensor] = {}
@@ -23,6 +29,9 @@ class Resources:
                 if is_variable
                 else new_stream(attrs["seed"], attrs["seed2"])
             )
+            if not is_variable and op.graph.building_function:
+                Resources.of_functions.add(self)
+                move_stream(new, Resources.resumed.get((seed_resets(), stream_name(op)), 0))
             self.handles.setdefault(op, new)
         return self.handles[op]
 
@@ -37,6 +46,11 @@ class Resources:
         twin = Resources()
         twin.handles = {op: copy_handle(handle) for op, handle in self.handles.items()}
         return twin
+
+
+def stream_name(op: Operation) -> str:
+    """What tells a random op's stream from others, in this run of a program and in the next."""
+    return f"{op.name} {op.attrs['seed']} {op.attrs['seed2']}"
 
 
 def copy_handle(handle: EagerTensor) -> EagerTensor:

@@ -27,6 +27,7 @@ from minitf.framework import (
 )
 from minitf.framework.context import trapped
 from minitf.framework.conversion import to_eager
+from minitf.ops.variable_ops import value_of
 from minitf.ops.variables import Variable
 from minitf.runtime.passes import choose_passes
 from minitf.runtime.plan import Plan
@@ -142,6 +143,7 @@ class _Request:
         self.feeds = [_feedable(graph, key) for key in feeds]
         self.fetches = [_fetchable(graph, item) for item in fetches]
         self.tensors = [item for item in self.fetches if isinstance(item, GraphTensor)]
+        self.fetches_handles = any(y.dtype.is_handle for y in self.tensors)
         captures = list(graph.captures.values())
         self.captured = [value for value, _ in captures]
         fed = self.feeds + [placeholder for _, placeholder in captures]
@@ -150,6 +152,8 @@ class _Request:
 
     def run(self, values: Iterable[Any]) -> list[Any]:
         results = self.plan.run([*map(fed_value, self.feeds, values), *self.captured])
+        if self.fetches_handles:  # As in session.run("w:0"), which means the variable's value.
+            results = [value_of(x) if x is not None and x.dtype.is_handle else x for x in results]
         try:
             arrays = iter([result.numpy() for result in results])
         except AttributeError:

@@ -115,9 +115,7 @@ def test_a_full_disk_leaves_the_old_checkpoint_and_no_litter(tmp_path, monkeypat
 def test_errors_name_the_file_and_the_variable(tmp_path):
     reader = BundleReader(write_bundle(tmp_path / "m", OLD))
     with pytest.raises(errors.NotFoundError, match="m' lacks 'x', 'y'"):
-        reader.read_matching({"x": ("f8", ()), "y": ("f8", ())})
-    with pytest.raises(errors.InvalidArgumentError, match=r"'a' is float64 \(2,\) in .*m'"):
-        reader.read_matching({"a": ("f8", (3,))})
+        reader.require(["x", "a", "y"])
     data = tmp_path / "m.data-00000-of-00001"
     data.write_bytes(data.read_bytes()[:-1])
     with pytest.raises(errors.DataLossError, match="00001' is damaged.*'b'"):

@@ -7,6 +7,8 @@ from typing import Any
 from minitf import *
 from minitf.framework.modes import disable_eager_execution, enable_eager_execution
 from minitf.framework.modes import get_default_graph as _graph
+from minitf.io import freezing as graph_util
+from minitf.io.schema import GraphDef, MetaGraphDef, Summary
 from minitf.ops import (
     assign,
     assign_add,
@@ -20,6 +22,12 @@ from minitf.ops import where as where_v2
 from minitf.runtime.session import get_default_session
 
 image = importlib.import_module("minitf.compat.v1.image")  # In place of the one that `*` brought.
+data = importlib.import_module("minitf.compat.v1.data")
+summary = importlib.import_module("minitf.compat.v1.summary")
+
+
+def disable_control_flow_v2() -> None:
+    """Build loops and branches from Switch and Merge, as minitf always does."""
 
 
 def add_to_collection(name: str, value: Any) -> None:

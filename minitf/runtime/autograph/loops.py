@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from minitf.framework import executing_eagerly
 from minitf.runtime.autograph import engine
 from minitf.runtime.autograph.branches import data_of, matched, stand_in, truth, with_data
 from minitf.runtime.autograph.engine import GraphTensor, Operand, nest, ops
@@ -27,6 +28,8 @@ def rows_of(sequence: Any) -> Rows | None:
     """`sequence` as Rows, or None if Python should loop over it."""
     if isinstance(sequence, Rows):
         return sequence
+    if hasattr(sequence, "_as_rows") and not executing_eagerly():  # A tf.data.Dataset.
+        return Rows(*sequence._as_rows(), lambda: sequence)
     if not isinstance(sequence, Operand):
         return None
     tensor = ops.identity(sequence)  # While tracing, this makes an eager tensor a graph's tensor.

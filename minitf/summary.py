@@ -1,0 +1,174 @@
+"""Write numbers and graphs to an event file, which TensorBoard shows.
+
+    with tf.summary.create_file_writer("logs").as_default():
+        tf.summary.scalar("loss", loss, step=step)
+
+Outside such a block, `scalar` and `histogram` do nothing. They work in a `tf.function` too.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from minitf.autodiff.python_ops import py_function
+from minitf.framework import Graph, convert_to_tensor, executing_eagerly, hooks
+from minitf.framework.modes import eager_scope, get_default_graph
+from minitf.io import events
+from minitf.io.exporting import to_graph_def
+from minitf.io.files import PathLike
+
+__all__ = [
+    "SummaryWriter",
+    "create_file_writer",
+    "flush",
+    "graph",
+    "histogram",
+    "record_if",
+    "scalar",
+    "trace_export",
+    "trace_off",
+    "trace_on",
+]
+
+
+class _Defaults(threading.local):
+    writer: SummaryWriter | None = None
+    step: Any = None
+    condition: Any = True
+
+
+_defaults = _Defaults()
+
+
+@contextlib.contextmanager
+def _setting(**settings: Any) -> Iterator[None]:
+    before = {name: getattr(_defaults, name) for name in settings}
+    vars(_defaults).update(settings)
+    try:
+        yield
+    finally:
+        vars(_defaults).update(before)
+
+
+class SummaryWriter:
+    """An open event file. Each summary reaches the file at once."""
+
+    def __init__(self, logdir: PathLike, filename_suffix: str) -> None:
+        self._file = events.EventWriter(logdir, filename_suffix)
+
+    @contextlib.contextmanager
+    def as_default(self, step: Any = None) -> Iterator[SummaryWriter]:
+        """Send this thread's summaries here for a `with` block. `step` serves those without one."""
+        with _setting(writer=self, step=_defaults.step if step is None else step):
+            yield self
+
+    def set_as_default(self, step: Any = None) -> None:
+        """Send this thread's summaries here from now on."""
+        _defaults.writer, _defaults.step = self, _defaults.step if step is None else step
+
+    def flush(self) -> None:
+        """Nothing is ever held back, so there is nothing to do."""
+
+    def close(self) -> None:
+        """Close the file."""
+        self._file.close()
+
+
+def create_file_writer(
+    logdir: PathLike,
+    max_queue: int | None = None,
+    flush_millis: int | None = None,
+    filename_suffix: str | None = None,
+    name: str | None = None,
+) -> SummaryWriter:
+    """A writer of a new event file in `logdir`. `max_queue` and `flush_millis` are only hints."""
+    return SummaryWriter(logdir, ".v2" if filename_suffix is None else filename_suffix)
+
+
+def flush(writer: SummaryWriter | None = None, name: str | None = None) -> None:
+    """Nothing is ever held back, so there is nothing to do."""
+
+
+def record_if(condition: Any) -> contextlib.AbstractContextManager[None]:
+    """A `with` block whose summaries are written only if `condition`, or what it returns, holds."""
+    return _setting(condition=condition)
+
+
+def scalar(name: str, data: Any, step: Any = None, description: str | None = None) -> Any:
+    """Add a point to the curve called `name`. Returns whether it was written."""
+    data = convert_to_tensor(data)
+    if data.shape.rank not in (0, None):
+        raise ValueError(f"The summary '{name}' shows one number, not shape {data.shape}.")
+    return _record(events.scalar_summary, name, data, step, description)
+
+
+def histogram(
+    name: str,
+    data: Any,
+    step: Any = None,
+    buckets: int | None = None,
+    description: str | None = None,
+) -> Any:
+    """Add a histogram of the elements of `data`. Returns whether it was written."""
+
+    def summarize(tag: str, values: Any) -> Any:
+        return events.histogram_summary(tag, values, buckets or 30)
+
+    return _record(summarize, name, data, step, description)
+
+
+def _record(summarize: Callable[..., Any], name: str, data: Any, step: Any, about: Any) -> Any:
+    writer, condition = _defaults.writer, _defaults.condition
+    if writer is None:
+        return convert_to_tensor(False)
+    if (step := _defaults.step if step is None else step) is None:
+        raise ValueError(f"The summary '{name}' needs a step. Pass step=, here or to as_default.")
+    prefix = eager_scope.prefix if executing_eagerly() else get_default_graph().scope.prefix
+
+    def write(values: Any, number: Any, is_wanted: Any) -> bool:
+        if is_wanted:
+            summary = summarize(prefix + name, values.numpy())
+            if about:
+                summary.value[0].metadata.summary_description = about
+            writer._file.write(step=int(number), summary=summary)
+        return bool(is_wanted)
+
+    inputs = [data, step, condition() if callable(condition) else condition]
+    return py_function(write, inputs, "bool", name="write_summary")
+
+
+def graph(graph_data: Any) -> bool:
+    """Write a graph or a GraphDef, for TensorBoard's Graphs tab. Returns whether it was written."""
+    if _defaults.writer is not None:
+        _defaults.writer._file.write(graph_def=graph_bytes(graph_data))
+    return _defaults.writer is not None
+
+
+def graph_bytes(source: Any) -> bytes:
+    """A graph or a GraphDef as an event holds it. It may have ops that TensorFlow could not run."""
+    if isinstance(source, Graph):
+        source = to_graph_def(source, add_shapes=True, portable=False)
+    return source.SerializeToString()
+
+
+def trace_on(graph: bool = True, profiler: bool = False, profiler_outdir: None = None) -> None:
+    """Start to note which `tf.function`s are called, for `trace_export`."""
+    if profiler or not graph:
+        raise ValueError("minitf traces graphs only. viz.trace times each op of a run.")
+    hooks.called_graphs[:] = [None]
+
+
+def trace_off() -> None:
+    """Stop tracing, and forget what was noted."""
+    hooks.called_graphs.clear()
+
+
+def trace_export(name: str, step: Any = None, profiler_outdir: Any = None) -> None:
+    """Write the graph of the last `tf.function` that was called since `trace_on`, and stop."""
+    if not hooks.called_graphs:
+        raise ValueError("There is no trace to export. Call tf.summary.trace_on() first.")
+    if (called := hooks.called_graphs.pop()) is not None:
+        graph(called)
