@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 INSTALL := $(BIN)/pip install --quiet --editable '.[dev]'
 NATIVE := $(shell find minitf_c -name '*.pyx' -o -name '*.pxd' -o -name '*.h') setup.py
 
-.PHONY: demo docs test lint build clean
+.PHONY: interop demo docs test lint build clean
 
 demo: build  ## Train on handwritten digits and write demo.html.
 	$(BIN)/minitf demo
@@ -22,6 +22,16 @@ lint: build
 docs: build  ## Rebuild the table of ops.
 	$(BIN)/python docs/make_ops_table.py docs/ops.md
 
+# To use a Python that has TensorFlow and TensorBoard already: make interop TENSORFLOW_PYTHON=...
+TENSORFLOW_PYTHON ?= .venv-tensorflow/bin/python
+
+interop: build $(filter .venv-tensorflow/%,$(TENSORFLOW_PYTHON))  ## Exchange files with TensorFlow.
+	PYTHONPATH=tests/ops $(BIN)/python tests/interop/exchange.py $(TENSORFLOW_PYTHON)
+
+.venv-tensorflow/bin/python:
+	$(PYTHON) -m venv .venv-tensorflow
+	.venv-tensorflow/bin/pip install --quiet 'tensorflow~=2.21.0' tensorboard || (rm -rf .venv-tensorflow; false)
+
 build: .venv/built
 
 # Installing compiles the extensions. After that, only what changed is compiled again.
@@ -35,5 +45,5 @@ endif
 	touch $@
 
 clean:
-	rm -rf build .venv *.egg-info
+	rm -rf build .venv .venv-tensorflow *.egg-info
 	find minitf_c -name '*.so' -delete

@@ -17,7 +17,7 @@ from minitf.cli.errors import UsageError
 
 __all__ = ["main"]
 
-COMMANDS = ["demo", "explain"]
+COMMANDS = ["demo", "explain", "show"]
 
 
 def main(argv: Sequence[str] | None = None) -> int:

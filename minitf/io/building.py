@@ -115,6 +115,8 @@ class Builder:
 
     def _spell(self, node: Node, inputs: list[Any]) -> tuple[Operation, list[Any]]:
         graph, name, start = self.graph, self.names[node.name], self.graph.version
+        outputs: list[Any]
+        effects: list[Any]
         with graph.name_scope(name + "/"):
             if node.op in LOWERINGS:
                 *outputs, done = LOWERINGS[node.op](node, inputs, self.inline, self.library)

@@ -93,7 +93,7 @@ def import_nodes(
 
 def _check_ops_are_known(nodes: Iterable[Node], library: dict[str, Function]) -> None:
     unknown: dict[str, str] = {}
-    queue, called = list(nodes), set()
+    queue, called = list(nodes), set[str]()
     for node in queue:
         if node.op in LOWERINGS or node.op in library:
             for name in {*functions_named_by(node), node.op} & (library.keys() - called):

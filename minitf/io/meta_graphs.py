@@ -66,7 +66,7 @@ def _stored_collection(key: str, items: list[Any]) -> tuple[str, list[Any]] | No
     return ("float_list", [*map(float, items)]) if all_are(numbers.Real) else None
 
 
-def _variable_def(variable: Variable) -> bytes:
+def _variable_def(variable: Any) -> bytes:
     return schema.VariableDef(
         variable_name=variable.name,
         initializer_name=variable.initializer.name,

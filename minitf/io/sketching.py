@@ -72,10 +72,10 @@ class _Sketcher(Builder):
 
 def _guessed_outputs(node: Node, count: int) -> list[Spec]:
     dtype, shapes = dtypes.variant, []
-    with contextlib.suppress(ValueError, StopIteration):
+    with contextlib.suppress(TypeError, ValueError, StopIteration):
         shapes = list(declared_shapes(node))
         dtype = dtypes.as_dtype(node.attr(next(key for key in ("dtype", "T") if key in node.attrs)))
-    return [Spec(dtype, shape) for shape in shapes + [None] * (count - len(shapes))]
+    return [Spec(dtype, shape) for shape in shapes + [None] * (max(count, 1) - len(shapes))]
 
 
 def _stand_in(kind: str, specs: list[Spec]) -> OpDef:

@@ -95,7 +95,7 @@ def _all_but_last_axis(x: Tensor) -> Any:
 
 @_spells("Div")
 def _divide(x: Tensor, y: Tensor) -> Tensor:
-    return x / y if x.dtype.is_floating else ops.sign(x) * ops.sign(y) * (abs(x) // abs(y))
+    return x / y if x.dtype.is_floating else ops.sign(x) * ops.sign(y) * (ops.abs(x) // ops.abs(y))
 
 
 @_spells("BiasAddGrad")

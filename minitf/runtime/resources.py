@@ -12,8 +12,9 @@ from minitf_c.tensor import load, new_handle, store
 class Resources:
     """A handle for each VarHandleOp and each random op. Every session has its own."""
 
-    # For checkpoints: the resources of all functions, and where restored streams go on from.
-    of_functions: weakref.WeakSet[Resources] = weakref.WeakSet()
+    # For checkpoints: the resources of all functions, each with the `seed_resets` at which its
+    # streams started; and the positions that restored streams start from.
+    of_functions: weakref.WeakKeyDictionary[Resources, int] = weakref.WeakKeyDictionary()
     resumed: dict[tuple[int, str], int] = {}
 
     def __init__(self) -> None:
@@ -29,9 +30,8 @@ class Resources:
                 if is_variable
                 else new_stream(attrs["seed"], attrs["seed2"])
             )
-            if not is_variable and op.graph.building_function:
-                Resources.of_functions.add(self)
-                move_stream(new, Resources.resumed.get((seed_resets(), stream_name(op)), 0))
+            if not is_variable:
+                self._resume(op, new)
             self.handles.setdefault(op, new)
         return self.handles[op]
 
@@ -40,6 +40,12 @@ class Resources:
         for op, handle in self.handles.items():
             if op.type != "VarHandleOp":
                 store(handle, stream_start(op.attrs["seed"], op.attrs["seed2"]))
+                self._resume(op, handle)
+
+    def _resume(self, op: Operation, stream: EagerTensor) -> None:
+        if op.graph.building_function:
+            Resources.of_functions[self] = seed_resets()
+            move_stream(stream, Resources.resumed.get((seed_resets(), stream_name(op)), 0))
 
     def copy(self) -> Resources:
         """The same state, which a run can change without changing this one."""

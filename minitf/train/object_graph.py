@@ -74,20 +74,22 @@ class Matcher:
         content = reader.read(GRAPH_KEY)[()]
         if not isinstance(content, bytes):
             raise damaged(reader.prefix, "its object graph is not a string")
-        self.reader = reader
-        self.nodes = parse_binary(content, schema.TrackableObjectGraph, reader.prefix).nodes
+        self.reader: BundleReader = reader
+        self.nodes: Any = parse_binary(content, schema.TrackableObjectGraph, reader.prefix).nodes
         edges = [edge.node_id for node in self.nodes for edge in node.children]
         edges += [slot.slot_variable_node_id for node in self.nodes for slot in node.slot_variables]
         if not all(0 <= number < len(self.nodes) for number in [0, *edges]):
             raise damaged(reader.prefix, "its object graph refers to objects that it lacks")
-        self.keys = {
+        self.keys: dict[int, str] = {
             number: attribute.checkpoint_key
             for number, node in enumerate(self.nodes)
             for attribute in node.attributes
             if attribute.name == _VALUE
         }
         # All is read now: the file may be gone by the time that an optimizer makes its slots.
-        self.unused = {number: reader.read(key) for number, key in self.keys.items()}
+        self.unused: dict[int, Any] = {
+            number: reader.read(key) for number, key in self.keys.items()
+        }
         self.matched: dict[int, Any] = {}
 
     def match(self, start: Any, number: int) -> None:
@@ -135,9 +137,9 @@ class Matcher:
             return
         attributes["_on_growth"] = functools.partial(self._match_if_needed, item, number)
         for edge in self.nodes[number].children:
-            container = attributes.get(edge.local_name)
+            container: Any = attributes.get(edge.local_name)
             kind = _WATCHED.get(type(container))
-            if kind and len(container) < len(self.nodes[edge.node_id].children):  # type: ignore[arg-type]
+            if kind and len(container) < len(self.nodes[edge.node_id].children):
                 attributes[edge.local_name] = watched = kind(container)
                 watched.on_growth = item._grew
 

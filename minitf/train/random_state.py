@@ -18,6 +18,11 @@ def _seeded(ops: Iterable[Operation]) -> list[Operation]:
     return [op for op in ops if "seed2" in op.attrs and (op.attrs["seed"] or op.attrs["seed2"])]
 
 
+def _of_functions() -> list[Resources]:
+    """Those that have drawn since the seed was last set. The others will start again."""
+    return [found for found, at in Resources.of_functions.items() if at == random.seed_resets()]
+
+
 def stream_positions(session: Any) -> dict[str, int]:
     """The positions of the streams of `session`, or if that is None, those of eager mode."""
     positions: dict[str, int] = {}
@@ -26,7 +31,7 @@ def stream_positions(session: Any) -> dict[str, int]:
         for own in own_seeds:
             if seed is not None or own is not None:
                 positions[f"{seed} {own}"] = random.stream_position(random.eager_stream(own))
-    for resources in Resources.of_functions if session is None else [session.resources]:
+    for resources in _of_functions() if session is None else [session.resources]:
         for op in _seeded(list(resources.handles)):
             position = random.stream_position(resources.handles[op])
             positions[stream_name(op)] = max(position, positions.get(stream_name(op), 0))
@@ -43,7 +48,7 @@ def resume_streams(positions: Mapping[str, int], session: Any) -> None:
         saved_seed, _, own = name.partition(" ")
         if saved_seed == str(seed) and (own == "None" or own.removeprefix("-").isdecimal()):
             random.move_stream(random.eager_stream(None if own == "None" else int(own)), position)
-    for resources in Resources.of_functions:
+    for resources in _of_functions():
         _resume_ops(positions, resources, list(resources.handles))
     # Functions that have not been traced yet look here when they first draw.
     Resources.resumed = {(random.seed_resets(), name): at for name, at in positions.items()}

@@ -9,7 +9,17 @@ from run import cases_of, differ, encode, run_isolated
 import minitf
 
 FOLDER = Path(__file__).parent
-GROUPS = ["classics", "graph", "control_flow", "ops", "gradients", "eager", "function"]
+GROUPS = [
+    "classics",
+    "graph",
+    "control_flow",
+    "ops",
+    "gradients",
+    "eager",
+    "function",
+    "train",
+    "pitfalls",
+]
 
 CASES = [
     pytest.param(group, name, case, id=f"{group}.{name}")

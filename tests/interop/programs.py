@@ -57,7 +57,23 @@ def called(tf, x):
     return tf.function(lambda a, b: inner(a, b) + inner(2 * a, b), autograph=False)(x, w + 0)
 
 
-MODELS = {"mlp": mlp, "cnn": cnn, "rnn": rnn, "called": called}
+def assorted(tf, x):
+    """Ops that minitf composes, and whose gradients are ops of their own in TensorFlow."""
+    h = tf.einsum("bi,ij->bj", x, weights(tf, "w", 16, 3)) * 4
+    h += tf.nn.embedding_lookup(weights(tf, "table", 5, 3), [4, 0, 4, 1, 2, 0])
+    nn = tf.nn
+    parts = [f(h) for f in (nn.relu6, nn.elu, nn.selu, nn.leaky_relu, nn.softsign, tf.sigmoid)]
+    parts += [tf.math.rsqrt(1 + h * h), tf.math.reciprocal(2 + tf.tanh(h)) + nn.l2_loss(h) / 99]
+    mixed = tf.reduce_sum(tf.transpose(tf.stack(parts), [1, 2, 0]), axis=2) / 4
+    images, scale = tf.reshape(mixed, [-1, 1, 1, 3]), weights(tf, "scale", 3)
+    if hasattr(tf.compat.v1.nn, "fused_batch_norm"):
+        normal = tf.compat.v1.nn.fused_batch_norm(images, scale, -scale, epsilon=0.01)[0]
+    else:
+        normal = nn.batch_normalization(images, *nn.moments(images, [0, 1, 2]), -scale, scale, 0.01)
+    return mixed + tf.reshape(normal, [-1, 3])
+
+
+MODELS = {"assorted": assorted, "mlp": mlp, "cnn": cnn, "rnn": rnn, "called": called}
 FEED = {"x:0": numbers(6, 16, seed=1), "labels:0": [0, 1, 2, 2, 1, 0]}
 
 

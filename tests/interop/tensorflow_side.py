@@ -46,6 +46,22 @@ def default_of(attribute):
     return {"list": list(value.list.i), "s": value.s.decode()}.get(kind, getattr(value, kind))
 
 
+def check_examples(folder):
+    with tf.Graph().as_default(), v1.Session() as session:
+        tf.import_graph_def(v1.GraphDef.FromString((folder / "examples.pb").read_bytes()), name="")
+        expected = np.load(folder / "examples.npz")
+        for name in expected:
+            try:
+                np.testing.assert_allclose(
+                    session.run(name), expected[name], 1e-4, 1e-5, err_msg=name
+                )
+            except Exception as e:
+                print(
+                    "BAD", name, str(e)[-500:] if isinstance(e, AssertionError) else e.message[:400]
+                )
+    print(f"ok  TensorFlow computes {len(expected)} results of minitf's ops as minitf does")
+
+
 def check_events(folder):
     for version in ("v1", "v2"):
         events = EventAccumulator(str(folder / version), {"histograms": 0}).Reload()
@@ -69,6 +85,7 @@ def main(folder):
     tf.get_logger().setLevel("ERROR")
     ours, theirs = folder / "minitf", folder / "tensorflow"
     check_signatures(ours)
+    check_examples(ours)
     check_events(ours)
     check_frozen(ours)
     programs.read_objects(tf, ours / "objects")

@@ -29,7 +29,8 @@ def rows_of(sequence: Any) -> Rows | None:
     if isinstance(sequence, Rows):
         return sequence
     if hasattr(sequence, "_as_rows") and not executing_eagerly():  # A tf.data.Dataset.
-        return Rows(*sequence._as_rows(), lambda: sequence)
+        length, item = sequence._as_rows()
+        return Rows(length, item, lambda: sequence)
     if not isinstance(sequence, Operand):
         return None
     tensor = ops.identity(sequence)  # While tracing, this makes an eager tensor a graph's tensor.

@@ -5,6 +5,7 @@ COVERED_BY = {
     "tests/ops/test_update_kernels.py": "ResourceApply* Assign*VariableOp ReadVariableOp",
     "tests/ops/test_assertions.py": "Assert",
     "tests/conformance/cases/eager.py": "EagerPyFunc",
+    "tests/test_summary.py": "ScalarSummary HistogramSummary MergeSummary",
     "tests/ops/test_printing.py": "PrintV2 StringFormat",
     "tests/conformance/cases/graph.py": "Placeholder NoOp VarHandleOp VarIsInitializedOp",
     "tests/conformance/cases/control_flow.py": (

@@ -1,0 +1,47 @@
+"""Draw the graph in a .pb, .pbtxt or .meta file, even one with ops that minitf cannot run.
+
+minitf show model.meta
+minitf show frozen.pb -o graph.html
+minitf show model.meta --focus gradients --depth 2 -o part.png
+"""
+
+from __future__ import annotations
+
+import argparse
+
+from minitf.cli.errors import UsageError
+from minitf.framework import errors
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The file, what to show of it, and where to save."""
+    parser.add_argument("file", help="a GraphDef or a MetaGraphDef, as binary or as text")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="save the picture (.svg .png .pdf .html .dot .txt), in place of printing it as text",
+    )
+    parser.add_argument("--depth", type=int, help="fold the name scopes at this level")
+    parser.add_argument("--focus", metavar="NAME", help="show one scope or op, and its neighbours")
+    parser.add_argument("--raw", action="store_true", help="show every op, bookkeeping included")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Print the picture as text, or save it."""
+    from minitf import viz
+    from minitf.io.sketching import read_graph_def, sketch
+
+    try:
+        picture = viz.draw(
+            sketch(read_graph_def(arguments.file)),
+            depth=arguments.depth,
+            focus=arguments.focus,
+            raw=arguments.raw,
+            title=arguments.file,
+        )
+        if arguments.output:
+            picture.save(arguments.output)
+    except (errors.OpError, ValueError, ModuleNotFoundError) as error:
+        raise UsageError(str(error)) from None
+    print(f"Saved {arguments.output}" if arguments.output else picture)
