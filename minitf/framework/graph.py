@@ -230,6 +230,7 @@ class Graph(Collections):
         """The name for a new op: a unique one, or that of a scope if `name` ends in "/"."""
         if isinstance(name, str) and name.endswith("/"):
             if name[:-1] not in self._by_name:
+                self._name_counts.setdefault(name[:-1].lower(), 1)
                 return name[:-1]
             with self.setting(prefix=""):
                 return self.unique_name(name[:-1])
