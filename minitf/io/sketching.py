@@ -10,17 +10,19 @@ import functools
 from collections import Counter
 from typing import Any, NoReturn
 
-from minitf.framework import Graph, OpDef, Spec, dtypes, errors
+from minitf.framework import Graph, OpDef, Spec, as_shape, dtypes, errors
 from minitf.io import schema
 from minitf.io.building import Builder, declared_shapes, op_def_for
 from minitf.io.files import PathLike, read_bytes
 from minitf.io.messages import parse_message
 from minitf.io.nodes import Node, in_order, is_back_edge, read_nodes
 from minitf.io.spellings import RENAMED
+from minitf_c.values import Kind
 
 __all__ = ["read_graph_def", "sketch"]
 
 _MOST_OUTPUTS = 10_000
+_UNKNOWN = dtypes.DType("unknown", Kind.STRING)
 
 
 def read_graph_def(path: PathLike) -> Any:
@@ -71,10 +73,11 @@ class _Sketcher(Builder):
 
 
 def _guessed_outputs(node: Node, count: int) -> list[Spec]:
-    dtype, shapes = dtypes.variant, []
-    with contextlib.suppress(TypeError, ValueError, StopIteration):
-        shapes = list(declared_shapes(node))
-        dtype = dtypes.as_dtype(node.attr(next(key for key in ("dtype", "T") if key in node.attrs)))
+    dtype, shapes = _UNKNOWN, []
+    with contextlib.suppress(TypeError, ValueError):
+        shapes = [as_shape(shape) for shape in declared_shapes(node)]
+    with contextlib.suppress(TypeError, ValueError):
+        dtype = dtypes.as_dtype(node.attr("dtype" if "dtype" in node.attrs else "T"))
     return [Spec(dtype, shape) for shape in shapes + [None] * (max(count, 1) - len(shapes))]
 
 

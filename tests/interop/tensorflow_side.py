@@ -51,14 +51,8 @@ def check_examples(folder):
         tf.import_graph_def(v1.GraphDef.FromString((folder / "examples.pb").read_bytes()), name="")
         expected = np.load(folder / "examples.npz")
         for name in expected:
-            try:
-                np.testing.assert_allclose(
-                    session.run(name), expected[name], 1e-4, 1e-5, err_msg=name
-                )
-            except Exception as e:
-                print(
-                    "BAD", name, str(e)[-500:] if isinstance(e, AssertionError) else e.message[:400]
-                )
+            got = session.run(name)
+            np.testing.assert_allclose(got, expected[name], 1e-4, 1e-5, err_msg=name)
     print(f"ok  TensorFlow computes {len(expected)} results of minitf's ops as minitf does")
 
 

@@ -139,14 +139,14 @@ def test_a_frozen_graph_needs_no_variables():
 FOREIGN = """
     node { name: "a" op: "Placeholder" attr { key: "dtype" value { type: DT_COMPLEX64 } } }
     node { name: "spectrum" op: "FFT" input: "a" }
-    node { name: "parts" op: "Qr" input: "spectrum" }
+    node { name: "parts" op: "Lu" input: "spectrum" }
     node { name: "sum" op: "AddV2" input: ["parts", "parts:1"] }
 """
 
 
 def test_all_unknown_ops_are_listed_and_the_graph_is_unchanged():
     with tf.Graph().as_default() as graph:
-        with pytest.raises(tf.errors.NotFoundError, match=r"FFT \(as in 'spectrum'\), Qr"):
+        with pytest.raises(tf.errors.NotFoundError, match=r"FFT \(as in 'spectrum'\), Lu"):
             tf.import_graph_def(parsed(FOREIGN))
         assert (graph.version, graph.unique_name("import")) == (0, "import")
 
@@ -171,7 +171,7 @@ def test_a_name_that_tensorflow_would_refuse_is_not_exported():
 def test_show_draws_ops_that_cannot_run(tmp_path, capsys):
     (tmp_path / "g.pbtxt").write_text(FOREIGN)
     assert main(["show", str(tmp_path / "g.pbtxt")]) == 0
-    assert "spectrum" in capsys.readouterr().out
+    assert "FFT(a)" in capsys.readouterr().out
     (tmp_path / "g.pb").write_bytes(b"\x00 not a graph")
     assert main(["show", str(tmp_path / "g.pb")]) == 2
     assert "g.pb" in capsys.readouterr().err
