@@ -243,7 +243,7 @@ class Variable(NativeVariable, Concrete, Operand):
         with change.graph.as_default(), control_dependencies([change]):
             return self.read_value()
 
-    def __getitem__(self, key: Any) -> Any:
+    def __getitem__(self, key: Any) -> Any:  # type: ignore[override]
         part: Any = get_item(self, key)
         part.assign = functools.partial(self._assign_part, key)
         return part

@@ -82,6 +82,12 @@ class Draft:
         self._has_bare_switch = False
         self._add_frame(top)
         self.fetches = [self._slots[tensor] for tensor in fetches]
+        for tensor, slot in zip(fetches, self.fetches):
+            if slot.frame is not top:
+                raise ValueError(
+                    f"'{tensor.name}' is inside the loop '{slot.frame.name}', where it has another "
+                    "value on each trip.\nFetch what leaves the loop through an Exit."
+                )
 
     def _add_frame(self, frame: Frame) -> None:
         for item in frame.items:
