@@ -42,22 +42,16 @@ def write_signatures(path):
     path.write_text(json.dumps({"ops": ops, "hints": sorted(HINTS)}))
 
 
-def write_examples(folder):
-    """One graph with every example of tests/ops, its gradients, and what minitf computes."""
+def write_example(example, path):
+    """An example of tests/ops with its gradients, and what minitf computes for them."""
     with tf.Graph().as_default() as graph, tf.Session() as session:
-        results = []
-        for module in families().values():
-            for example in getattr(module, "EXAMPLES", []):
-                with tf.name_scope(example.name.strip("_")):
-                    inputs = [tf.placeholder_with_default(x, x.shape) for x in example.inputs]
-                    outputs = tf.nest.flatten(example.function(*inputs))
-                    ys, xs = (
-                        [x for x in group if x.dtype.is_floating] for group in (outputs, inputs)
-                    )
-                    grads = tf.gradients(ys, xs) if example.smooth and xs and ys else []
-                    results += [y for y in outputs + grads if y is not None]
-        np.savez(folder / "examples.npz", **session.run({y.name: y for y in results}))
-    tf.train.write_graph(graph, folder, "examples.pb", as_text=False)
+        inputs = [tf.placeholder_with_default(x, x.shape) for x in example.inputs]
+        outputs = tf.nest.flatten(example.function(*inputs))
+        ys, xs = ([x for x in group if x.dtype.is_floating] for group in (outputs, inputs))
+        grads = tf.gradients(ys, xs) if example.smooth and xs and ys else []
+        results = session.run({y.name: y for y in outputs + grads if y is not None})
+    tf.train.write_graph(graph, path.parent, f"{path.name}.pb", as_text=False)
+    np.savez(f"{path}.npz", **results)
 
 
 def write_events(folder):
@@ -93,7 +87,9 @@ def main(python, folder):
         programs.write(tf, model, ours / model)
     programs.write_objects(tf, ours / "objects")
     write_signatures(ours / "signatures.json")
-    write_examples(ours)
+    for family, module in families().items():
+        for number, example in enumerate(getattr(module, "EXAMPLES", [])):
+            write_example(example, ours / "examples" / f"{family}-{number}-{example.name}")
     write_events(ours)
     write_frozen(ours)
     quiet = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3", "TF_ENABLE_ONEDNN_OPTS": "0"}

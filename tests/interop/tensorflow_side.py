@@ -47,13 +47,19 @@ def default_of(attribute):
 
 
 def check_examples(folder):
-    with tf.Graph().as_default(), v1.Session() as session:
-        tf.import_graph_def(v1.GraphDef.FromString((folder / "examples.pb").read_bytes()), name="")
-        expected = np.load(folder / "examples.npz")
-        for name in expected:
-            got = session.run(name)
-            np.testing.assert_allclose(got, expected[name], 1e-4, 1e-5, err_msg=name)
-    print(f"ok  TensorFlow computes {len(expected)} results of minitf's ops as minitf does")
+    paths, failures = sorted(folder.glob("examples/*.pb")), []
+    for path in paths:
+        try:
+            with tf.Graph().as_default(), v1.Session() as session:
+                tf.import_graph_def(v1.GraphDef.FromString(path.read_bytes()), name="")
+                for name, expected in np.load(path.with_suffix(".npz")).items():
+                    np.testing.assert_allclose(
+                        session.run(name), expected, 1e-4, 1e-5, err_msg=name
+                    )
+        except (AssertionError, ValueError, tf.errors.OpError) as error:
+            failures.append(f"{path.stem}: {getattr(error, 'message', error)}")
+    assert paths and not failures, "\n\n".join(failures)
+    print(f"ok  TensorFlow agrees on {len(paths)} examples of minitf's ops and their gradients")
 
 
 def check_events(folder):
