@@ -26,7 +26,7 @@ docs: build  ## Rebuild the table of ops.
 TENSORFLOW_PYTHON ?= .venv-tensorflow/bin/python
 
 interop: build $(filter .venv-tensorflow/%,$(TENSORFLOW_PYTHON))  ## Exchange files with TensorFlow.
-	PYTHONPATH=tests/ops $(BIN)/python tests/interop/exchange.py $(TENSORFLOW_PYTHON)
+	PYTHONPATH=.:tests/ops $(BIN)/python tests/interop/exchange.py $(TENSORFLOW_PYTHON)
 
 .venv-tensorflow/bin/python:
 	$(PYTHON) -m venv .venv-tensorflow

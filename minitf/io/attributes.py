@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 from typing import Any
 
@@ -74,14 +75,25 @@ def read_attribute(attrs: Any, name: str) -> Any:
     if kind in (None, "placeholder"):
         raise ValueError(f"its attribute '{name}' has no value")
     value = getattr(attrs[name], kind)
+    if (kind == "list" and not value.tensor) or (kind == "tensor" and not value.tensor_shape.dim):
+        return _read_often(attrs[name].SerializeToString())
     if kind == "list":
-        return tuple(_read(field.name, x) for field, items in value.ListFields() for x in items)
+        return tuple(_read("tensor", item) for item in value.tensor)
     if kind == "type" and f"_{name}_holds" in attrs:
         *holders, dtype = [dtype_of(value), *read_attribute(attrs, f"_{name}_holds")]
         for holder in reversed(holders):
             dtype = dtypes.list_of(dtype) if holder.is_list else dtypes.handle_of(dtype)
         return dtype
     return _read(kind, value)
+
+
+@functools.lru_cache(maxsize=1024)
+def _read_often(content: bytes) -> Any:
+    """A large graph has the same few shapes and scalars thousands of times."""
+    message = schema.AttrValue.FromString(content)
+    if message.HasField("tensor"):
+        return _read("tensor", message.tensor)
+    return tuple(_read(field.name, x) for field, items in message.list.ListFields() for x in items)
 
 
 def _read(kind: str, value: Any) -> Any:

@@ -6,12 +6,23 @@ import os
 import re
 from typing import Any
 
-from minitf.framework import DType, Graph, Operation, as_shape, dtypes, errors, hooks, messages
+from minitf.framework import (
+    DType,
+    EagerTensor,
+    Graph,
+    Operation,
+    as_shape,
+    dtypes,
+    errors,
+    hooks,
+    messages,
+)
 from minitf.io import schema
 from minitf.io.attributes import write_attribute
 from minitf.io.files import PathLike
 from minitf.io.messages import write_message
 from minitf.io.signatures import HINTS, Signature, signatures
+from minitf_c.tensor import view
 
 __all__ = ["to_graph_def", "write_graph"]
 
@@ -19,12 +30,15 @@ _PRODUCER = 1205  # The version of the format, which is that of TensorFlow 2.9.
 _PORTABLE_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*")
 
 
-def to_graph_def(graph: Graph, add_shapes: bool = False, *, portable: bool = True) -> Any:
+def to_graph_def(
+    graph: Graph, add_shapes: bool = False, *, portable: bool = True, into: Any = None
+) -> Any:
     """The GraphDef of `graph`. It raises UnimplementedError if TensorFlow could not read it.
 
-    A graph that is only to be looked at need not be `portable`.
+    A graph that is only to be looked at need not be `portable`. `into` is a GraphDef to fill.
     """
-    message = schema.GraphDef(versions={"producer": _PRODUCER})
+    message = schema.GraphDef() if into is None else into
+    message.versions.producer = _PRODUCER
     writer = _Writer(graph, message.node, add_shapes)
     for op in graph.get_operations():
         if op.type in signatures():
@@ -70,6 +84,8 @@ class _Writer:
     def write(self, op: Operation) -> None:
         value = op.attrs["value"] if op.type == "Const" else self.captured.get(op)
         kind, attrs = (op.type, op.attrs) if value is None else ("Const", {})
+        if value is not None and not value.dims and value.dtype.is_numeric:
+            attrs, value = {"value": value}, None  # Scalars repeat, so they go in the template.
         template, too_wide = self._template(op, kind, attrs)
         inputs = _input_names(op)
         for at in too_wide:
@@ -87,8 +103,8 @@ class _Writer:
         if self.add_shapes or kind == "Merge":  # A loop variable's shape cannot be inferred.
             shapes = tuple([() if y.dtype.is_handle else y.dims for y in op.outputs])
         types = [x.dtype for x in op.inputs] if op.inputs else [y.dtype for y in op.outputs]
-        key = kind, shapes, repr(attrs) if attrs else "", *map(id, types)
-        if key not in self.templates or any(getattr(x, "element", None) for x in attrs.values()):
+        key = kind, shapes, *attrs, *map(_identity_of, attrs.values()), *map(id, types)
+        if key not in self.templates:
             node, signature = schema.NodeDef(), signatures()[kind]
             derived, too_wide = _derive(signature, [x.dtype for x in op.inputs])
             if kind == "Const":
@@ -105,6 +121,13 @@ class _Writer:
         write_attribute(node.attr, "SrcT", dtypes.int64)
         write_attribute(node.attr, "DstT", dtypes.int32)
         return name
+
+
+def _identity_of(value: Any) -> Any:
+    """What tells an attribute's value from any other."""
+    if isinstance(value, EagerTensor):
+        return view(value).tobytes()
+    return id(value) if isinstance(value, DType) else repr(value)
 
 
 def _checked(op: Operation, signature: Signature, attrs: dict[str, Any]) -> dict[str, Any]:

@@ -6,8 +6,10 @@ replaced, and loops, whose back edges are closed last and whose contexts are fou
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+import gc
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from minitf import ops
@@ -65,6 +67,19 @@ def as_ours(message: Any, kind: Any) -> Any:
     return message if isinstance(message, kind) else kind.FromString(message.SerializeToString())
 
 
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """What an import makes stays alive, so the garbage collector would search it in vain."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collecting()
 def import_nodes(
     graph: Graph, graph_def: Any, input_map: Mapping[str, Any] | None, name: str | None
 ) -> GraphBuilder:

@@ -39,7 +39,8 @@ _NOT_IMPORTED = {"while_context", "cond_context", "queue_runners", GraphKeys.SAV
 
 def to_meta_graph(graph: Graph, keys: Sequence[str] | None) -> Any:
     """The MetaGraphDef of `graph`, with the collections `keys`, or all."""
-    message = schema.MetaGraphDef(graph_def=to_graph_def(graph, add_shapes=True))
+    message = schema.MetaGraphDef()
+    to_graph_def(graph, add_shapes=True, into=message.graph_def)
     for key in graph.get_all_collection_keys() if keys is None else keys:
         if isinstance(key, str) and (items := graph.get_collection(key)):
             if (stored := _stored_collection(key, items)) is None:

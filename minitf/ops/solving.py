@@ -13,6 +13,7 @@ import numpy as np
 from minitf import ops
 from minitf.framework import (
     FLOATS,
+    GraphTensor,
     Node,
     Spec,
     Tensor,
@@ -154,7 +155,15 @@ def _(op: Node, g: Tensor) -> list[Tensor]:
 
 def solve(matrix: Any, rhs: Any, adjoint: bool = False, name: str | None = None) -> Tensor:
     """The `x` for which `matrix @ x = rhs`; with `adjoint`, the matrix is transposed first."""
+    shapes = [x.shape for x in (matrix, rhs) if isinstance(x, GraphTensor)]
+    if len(shapes) == 2 and not shapes[0][:-2].is_compatible_with(shapes[1][:-2]):
+        # TensorFlow's op does not broadcast, so a graph that may be exported does that first.
+        matrix, rhs = matrix + _zero_batch(rhs), rhs + _zero_batch(matrix)
     return MatrixSolve(matrix, rhs, adjoint=bool(adjoint), name=name)
+
+
+def _zero_batch(x: Tensor) -> Tensor:
+    return ops.zeros(ops.concat([ops.shape(x)[:-2], [1, 1]], 0), x.dtype)
 
 
 def triangular_solve(

@@ -48,7 +48,9 @@ def write_example(example, path):
         inputs = [tf.placeholder_with_default(x, x.shape) for x in example.inputs]
         outputs = tf.nest.flatten(example.function(*inputs))
         ys, xs = ([x for x in group if x.dtype.is_floating] for group in (outputs, inputs))
-        grads = tf.gradients(ys, xs) if example.smooth and xs and ys else []
+        # These labels do not sum to 1, and docs/differences.md says how that gradient differs.
+        differs = example.function is tf.nn.softmax_cross_entropy_with_logits
+        grads = tf.gradients(ys, xs) if example.smooth and xs and ys and not differs else []
         results = session.run({y.name: y for y in outputs + grads if y is not None})
     tf.train.write_graph(graph, path.parent, f"{path.name}.pb", as_text=False)
     np.savez(f"{path}.npz", **results)
