@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 INSTALL := $(BIN)/pip install --quiet --editable '.[dev]'
 NATIVE := $(shell find minitf_c -name '*.pyx' -o -name '*.pxd' -o -name '*.h') setup.py
 
-.PHONY: interop demo docs test lint build clean
+.PHONY: bench interop demo docs test lint build clean
 
 demo: build  ## Train on handwritten digits and write demo.html.
 	$(BIN)/minitf demo
@@ -32,6 +32,16 @@ interop: build $(filter .venv-tensorflow/%,$(TENSORFLOW_PYTHON))  ## Exchange fi
 	$(PYTHON) -m venv .venv-tensorflow
 	.venv-tensorflow/bin/pip install --quiet 'tensorflow~=2.21.0' tensorboard || (rm -rf .venv-tensorflow; false)
 
+# To use a Python that has the peers already: make bench PEERS_PYTHON=...
+PEERS_PYTHON ?= .peers/bin/python
+
+bench: build $(filter .peers/%,$(PEERS_PYTHON))  ## Time minitf and its peers, for docs/performance.md.
+	$(BIN)/python benchmarks/speed/report.py --python $(PEERS_PYTHON)
+
+.peers/bin/python:
+	$(PYTHON) -m venv .peers
+	.peers/bin/pip install --quiet tensorflow-cpu jax torch || (rm -rf .peers; false)
+
 build: .venv/built
 
 # Installing compiles the extensions. After that, only what changed is compiled again.
@@ -45,5 +55,5 @@ endif
 	touch $@
 
 clean:
-	rm -rf build .venv .venv-tensorflow *.egg-info
+	rm -rf build .peers .venv .venv-tensorflow *.egg-info
 	find minitf_c -name '*.so' -delete

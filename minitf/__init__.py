@@ -418,7 +418,13 @@ __all__ = [
 __version__ = "0.1.0"
 newaxis = None
 
-_ON_FIRST_USE = ("compat", "data", "keras", "summary", "viz")  # So that `import minitf` stays quick.
+_ON_FIRST_USE = (
+    "compat",
+    "data",
+    "keras",
+    "summary",
+    "viz",
+)  # So that `import minitf` stays quick.
 
 
 def __getattr__(name: str) -> Any:

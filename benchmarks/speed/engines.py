@@ -1,13 +1,19 @@
 """One training step of a model on each engine: NumPy inputs in, the loss as a float out."""
 
 import importlib
-from types import SimpleNamespace
+from collections.abc import Callable
+from types import ModuleType, SimpleNamespace
+from typing import Any
 
-from models import RATE
+from models import RATE, Model
+
+Step = Callable[[], float]
 
 
-def tf_functions(tf):
-    def fold(step, h, xs):
+def tf_functions(tf: ModuleType) -> SimpleNamespace:
+    """The functions that the models use, from minitf or TensorFlow."""
+
+    def fold(step: Any, h: Any, xs: Any) -> Any:
         if tf.executing_eagerly():
             for x in tf.unstack(xs):
                 h = step(h, x)
@@ -35,7 +41,8 @@ def tf_functions(tf):
     )
 
 
-def tf_optimizer(tf, model):
+def tf_optimizer(tf: ModuleType, model: Model) -> Any:
+    """The optimizer that the model asks for."""
     train = tf.compat.v1.train
     return (
         train.AdamOptimizer(RATE)
@@ -44,7 +51,8 @@ def tf_optimizer(tf, model):
     )
 
 
-def session(module, model):
+def session(module: str, model: Model) -> Step:
+    """A graph, run by a Session."""
     tf = importlib.import_module(module)
     with tf.Graph().as_default():
         inputs = [tf.compat.v1.placeholder(x.dtype, x.shape) for x in model.inputs]
@@ -56,7 +64,8 @@ def session(module, model):
     return lambda: float(sess.run([loss, train], feeds)[0])
 
 
-def tape(module, model, **function):
+def tape(module: str, model: Model, **function: Any) -> Step:
+    """A GradientTape: eager, or inside a tf.function with these arguments."""
     tf = importlib.import_module(module)
     F, weights, optimizer = (
         tf_functions(tf),
@@ -64,7 +73,7 @@ def tape(module, model, **function):
         tf_optimizer(tf, model),
     )
 
-    def step(*inputs):
+    def step(*inputs: Any) -> Any:
         with tf.GradientTape() as recorded:
             loss = model.loss(F, weights, *inputs)
         optimizer.apply_gradients(zip(recorded.gradient(loss, weights), weights))
@@ -74,30 +83,36 @@ def tape(module, model, **function):
     return lambda: float(run(*map(tf.convert_to_tensor, model.inputs)))
 
 
-def pytorch(model):
+def pytorch(model: Model) -> Step:
+    """Eager PyTorch, with its fused Adam."""
     import torch
     import torch.nn.functional as nn
 
-    def fold(step, h, xs):
+    def fold(step: Any, h: Any, xs: Any) -> Any:
         for x in xs:
             h = step(h, x)
         return h
 
-    def conv_relu_pool(x, k, b):
+    def conv_relu_pool(x: Any, k: Any, b: Any) -> Any:
         x = nn.conv2d(x.permute(0, 3, 1, 2), k.permute(3, 2, 0, 1), b, padding=1)
         return nn.max_pool2d(nn.relu(x), 2).permute(0, 2, 3, 1)
 
     F = SimpleNamespace(
-        tanh=torch.tanh, relu=torch.relu, mean=torch.mean, flatten=lambda x: x.flatten(1),
-        cross_entropy=nn.cross_entropy, conv_relu_pool=conv_relu_pool, fold=fold,
-    )  # fmt: skip
+        tanh=torch.tanh,
+        relu=torch.relu,
+        mean=torch.mean,
+        flatten=lambda x: x.flatten(1),
+        cross_entropy=nn.cross_entropy,
+        conv_relu_pool=conv_relu_pool,
+        fold=fold,
+    )
     weights = [torch.tensor(w, requires_grad=True) for w in model.weights]
     adam = model.optimizer == "adam"
     optimizer = (
         torch.optim.Adam(weights, RATE, fused=True) if adam else torch.optim.SGD(weights, RATE)
     )
 
-    def step():
+    def step() -> Any:
         optimizer.zero_grad()
         loss = model.loss(F, weights, *map(torch.from_numpy, model.inputs))
         loss.backward()
@@ -107,11 +122,12 @@ def pytorch(model):
     return step
 
 
-def jax_jit(model):
+def jax_jit(model: Model) -> Step:
+    """One jitted function for the whole step, with its state donated."""
     import jax
     import jax.numpy as jnp
 
-    def conv_relu_pool(x, k, b):
+    def conv_relu_pool(x: Any, k: Any, b: Any) -> Any:
         x = jax.lax.conv_general_dilated(
             x, k, (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC")
         )
@@ -120,13 +136,18 @@ def jax_jit(model):
         )
 
     F = SimpleNamespace(
-        tanh=jnp.tanh, relu=jax.nn.relu, mean=jnp.mean, flatten=lambda x: x.reshape(len(x), -1),
-        cross_entropy=lambda z, y: -jnp.take_along_axis(jax.nn.log_softmax(z), y[:, None], 1).mean(),
+        tanh=jnp.tanh,
+        relu=jax.nn.relu,
+        mean=jnp.mean,
+        flatten=lambda x: x.reshape(len(x), -1),
+        cross_entropy=lambda z, y: (
+            -jnp.take_along_axis(jax.nn.log_softmax(z), y[:, None], 1).mean()
+        ),
         conv_relu_pool=conv_relu_pool,
         fold=lambda step, h, xs: jax.lax.scan(lambda h, x: (step(h, x), None), h, xs)[0],
-    )  # fmt: skip
+    )
 
-    def update(state, *inputs):
+    def update(state: Any, *inputs: Any) -> Any:
         w, m, v, t = state
         loss, g = jax.value_and_grad(lambda w: model.loss(F, w, *inputs))(w)
         if model.optimizer == "sgd":
@@ -147,7 +168,7 @@ def jax_jit(model):
     ]
     state = ([jnp.array(w) for w in model.weights], *moments, jnp.float32(0))
 
-    def step():
+    def step() -> Any:
         nonlocal state
         loss, state = update(state, *model.inputs)
         return float(loss)

@@ -1,13 +1,16 @@
 """The models that are timed, written once against a handful of array functions `F`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Callable
+from typing import Any
 
 import numpy as np
 
 
 @dataclass
 class Model:
+    """First weights, one batch, a loss and the name of an optimizer."""
+
     weights: list
     inputs: list
     loss: Callable  # loss(F, weights, *inputs) -> scalar
@@ -17,47 +20,47 @@ class Model:
 RATE = 1e-3
 
 
-def build(name, scale=1.0):
-    """`scale` multiplies the batch and the hidden widths, to check that speed is not tied to one shape."""
+def build(name: str, scale: float = 1.0) -> Model:
+    """`scale` multiplies the batch and the hidden widths: speed must not be tied to one shape."""
     rng = np.random.RandomState(0)
 
-    def n(size):
+    def n(size: int) -> Any:
         return max(1, round(size * scale))
 
-    def normal(*shape):
+    def normal(*shape: int) -> Any:
         return np.asarray(rng.randn(*shape), np.float32)
 
-    def layer(*shape):
+    def layer(*shape: int) -> Any:
         return [
             normal(*shape) / np.float32(np.sqrt(np.prod(shape[:-1]))),
             np.zeros(shape[-1], np.float32),
         ]
 
-    def labels(batch, classes):
+    def labels(batch: int, classes: int) -> Any:
         return rng.randint(classes, size=batch).astype(np.int64)
 
-    def scalar(F, w, x):
+    def scalar(F: Any, w: Any, x: Any) -> Any:
         for _ in range(n(250)):
             x = F.tanh(x * w[0] + w[1]) * 1.1
         return x
 
-    def line(F, w, x, y):
+    def line(F: Any, w: Any, x: Any, y: Any) -> Any:
         error = x * w[0] + w[1] - y
         return F.mean(error * error)
 
-    def mlp(activation):
-        def loss(F, w, x, y):
+    def mlp(activation: str) -> Any:
+        def loss(F: Any, w: Any, x: Any, y: Any) -> Any:
             for i in range(0, len(w) - 2, 2):
                 x = getattr(F, activation)(x @ w[i] + w[i + 1])
             return F.cross_entropy(x @ w[-2] + w[-1], y)
 
         return loss
 
-    def cnn(F, w, x, y):
+    def cnn(F: Any, w: Any, x: Any, y: Any) -> Any:
         x = F.conv_relu_pool(F.conv_relu_pool(x, w[0], w[1]), w[2], w[3])
         return F.cross_entropy(F.relu(F.flatten(x) @ w[4] + w[5]) @ w[6] + w[7], y)
 
-    def rnn(F, w, xs, h, y):
+    def rnn(F: Any, w: Any, xs: Any, h: Any, y: Any) -> Any:
         h = F.fold(lambda h, x: F.tanh(x @ w[0] + h @ w[2] + w[1]), h, xs)
         return F.cross_entropy(h @ w[3] + w[4], y)
 

@@ -10,17 +10,21 @@ All start from the same weights, and a row counts only if their losses agree aft
 import argparse
 import json
 import os
+import resource
 import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Iterable, Sequence
 
 import models
 from engines import ENGINES
 
+Row = dict[str, dict[str, float]]  # One model's measurements, by engine.
 
-def measure(engine, name, scale):
-    """Seconds for the first step (with building and compiling) and for a steady one; the tenth loss."""
+
+def measure(engine: str, name: str, scale: float) -> dict[str, float]:
+    """Seconds for the first step, with building, and for a steady one; the tenth loss; memory."""
     __import__(ENGINES[engine][0])
     model = models.build(name, scale)
     start = time.perf_counter()
@@ -35,17 +39,26 @@ def measure(engine, name, scale):
             step()
             steps += 1
         rounds.append(elapsed / steps)
-    return {"first": first, "step": statistics.median(rounds), "loss": loss}
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        2**20 if sys.platform == "darwin" else 2**10
+    )
+    return {"first": first, "step": statistics.median(rounds), "loss": loss, "megabytes": peak}
 
 
-def interpreter_for(module, pythons):
+def interpreter_for(module: str, pythons: Sequence[str]) -> str | None:
+    """The first of `pythons` that has the module."""
     probe = f"import importlib.util, sys; sys.exit(not importlib.util.find_spec({module!r}))"
     return next(
         (p for p in pythons if subprocess.run([p, "-I", "-c", probe]).returncode == 0), None
     )
 
 
-def compare(names, pythons, scale=1.0, engines=ENGINES):
+def compare(
+    names: Sequence[str],
+    pythons: Sequence[str],
+    scale: float = 1.0,
+    engines: Iterable[str] = ENGINES,
+) -> dict[str, Row]:
     """Return {model: {engine: measurement}} for the engines that are installed and that run."""
     table = {name: {} for name in names}
     homes = {engine: interpreter_for(ENGINES[engine][0], pythons) for engine in engines}
@@ -64,7 +77,7 @@ def compare(names, pythons, scale=1.0, engines=ENGINES):
     return table
 
 
-def leads(row):
+def leads(row: Row) -> dict[str, float]:
     """How many times faster than the best peer each minitf engine is; 0 where its loss is off.
 
     Compiled engines are held against every peer, the eager one against the eager peers.
@@ -75,7 +88,7 @@ def leads(row):
         rivals = [
             r["step"]
             for e, r in peers.items()
-            if "eager" != ENGINES[engine][1] or "eager" == ENGINES[e][1]
+            if ENGINES[engine][1] != "eager" or ENGINES[e][1] == "eager"
         ]
         want = statistics.median(result["loss"] for result in peers.values())
         agrees = abs(row[engine]["loss"] - want) <= 5e-3 * max(1.0, abs(want))
@@ -83,7 +96,8 @@ def leads(row):
     return ratios
 
 
-def main():
+def main() -> None:
+    """Print a line for each model and engine."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

@@ -87,7 +87,7 @@ def check_gradients(
 
 def _argument_names(f: Callable[..., Any], count: int) -> list[str]:
     roles = getattr(f, "declared_roles", None)
-    parameters = inspect.signature(f).parameters.values()
+    parameters = () if roles else inspect.signature(f).parameters.values()
     names = (
         [r.name for r in roles]
         if roles

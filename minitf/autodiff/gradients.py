@@ -179,7 +179,7 @@ class GraphTraversal(Traversal):
             for x, g in zip(op.inputs, partials):
                 if g is not None and not g.dtype.is_list and x.shape.is_compatible_with(g.shape):
                     g.set_shape(x.shape)
-            arrived = [g for g in partials if g is not None]
+            arrived = {g for g in partials if g is not None}
             if self.gate and len(arrived) > 1 and op.op_def not in PRIMITIVES:
                 partials = ops.tuple(partials)
         return partials

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from minitf.framework import GraphTensor, OpDef, Operand, Tensor
 from minitf.ops import arithmetic, choices, functions, slicing
 from minitf.ops.matmul import matmul
@@ -42,16 +44,24 @@ def _add_binary(name: str, op: Callable[..., Tensor]) -> None:
     setattr(Operand, f"__r{name}__", lambda y, x: call((x, y), {}, name))
 
 
-def _compares_values(x: Any, other: Any) -> bool:
-    """In a plain graph `==` means "is the same tensor", so that tensors can be keys of a feed."""
+def _compare(op: OpDef, x: Any, other: Any) -> Any:
+    """`x == other` or `x != other`. Where it is not an op, Python goes by identity.
+
+    That is so in a plain graph, whose tensors are the keys of feeds.
+    """
     handle = x if isinstance(x, Tensor) else x._handle
     graph = handle.graph if isinstance(handle, GraphTensor) else current_graph()
-    return other is not None and (graph is None or graph.building_function)
+    is_data = isinstance(
+        other, (Operand, int, float, str, bytes, list, tuple, np.ndarray, np.generic)
+    )
+    return (
+        op(x, other) if is_data and (graph is None or graph.building_function) else NotImplemented
+    )
 
 
 for _name, _op in _BINARY.items():
     _add_binary(_name, _op)
 for _name, _op in _OTHERS.items():
     setattr(Operand, f"__{_name}__", _op)
-Operand.__eq__ = lambda x, y: choices.Equal(x, y) if _compares_values(x, y) else x is y  # type: ignore
-Operand.__ne__ = lambda x, y: choices.NotEqual(x, y) if _compares_values(x, y) else x is not y  # type: ignore
+Operand.__eq__ = lambda x, y: _compare(choices.Equal, x, y)  # type: ignore[method-assign]
+Operand.__ne__ = lambda x, y: _compare(choices.NotEqual, x, y)  # type: ignore[method-assign]

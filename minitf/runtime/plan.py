@@ -8,7 +8,9 @@ this file     number the slots, note each value's last use, and hand it all to t
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import contextlib
+import gc
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from minitf.framework import EagerTensor, GraphTensor, Operation, messages
@@ -34,12 +36,12 @@ class Plan:
         passes: Iterable[str] | None = None,
     ) -> None:
         fed = set(feeds)
-        top = order_ops([*targets, *(y.op for y in fetches if y not in fed)], fed)
-        draft = Draft(top, feeds, fetches, resources)
-        for improve in choose_passes(passes):
-            improve(draft)
-        self.steps = draft.steps
-        self._program = _assemble(draft)
+        with _collector_paused():
+            top = order_ops([*targets, *(y.op for y in fetches if y not in fed)], fed)
+            draft = Draft(top, feeds, fetches, resources)
+            for improve in choose_passes(passes):
+                improve(draft)
+            self.steps, self._program = draft.steps, _assemble(draft)
         self._idle: list[Executor] = []  # One for each thread that has run the plan at once.
 
     def run(self, values: list[Any], observer: Observer | None = None) -> list[EagerTensor]:
@@ -61,6 +63,18 @@ class Plan:
             raise _explained(self.steps[executor.position].op, error) from error.__cause__
         finally:
             self._idle.append(executor)
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Planning makes many objects and no garbage. Searching them would take a third of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _explained(op: Operation | None, error: Exception) -> Exception:

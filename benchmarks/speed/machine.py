@@ -1,0 +1,95 @@
+"""What puts the step times in context: the peak of the machine, start-up, and shared cores."""
+
+import json
+import math
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import models
+from engines import tf_functions
+
+import minitf as tf
+from minitf.runtime.plan import Plan
+
+HERE = Path(__file__).parent
+FIRST_GRADIENT = """
+import minitf as tf
+x = tf.Variable(7.0)
+with tf.GradientTape() as tape:
+    y = x * x * 0.1
+tape.gradient(y, x).numpy()
+"""
+
+
+def at_once(command: list[str], copies: int) -> list[str]:
+    """What each of several processes prints, when they all run at the same time."""
+    running = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(copies)]
+    return [process.communicate()[0] for process in running]
+
+
+def peak_gflops() -> float:
+    """The multiply-adds that all cores together can do: the best of three tries of peak.c."""
+    with tempfile.TemporaryDirectory() as folder:
+        program, cores = (
+            os.path.join(folder, "peak"),
+            tf.config.threading.get_intra_op_parallelism_threads(),
+        )
+        subprocess.run(
+            ["cc", "-O3", "-march=native", "-ffp-contract=fast", HERE / "peak.c", "-o", program],
+            check=True,
+        )
+        return max(
+            sum(float(out.split()[0]) for out in at_once([program], cores)) for _ in range(3)
+        )
+
+
+def product_flops(name: str) -> int:
+    """The floating-point operations in the products and convolutions of one training step."""
+    model, counts = models.build(name), []
+
+    def count(step: Any, ran: bool, outputs: list[Any], nanoseconds: int) -> None:
+        if ran and step.type == "MatMul":
+            counts.append(
+                2
+                * math.prod(outputs[0].dims)
+                * step.op.inputs[0].dims[not step.op.attrs["transpose_a"]]
+            )
+        elif ran and step.type.startswith("Conv2D"):
+            forward = step.op.forward_op or step.op
+            counts.append(
+                2 * math.prod(forward.outputs[0].dims) * math.prod(forward.inputs[1].dims[:3])
+            )
+
+    with tf.Graph().as_default():
+        weights = [tf.constant(w) for w in model.weights]
+        loss = model.loss(tf_functions(tf), weights, *map(tf.constant, model.inputs))
+        Plan([], tf.gradients(loss, weights), [], tf.Session().resources, passes=[]).run([], count)
+    return sum(counts)
+
+
+def start_up_seconds() -> tuple[float, float]:
+    """The median time for a new process to import NumPy, and to reach a first gradient."""
+    with tempfile.TemporaryDirectory() as cache:  # With bytecode, as after an ordinary install.
+        environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": cache}
+
+        def once(code: str) -> float:
+            start = time.perf_counter()
+            subprocess.run([sys.executable, "-c", code], check=True, env=environment)
+            return time.perf_counter() - start
+
+        pairs = [(once("import numpy"), once(FIRST_GRADIENT)) for _ in range(16)][1:]
+    numpy, gradient = map(statistics.median, zip(*pairs))
+    return numpy, gradient
+
+
+def slowdown_when_sharing(name: str) -> float:
+    """How much longer a step takes while a second process trains on the same cores."""
+    command = [sys.executable, str(HERE / "run.py"), "--engine", "minitf session", name]
+    alone, shared = (max(json.loads(out)["step"] for out in at_once(command, n)) for n in (1, 2))
+    return shared / alone

@@ -1,0 +1,132 @@
+"""Run the whole comparison, and write its tables and chart into docs/performance.md.
+
+report.py --python PEERS/bin/python
+"""
+
+import argparse
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import machine
+import models
+from engines import ENGINES
+from run import Row, compare, leads
+
+DOCS = Path(__file__).parents[2] / "docs"
+OURS = [engine for engine in ENGINES if engine.startswith("minitf")]
+OTHER_SCALES = [0.7, 1.3, 4.0]
+SLOWEST_PEERS = ["tf eager"]  # Never the one to beat, so it is timed at the usual size only.
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """A Markdown table."""
+    lines = [header, ["---"] + ["---:"] * (len(header) - 1), *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def by_engine(results: dict[str, Row], cell: str, field: str, unit: float = 1) -> str:
+    """One measurement, with a row for each engine and a column for each model."""
+    rows = [
+        [
+            engine,
+            *(
+                cell.format(row[engine][field] * unit) if engine in row else ""
+                for row in results.values()
+            ),
+        ]
+        for engine in ENGINES
+    ]
+    return table(["", *results], rows)
+
+
+def lead_table(by_scale: dict[float, dict[str, Row]]) -> str:
+    """How many times faster than the best peer each minitf engine is."""
+    rows = [
+        [engine, f"{scale:g}", *(f"{leads(row).get(engine, 0):.2f}" for row in results.values())]
+        for engine in OURS
+        for scale, results in by_scale.items()
+    ]
+    return table(["", "scale", *models.NAMES], rows)
+
+
+def peak_table(results: dict[str, Row]) -> str:
+    """The large models' steps as a share of what the machine can do."""
+    peak, rows = machine.peak_gflops(), []
+    for name in ["mlp", "cnn", "rnn"]:
+        flops, step = machine.product_flops(name), results[name]["minitf session"]["step"]
+        rows.append(
+            [
+                name,
+                f"{flops / 1e6:.1f}",
+                f"{flops / peak / 1e3:.0f}",
+                f"{flops / step / 1e9 / peak:.0%}",
+            ]
+        )
+    return table(
+        ["", "MFLOP in products", f"µs at the peak of {peak:.0f} GFLOP/s", "share of the peak"],
+        rows,
+    )
+
+
+def draw_chart(results: dict[str, Row], path: Path) -> None:
+    """A panel of bars for each model."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(12, 6), layout="constrained")
+    for axes, (name, row) in zip(figure.subplots(2, 3, sharey=True).flat, results.items()):
+        colours = ["#A84300" if engine in OURS else "#8FB4CC" for engine in row]
+        bars = axes.barh(
+            list(row), [result["step"] * 1e6 for result in row.values()], color=colours
+        )
+        axes.bar_label(bars, fmt="{:,.0f}", padding=2)
+        axes.set(
+            title=name, xscale="log", xlabel="µs for a training step", ylim=(len(row) - 0.4, -0.6)
+        )
+        axes.set_xlim(right=axes.get_xlim()[1] * 3)
+        axes.tick_params(which="minor", labelbottom=False)
+    figure.savefig(path, dpi=100)
+
+
+def main() -> None:
+    """Measure, and replace what stands between the page's markers."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--python", required=True, help="an interpreter that has the peers")
+    pythons = [sys.executable, parser.parse_args().python]
+    results = compare(models.NAMES, pythons)
+    rivals = [engine for engine in ENGINES if engine not in SLOWEST_PEERS]
+    by_scale = {
+        1.0: results,
+        **{s: compare(models.NAMES, pythons, s, rivals) for s in OTHER_SCALES},
+    }
+    numpy, gradient = machine.start_up_seconds()
+    sections = {
+        "steps": by_engine(results, "{:,.1f}", "step", 1e6),
+        "leads": lead_table(by_scale),
+        "losses": by_engine(results, "{:.4f}", "loss"),
+        "first": by_engine(results, "{:,.0f}", "first", 1e3),
+        "memory": by_engine({"cnn": results["cnn"]}, "{:,.0f} MB", "megabytes"),
+        "peak": peak_table(results),
+        "start": (
+            f"`import numpy` takes {numpy * 1e3:.0f} ms, and a first gradient"
+            f" {gradient * 1e3:.0f} ms."
+        ),
+        "sharing": (
+            "; ".join(
+                f"{name}: {machine.slowdown_when_sharing(name):.1f} times as long"
+                for name in ["mlp", "cnn"]
+            )
+            + "."
+        ),
+    }
+    page = (DOCS / "performance.md").read_text()
+    for name, text in sections.items():
+        page = re.sub(f"(?s)(<!-- {name} -->).*?(<!-- end -->)", f"\\1\n{text}\n\\2", page)
+    (DOCS / "performance.md").write_text(page)
+    draw_chart(results, DOCS / "pictures" / "speed.png")
+    print(sections["steps"], sections["leads"], sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()
