@@ -69,8 +69,8 @@ def run(program: Program, extra: Sequence[GraphTensor] = ()) -> None:
     plan.run(list(feeds.values()), hear)
 
 
-def optimised_plan(program: Program, passes: Iterable[str] | None) -> tuple[Plan, dict[Step, int]]:
-    """The plan that a session would run, and each step's nanoseconds if all inputs have values."""
+def timed_plan(program: Program, passes: Iterable[str] | None) -> tuple[Plan, dict[Step, int]]:
+    """The plan that a session would make. Given all inputs, each step's nanoseconds too."""
     feeds, times = _feeds(program), dict[Step, int]()
     unfed = [op.outputs[0] for op in program.ops if op.type == "Placeholder"]
     unfed = [x for x in unfed if x not in feeds and not program.reports]
@@ -81,6 +81,7 @@ def optimised_plan(program: Program, passes: Iterable[str] | None) -> tuple[Plan
         times[step] = times.get(step, 0) + nanoseconds
 
     if not unfed:
+        plan.run(list(feeds.values()))  # A first run also has to choose the kernels.
         plan.run(list(feeds.values()), hear)
     return plan, times
 

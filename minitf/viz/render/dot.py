@@ -23,7 +23,7 @@ from minitf.viz.render.palette import (
 from minitf.viz.scene import BOLD, END_BOLD, END_ITALIC, ITALIC, RULE, Arrow, Box, Scene
 
 FONT_SIZE = 17
-HEADER_WIDTH = 1000
+HEADER_WIDTH = 800
 LETTERS_IN_A_LINE = 100
 
 _BACKWARD = f'color="{ORANGE}", fillcolor="{PALE_ORANGE}", style="rounded,filled"'
@@ -124,7 +124,7 @@ def _header(scene: Scene) -> str:
         rows.append(f'<table border="0" cellspacing="6" cellpadding="6"><tr>{cells}</tr></table>')
     rows.append("      ".join(_legend(scene)) or " ")
     rows += [_font(line, 14, GREY) for line in textwrap.wrap(scene.caption, 125)]
-    width = HEADER_WIDTH if scene.sentence_lines else 800
+    width = max(HEADER_WIDTH, round(scene.room * FONT_SIZE))
     body = "".join(f'\n    <tr><td width="{width}">{row}</td></tr>' for row in rows)
     return f'<table border="0" cellpadding="2">{body}<tr><td height="10"></td></tr></table>'
 
@@ -216,7 +216,7 @@ def _arrow(arrow: Arrow, upright: bool) -> str:
         for line in arrow.label.split("\n")
     )
     if arrow.room:
-        cell = f'<td width="{round(arrow.room * FONT_SIZE) + 12}" height="26">{label}</td>'
+        cell = f'<td width="{round(arrow.room * FONT_SIZE) + 12}" height="26">{_text(arrow.label)}</td>'
         settings.append(f'label=<<table border="0" cellspacing="0"><tr>{cell}</tr></table>>')
     elif arrow.label:
         settings.append(f"label=<{label}>")

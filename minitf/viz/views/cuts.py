@@ -28,7 +28,8 @@ class Cut(Evidence):
         """The first op at which a path from x to the target is cut, or why there is no path."""
         before = self._reached()
         ends = [op for op in map(self.program.producer, self.program.targets) if op in before]
-        if not ends:
+        tape = self.program.tape
+        if not ends or (tape is not None and id(self.x) not in tape.producers):
             return self._unconnected()
         path = _path_to(ends[0], before)
         dtype = self.x.dtype.element or self.x.dtype

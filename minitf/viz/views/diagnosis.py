@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from minitf.framework.context import encloses
 from minitf.viz.record.program import type_of
 from minitf.viz.views import notation, remedies, rules
 from minitf.viz.views.cuts import Cut
 from minitf.viz.views.evidence import Evidence, Finding
+from minitf.viz.views.names import CARRIERS, is_loop_merge
 from minitf.viz.views.overflows import Overflow
 
 _VANISHING = 1e-6  # An activation that shrinks every element of a gradient by this is saturated.
@@ -42,6 +44,9 @@ class Diagnosis(Evidence):
             if all(self.reading.is_dead(op) for op in taken):
                 text = remedies.UNTAKEN.format(x=self.name, side=side)
                 return self._zero_at("untaken branch", switch, ops[: ops.index(switch) + 1], text)
+        if is_loop_merge(ops[-1]):
+            path.update(self._zero_on_a_trip(ops[-1].context))
+            ops = list(path)
         op = ops[-1]
         visit = self.backward.last_visit.get(op)
         if visit is None or all(self.is_zero(g) for g in visit.grads):
@@ -56,6 +61,17 @@ class Diagnosis(Evidence):
             self.reading, visit, path[op]
         )
         return self._zero_at(cause, op, ops, remedy.format(span=span, rule=rule))
+
+    def _zero_on_a_trip(self, loop: Any) -> dict[Any, int]:
+        """An op in `loop` that turned a gradient to zero on one trip, which is enough."""
+        for op, visit in self.backward.last_visit.items():
+            if not encloses(loop, op.context) or op.type in (*CARRIERS, "Merge"):
+                continue
+            for i, partial in enumerate(visit.partials):
+                trips = zip(self.arrays(visit.grads[0]), self.arrays(partial))
+                if any(g.any() and not sent.any() for g, sent in trips):
+                    return {op: i}
+        return {}
 
     def _zero_at(self, cause: str, op: Any, path: list[Any], remedy: str) -> Finding:
         text = f"The gradient becomes zero at {self.place(op)}. {remedy}"

@@ -145,7 +145,7 @@ class Forward:
         if inputs:
             lines.append(in_a_row(reading, inputs))
         lines += [RULE] * bool(ops)
-        ops = [op for op in ops if op.type not in CARRIERS] or ops
+        ops = [op for op in ops if op.type not in CARRIERS and not is_loop_merge(op)] or ops
         for op in ops[:MOST_ROWS]:
             result = reading.shown(op.outputs[0]) if op.outputs else ""
             lines.append(f"{bold(f'#{reading.number[op]}')}\t{reading.equation(op)}\t{result}")

@@ -65,7 +65,7 @@ class History:
         if visit.op is None:
             return f'the loop state\'s "{visit.hook}" hook' if visit.hook else "count and seed"
         label, heading = self.reading.label(visit.op), self.reading.heading(visit.op)
-        return f"pop {label}" + f" ({heading})" * (label != heading)
+        return f"pop {label[:24]}" + f" ({heading[:20]})" * (label != heading)
 
     def sentence(self, time: int) -> str:
         """What happened in one event."""

@@ -137,8 +137,9 @@ def distinct_names(tensors: list[Any], given: dict[int, str], fallback: dict[int
         names[key] = name.rpartition("/")[2] if tails[name.rpartition("/")[2]] == 1 else name
     taken = set(names.values())
     for key, name in fallback.items():
-        if key not in names and name not in taken:
-            names[key] = name
+        free = [other for other in (name, "f") if other not in taken]
+        if key not in names and free:
+            names[key] = free[0]
     taken.update(names.values())
     uses, seen = collections.Counter(names.values()), collections.Counter[str]()
     taken.update(name.rstrip("0123456789_") for name in list(taken))  # No b beside b1.

@@ -10,15 +10,11 @@ from minitf.viz.views import notation
 from minitf.viz.views.folding import Folding
 from minitf.viz.views.forward import (
     Forward,
-    context_of,
 )
 from minitf.viz.views.mirror import Mirror
 from minitf.viz.views.options import Options
 from minitf.viz.views.placing import add_stubs
 from minitf.viz.views.reading import Reading
-
-_BOXES_FOR_AN_OP = 3  # Its own, its gradient's, and a cylinder. In a frame few have a cylinder.
-_BOXES_FOR_AN_OP_IN_A_FRAME = 2
 
 
 def _headline(reading: Reading) -> str | None:
@@ -59,8 +55,7 @@ def _gradient_title(reading: Reading) -> str:
 
 def mirror_view(reading: Reading, options: Options, forward_too: bool = True) -> list[Scene]:
     """The picture that `viz.backprop` shows. It is folded until it fits the limit."""
-    has_frames = any(context_of(op) for op in reading.ops)
-    cost = _BOXES_FOR_AN_OP_IN_A_FRAME if has_frames else _BOXES_FOR_AN_OP - 1
+    cost: float = 2  # Boxes for an op: its own and its gradient's, but sums and cylinders add more.
     while True:
         forward = Forward(Folding(reading, replace(options, limit=options.limit - 2), cost))
         scene = forward.scene(_gradient_title(reading), "")
@@ -68,9 +63,9 @@ def mirror_view(reading: Reading, options: Options, forward_too: bool = True) ->
         mirror = Mirror(forward, scene)
         mirror.build()
         asked_for = (options.depth or options.raw or options.opened) and not options.hurried
-        if len(scene.boxes) <= options.limit or asked_for or cost > _BOXES_FOR_AN_OP:
+        if len(scene.boxes) <= options.limit or asked_for or cost > options.limit / 4:
             break
-        cost += 1
+        cost *= 1.25
     scene.sentence = mirror.partials.lesson()
     if not forward_too:
         scene.boxes = [box for box in scene.boxes if box.id not in ahead]

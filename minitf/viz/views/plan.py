@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import collections
-import textwrap
 from collections.abc import Iterable
 from typing import Any
 
 from minitf.runtime.steps import Step
-from minitf.viz.record.run import optimised_plan
+from minitf.viz.record.run import timed_plan
 from minitf.viz.scene import RULE, Arrow, Box, Outline, Scene, bold, italic, typed
 from minitf.viz.views import notation
 from minitf.viz.views.folding import Folding
@@ -26,15 +24,15 @@ class PlanView:
 
     def __init__(self, reading: Reading, passes: Iterable[str] | None) -> None:
         self.reading = reading
-        self.plan, self.times = optimised_plan(reading.program, passes)
+        self.plan, self.times = timed_plan(reading.program, passes)
         self._rows = {
             part.op: row
             for row, step in enumerate(self.plan.steps, 1)
             for part in step.parts or [step]
         }
-        self._unoptimised = collections.Counter[Any]()
-        for report in reading.program.reports:
-            self._unoptimised[report.step.op] += report.nanoseconds
+        self._unoptimised = {
+            step.op: time for step, time in timed_plan(reading.program, [])[1].items()
+        }
 
     def __call__(self, options: Options) -> list[Scene]:
         """The graph, each op marked with its instruction, and the plan as a table."""
@@ -53,20 +51,23 @@ class PlanView:
         else:
             scene.boxes.append(Box("plan", "op", self._table()))
         if self.times:
-            scene.caption += " Times are of one first run, with an observer: a guide, no more."
+            scene.caption += " An op's time is from a run with no passes. Each is of one run."
         return [add_stubs(scene, forward.stub_names())]
 
     def _mark(self, box: Box, op: Any) -> None:
-        alone = f", {notation.duration(self._unoptimised[op])}" * bool(self._unoptimised[op])
         if op in self._rows:
-            box.lines.append(italic(f"instruction {self._rows[op]}{alone}"))
+            box.lines.append(italic(f"in instruction {self._rows[op]}"))
         else:
             box.kind, box.lines = "dead", [*box.lines, italic("optimised away")]
+        box.lines += [notation.duration(self._unoptimised[op])] if op in self._unoptimised else []
 
     def _add_row(self, scene: Scene) -> None:
         scene.outlines.append(Outline("plan", f"{bold('THE PLAN')}  in the order that it runs"))
         for row, step in enumerate(self.plan.steps, 1):
-            lines = [bold(f"instruction {row}"), *textwrap.wrap(self._instruction(step), 24)]
+            lines = [
+                bold(f"instruction {row}"),
+                *self._instruction(step).replace(" + ", "\n+ ").split("\n"),
+            ]
             lines += [notation.duration(self.times[step])] if step in self.times else []
             scene.boxes.append(Box(f"i{row}", "op", lines, "plan"))
             scene.arrows += [Arrow(f"i{row - 1}", f"i{row}", "after")] * (row > 1)
@@ -84,4 +85,4 @@ class PlanView:
         if step.op is None:
             return f'jump back to the start of "{typed(step.frame.name)}"'
         headings = [self.reading.heading(part.op) for part in step.parts or [step]]
-        return " + ".join(notation.shortened(headings)) + ", fused" * (len(headings) > 1)
+        return " + ".join(notation.shortened(headings)) + " (fused)" * (len(headings) > 1)

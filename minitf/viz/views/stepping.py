@@ -6,25 +6,31 @@ that it will ever hold, and then nothing moves from step to step.
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from minitf.viz.render.dot import wrap
-from minitf.viz.scene import Scene, width_of
+from minitf.viz.scene import Scene, bold, width_of
 from minitf.viz.views.placing import add_stubs
 
 MOST_STEPS = 200
 _WIDEST_CHIPS = 50  # In units of the font's size.
-_LONGEST_SENTENCE = 3  # Lines
+
+
+class _Rooms(NamedTuple):
+    boxes: list[float]
+    arrows: list[float]
+    heading: float
+    sentence_lines: int
 
 
 class Steps(Sequence[Scene]):
     """A subclass says what each step shows, in `draft`."""
 
     stub_names: dict[str, str]
-    _rooms: tuple[list[float], list[float], int] | None = None
 
     def draft(self, index: int) -> Scene:
         """The scene of one step. Every step has the same boxes and arrows, in the same order."""
@@ -33,12 +39,12 @@ class Steps(Sequence[Scene]):
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return [self[i] for i in range(len(self))[index]]
-        scene = self.draft(range(len(self))[index])
-        box_rooms, arrow_rooms, scene.sentence_lines = self._rooms = self._rooms or self._measure()
-        for box, room in zip(scene.boxes, box_rooms):
+        scene, rooms = self.draft(range(len(self))[index]), self._rooms
+        for box, room in zip(scene.boxes, rooms.boxes):
             box.room = room
-        for arrow, room in zip(scene.arrows, arrow_rooms):
+        for arrow, room in zip(scene.arrows, rooms.arrows):
             arrow.room = room
+        scene.room, scene.sentence_lines = rooms.heading, rooms.sentence_lines
         return add_stubs(scene, self.stub_names)
 
     def columns(self, base: Scene) -> list[list[list[str]]]:
@@ -46,7 +52,8 @@ class Steps(Sequence[Scene]):
         kept = [[box for box in tiers[0] if box in self.stub_names] for tiers in base.columns]
         return [[boxes] for boxes in kept if boxes]
 
-    def _measure(self) -> tuple[list[float], list[float], int]:
+    @functools.cached_property
+    def _rooms(self) -> _Rooms:
         drafts = [self.draft(i) for i in range(len(self))]
         boxes = [
             max(width_of(line) for line in {line for box in same for line in box.lines})
@@ -56,7 +63,15 @@ class Steps(Sequence[Scene]):
             max(map(width_of, {arrow.label for arrow in same})) + 0.1
             for same in zip(*(draft.arrows for draft in drafts))
         ]
-        return boxes, arrows, max(len(wrap(draft.sentence)) for draft in drafts)
+        lines = max(len(wrap(draft.sentence)) for draft in drafts)
+        return _Rooms(boxes, arrows, max(map(_heading_width, drafts)), lines)
+
+
+def _heading_width(scene: Scene) -> float:
+    row = sum(
+        width_of(word) + 2 * bool(word) + width_of(text) + 2.5 for word, _, text in scene.chips
+    )
+    return max(row, width_of(bold(scene.title)) * 1.55, *map(width_of, wrap(scene.sentence)))
 
 
 def ends_of_steps(keys: list[Any]) -> list[int]:

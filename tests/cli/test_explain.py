@@ -1,0 +1,86 @@
+import math
+
+import pytest
+
+from minitf.cli import main
+
+
+def explain(capsys, *words):
+    status = main(["explain", *words])
+    printed = capsys.readouterr()
+    return status, printed.out + printed.err
+
+
+def test_it_prints_values_steps_and_the_gradient(capsys):
+    status, text = explain(capsys, "x*x*0.1", "x=7")
+    assert status == 0
+    assert "a = x · x = 49" in text and "AddN sums ∂x = 0.7 + 0.7 = 1.4" in text
+    assert text.endswith("dy/dx = 1.4\n")
+
+
+@pytest.mark.parametrize(
+    ("words", "answer"),
+    [
+        (["2*x^3", "x", "=", "2"], "dy/dx = 24"),
+        (["-x^2", "x = −3"], "dy/dx = 6"),
+        (["3 × x² − x ÷ 2", "x=1"], "dy/dx = 5.5"),
+        (["sum(x^2)", "x=[1,", "2]"], "dy/dx = [2, 4]"),
+        (["x*x", "x=[1,2]"], "d(sum y)/dx = [2, 4]"),
+        (["f(x) = sin(x)", "x=pi/3"], "df/dx = 0.5"),
+        (["x*y", "x=2,", "y=3"], "df/dy = 2"),
+        (["e^x", "x=1"], f"dy/dx = {math.e:.10g}"),
+        (["x", "x=1"], "dy/dx = 1"),
+        (["sqrt(x)", "x=0"], "Inf starts in the gradient of Sqrt:"),
+        (["stop_gradient(x)", "x=0"], "cut at StopGradient."),
+    ],
+)
+def test_it_takes_what_people_type(capsys, words, answer):
+    status, text = explain(capsys, *words)
+    assert status == 0 and answer in text
+
+
+@pytest.mark.parametrize(
+    ("expression", "problem", "place"),
+    [
+        ("x^2 × y", "y has no value: add y=...", 6),
+        ("x + * 2", "cannot be read", 4),
+        ("x +", "ends too early", 3),
+        ("1 + 2x", "multiply with *", 5),
+        ("2*(x+1", "never closed", 2),
+        ("1+sine(x)", "did you mean sin?", 2),
+        ("max(x)", "takes 2 arguments", 0),
+        ("1 + x.real", "only numbers", 4),
+        ("x * 'a'", "only numbers", 4),
+        ("x + [1,2] * [1,2,3]", "Mul", 4),
+    ],
+)
+def test_a_mistake_is_pointed_at(capsys, expression, problem, place):
+    status, text = explain(capsys, expression, "x=1")
+    assert status == 2 and problem in text
+    assert text.splitlines()[-2:] == [f"  {expression}", "  " + " " * place + "^"]
+
+
+@pytest.mark.parametrize(
+    "values", [["x="], ["x=a"], ["x=1,5"], ["7"], ["x=1", "x=2"], ["x=1", "z=2"]]
+)
+def test_a_bad_value_has_status_2(capsys, values):
+    assert explain(capsys, "x*x", *values)[0] == 2
+
+
+def test_it_runs_no_python(capsys, tmp_path):
+    code = f"open({str(tmp_path / 'made')!r}, 'w')"
+    assert explain(capsys, code, "x=1")[0] == explain(capsys, "x", f"x={code}")[0] == 2
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("a.svg", "saved for backward"), ("a.html", "Step 3 of 3")]
+)
+def test_it_saves_the_picture_or_the_steps(capsys, tmp_path, name, words):
+    assert explain(capsys, "x*x*0.1", "-o", str(tmp_path / name), "x=7")[0] == 0
+    assert words in (tmp_path / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", ["a.bmp", "missing/a.dot"])
+def test_a_file_that_cannot_be_written_has_status_2(capsys, tmp_path, name):
+    assert explain(capsys, "x*x", "x=7", "-o", str(tmp_path / name))[0] == 2
