@@ -24,6 +24,7 @@ from minitf.framework import (
     messages,
 )
 from minitf.framework.apply import graph_of
+from minitf.framework.collector import collector_paused
 from minitf.framework.context import reach
 from minitf.framework.modes import require_graph
 from minitf.ops.arithmetic import AddN
@@ -152,7 +153,7 @@ class GraphTraversal(Traversal):
     ) -> list[Any]:
         """Seed, traverse, and give None or `zeros` to the xs that nothing reached."""
         graph, here = self.graph, self.graph.scope.context
-        with graph.as_default(), graph.name_scope(name or "gradients"):
+        with graph.as_default(), graph.name_scope(name or "gradients"), collector_paused():
             self.loops = self.state = GraphLoopState(graph, self.observer)
             ys = [reach(convert_to_tensor(y), here) for y in ys]
             sources = [source_of(graph, x) for x in xs]

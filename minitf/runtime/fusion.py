@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from minitf.framework import EagerTensor, Native, Spec
+from minitf.framework.collector import collector_paused
 from minitf.framework.routine import make_binding
 from minitf.runtime.steps import Slot, Step
 from minitf_c.dispatch import compute
@@ -61,11 +62,18 @@ class FusedRoutine(Routine):
 
     def bind(self, inputs: list[EagerTensor]) -> Binding:
         """Run the shape rule of each part, and ask for the fused kernel."""
-        given = [Spec(x.dtype, x.shape) for x in inputs]
-        specs = self._walk(given, lambda op, specs: op.op_def.infer_outputs(specs, op.attrs))
-        return make_binding(
-            inputs, (), [specs[slot] for slot in self.outputs], self.kernel_for(specs)
-        )
+        answers: dict[Any, list[Spec]] = {}  # A long chain asks the same few questions.
+
+        def infer(op: Any, specs: tuple[Spec, ...]) -> list[Spec]:
+            key = (op.op_def, *op.attrs.values(), *[(x.dtype, x.shape.dims) for x in specs])
+            if key not in answers:
+                answers[key] = op.op_def.infer_outputs(specs, op.attrs)
+            return answers[key]
+
+        with collector_paused():
+            specs = self._walk([Spec(x.dtype, x.shape) for x in inputs], infer)
+            native = self.kernel_for(specs)
+        return make_binding(inputs, (), [specs[slot] for slot in self.outputs], native)
 
     def reference(self, inputs: list[EagerTensor]) -> list[EagerTensor]:
         """Run the parts one by one."""

@@ -8,12 +8,11 @@ this file     number the slots, note each value's last use, and hand it all to t
 
 from __future__ import annotations
 
-import contextlib
-import gc
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from minitf.framework import EagerTensor, GraphTensor, Operation, messages
+from minitf.framework.collector import collector_paused
 from minitf.runtime.fusion import PartFailed
 from minitf.runtime.order import Frame, order_ops
 from minitf.runtime.passes import choose_passes
@@ -36,7 +35,7 @@ class Plan:
         passes: Iterable[str] | None = None,
     ) -> None:
         fed = set(feeds)
-        with _collector_paused():
+        with collector_paused():
             top = order_ops([*targets, *(y.op for y in fetches if y not in fed)], fed)
             draft = Draft(top, feeds, fetches, resources)
             for improve in choose_passes(passes):
@@ -63,18 +62,6 @@ class Plan:
             raise _explained(self.steps[executor.position].op, error) from error.__cause__
         finally:
             self._idle.append(executor)
-
-
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Planning makes many objects and no garbage. Searching them would take a third of its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _explained(op: Operation | None, error: Exception) -> Exception:

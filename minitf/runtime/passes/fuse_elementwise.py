@@ -6,9 +6,10 @@ goes through once, a block at a time, and the values in between never leave the 
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
-from minitf.framework import Native, Spec
+from minitf.framework import DType, Native, Spec
 from minitf.ops.elementwise import FUSABLE
 from minitf.ops.program import Formula, write_program
 from minitf.runtime.fusion import FusedRoutine
@@ -44,7 +45,13 @@ class _Chain(FusedRoutine):
 def _is_fusable(step: Step, readers: dict[Slot, Any]) -> bool:
     if step.opcode != Opcode.COMPUTE or step.type not in FUSABLE or step.outputs[0] not in readers:
         return False
-    return _formulas(step, range(len(step.inputs)), 0)[0].is_native()
+    op: Any = step.op
+    return _has_loop(op.type, op.inputs[-1].dtype, op.outputs[0].dtype)
+
+
+@functools.cache
+def _has_loop(type: str, dtype: DType, result: DType) -> bool:
+    return FUSABLE[type]((0, 0), 0, dtype, result)[0].is_native()
 
 
 def _continues(last: Step, step: Step, readers: dict[Slot, Any]) -> bool:
