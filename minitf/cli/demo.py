@@ -39,7 +39,7 @@ class Network:
         with tf.name_scope("hidden"):
             w1 = tf.Variable(weights(64, _HIDDEN), name="W1")
             b1 = tf.Variable(tf.zeros([_HIDDEN]), name="b1")
-            h = tf.nn.relu(self.x @ w1 + b1)
+            h = tf.identity(tf.nn.relu(self.x @ w1 + b1), name="h")
         with tf.name_scope("out"):
             w2 = tf.Variable(weights(_HIDDEN, 10), name="W2")
             b2 = tf.Variable(tf.zeros([10]), name="b2")

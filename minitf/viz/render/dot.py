@@ -216,7 +216,8 @@ def _arrow(arrow: Arrow, upright: bool) -> str:
         for line in arrow.label.split("\n")
     )
     if arrow.room:
-        cell = f'<td width="{round(arrow.room * FONT_SIZE) + 12}" height="26">{_text(arrow.label)}</td>'
+        width = round(arrow.room * FONT_SIZE) + 12
+        cell = f'<td width="{width}" height="26">{_text(arrow.label)}</td>'
         settings.append(f'label=<<table border="0" cellspacing="0"><tr>{cell}</tr></table>>')
     elif arrow.label:
         settings.append(f"label=<{label}>")

@@ -57,7 +57,7 @@ def _run(command: list[str], environment: dict[str, str]) -> None:
             f"Graphviz did not finish in {SECONDS_ALLOWED:g} s.\n"
             "Narrow the picture with focus= or a smaller depth=."
         ) from None
-    if done.returncode:
+    if done.returncode or b"Error: " in done.stderr:
         raise RuntimeError(f"Graphviz failed: {done.stderr.decode(errors='replace')[-500:]}")
 
 

@@ -31,7 +31,7 @@ def to_text(scene: Scene) -> str:
                 lines.append(f"  {outlines[box.outline]}:")
             inside = box.outline
             lines += [("    " if inside else "  ") + line for line in _lines_of(box)]
-    names = {box.id: plain(box.lines[2 if scene.chips else 0]) for box in scene.boxes}
+    names = {box.id: plain(box.lines[2 if box.room else 0]) for box in scene.boxes}
     orders = [arrow for arrow in scene.arrows if arrow.kind == "after"]
     lines += [f"  {names[arrow.target]} runs after {names[arrow.source]}" for arrow in orders]
     return "\n".join(line for line in [*lines, scene.caption] if line)

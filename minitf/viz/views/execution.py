@@ -136,7 +136,7 @@ class RunSteps(Steps):
         scene.columns = self.columns(self._base)
         frame, trip = self.place(time)
         scene.chips = [
-            *chips("now", "now", [bold(f"▶ {heading(now)}")] if now else [], 0, 1),
+            *chips("now", "now", [f"▶ {heading(now)}"] if now else [], 0, 1),
             *chips("ready", "queued", [*map(heading, ready)], len(ready), 4),
             *chips("iteration", "done", [str(trip)] if frame else [], 0, 1),
         ]

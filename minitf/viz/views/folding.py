@@ -22,6 +22,7 @@ from minitf.viz.views.options import MOST_BOXES, Options, TooBig
 from minitf.viz.views.reading import Reading
 
 _MOST_COLUMNS = 6  # More ops than this in a row make the text small, so scopes are folded.
+_MOST_COLUMNS_WITH_FRAMES = 14  # A loop takes five for its own ops.
 _FEWEST_REPEATS = 3
 
 
@@ -125,9 +126,10 @@ class Folding:
     def _fold_to_fit(self) -> list[Group]:
         deepest = max(map(len, self._paths.values()), default=0) - self._shared
         has_frames = any(getattr(op, "context", None) for op in self.ops)
+        most_columns = _MOST_COLUMNS_WITH_FRAMES if has_frames else _MOST_COLUMNS
         groups = self._by_scope(math.inf, ())
         for depth in range(deepest, 0, -1):
-            if self._fits(groups) and (has_frames or self._columns(groups) <= _MOST_COLUMNS):
+            if self._fits(groups) and self._columns(groups) <= most_columns:
                 break
             groups = self._by_scope(depth, ())
         if self.options.focus is None:  # A focus on a repeat is there to open it.

@@ -62,14 +62,19 @@ def mirror_view(reading: Reading, options: Options, forward_too: bool = True) ->
         ahead = {box.id for box in scene.boxes}
         mirror = Mirror(forward, scene)
         mirror.build()
+        if not forward_too:
+            _drop(scene, ahead)
+        add_stubs(scene, {**forward.stub_names(), **mirror.stubs})
         asked_for = (options.depth or options.raw or options.opened) and not options.hurried
         if len(scene.boxes) <= options.limit or asked_for or cost > options.limit / 4:
             break
         cost *= 1.25
     scene.sentence = mirror.partials.lesson()
-    if not forward_too:
-        scene.boxes = [box for box in scene.boxes if box.id not in ahead]
-        scene.arrows = [arrow for arrow in scene.arrows if arrow.source not in ahead]
-        tiers = [[tier for tier in column if tier[0] not in ahead] for column in scene.columns]
-        scene.columns = [column for column in tiers if column]
-    return [add_stubs(scene, {**forward.stub_names(), **mirror.stubs})]
+    return [scene]
+
+
+def _drop(scene: Scene, ids: set[str]) -> None:
+    scene.boxes = [box for box in scene.boxes if box.id not in ids]
+    scene.arrows = [arrow for arrow in scene.arrows if arrow.source not in ids]
+    tiers = [[tier for tier in column if tier[0] not in ids] for column in scene.columns]
+    scene.columns = [column for column in tiers if column]

@@ -125,6 +125,9 @@ class Reading:
         """What `x` is called; for a constant with no name, its value."""
         while id(x) not in self._names:
             op = self.program.producer(x)
+            if type_of(op) not in CARRIERS and x is not op.outputs[0]:
+                position = next(i for i, y in enumerate(op.outputs) if y is x)
+                return f"{self.name(op.outputs[0])}:{position}"
             if type_of(op) not in CARRIERS:
                 is_constant = type_of(op) in ("Const", "Input")
                 values = self.program.values(x) if is_constant else None

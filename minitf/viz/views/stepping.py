@@ -86,10 +86,11 @@ def ends_of_steps(keys: list[Any]) -> list[int]:
 
 def chips(heading: str, state: str, words: Sequence[str], count: int, most: int) -> list[Any]:
     """A heading and a few chips, the last of which counts the rest."""
-    words = [word if len(word) <= 16 else word[:15] + "…" for word in words[:most]]
+    words = [word if len(word) <= 20 else word[:19] + "…" for word in words[:most]]
     while len(words) > 1 and sum(width_of(word) + 2 for word in words) > _WIDEST_CHIPS * most / 12:
         words.pop()
     words += [f"+{count - len(words):,}"] * (count > len(words))
+    words = [*map(bold, words)] if state == "now" else words
     cells = [("", state, word) for word in words] or [("", "skipped", "none")]
     return [(heading, *cells[0][1:]), *cells[1:]]
 

@@ -80,7 +80,7 @@ class TraversalSteps(Steps):
         latest = [f"✓ {label(op)}" for op in history.entered[max(0, done - 3) : done][::-1]]
         scene.chips = [
             *chips("done", "done", latest, done, 3),
-            *chips("now", "now", [bold(f"▶ {label(now)}")] if now else [], 0, 1),
+            *chips("now", "now", [f"▶ {label(now)}"] if now else [], 0, 1),
             *chips("queue, front first", "queued", [label(op) for op in queue[:4]], len(queue), 4),
         ]
         scene.columns = self.columns(self._base)
