@@ -17,6 +17,7 @@ from minitf import ops
 from minitf.framework import (
     DType,
     EagerTensor,
+    GraphTensor,
     Native,
     Node,
     Spec,
@@ -122,7 +123,11 @@ TensorListLength = define_op(
 
 def zeros_like_list(items: Tensor) -> Tensor:
     """A list as long as `items`, with nothing set."""
-    return TensorListReserve(-1, TensorListLength(items), element_dtype=items.dtype.element)
+    element = items.dtype.element or dtypes.float32  # An imported list may not say what it holds.
+    zeros = TensorListReserve(-1, TensorListLength(items), element_dtype=element)
+    if items.dtype.element is None and isinstance(zeros, GraphTensor):
+        zeros.dtype = items.dtype
+    return zeros
 
 
 def _shape_of(item: Tensor) -> Any:

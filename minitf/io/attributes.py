@@ -11,6 +11,7 @@ import numpy as np
 from minitf.framework import DType, EagerTensor, TensorShape, as_dtype, dtypes
 from minitf.io import schema, tensors
 from minitf_c.tensor import from_numpy, view
+from minitf_c.values import Kind
 
 _HOLDERS = {
     "resource": schema.DATA_TYPES["DT_RESOURCE"],
@@ -18,6 +19,10 @@ _HOLDERS = {
 }
 _NUMBERS = {dtype.name: tensors.type_number(dtype.numpy) for dtype in dtypes.ALL} | _HOLDERS
 _DTYPES = {number: as_dtype(name) for name, number in _NUMBERS.items()}
+
+# A list of which a file does not say what it holds. Gradients must not skip it.
+SOME_LIST = _DTYPES[_HOLDERS["variant"]] = DType("variant", Kind.LIST)
+SOME_LIST.is_differentiable = True
 
 
 def type_number(dtype: DType) -> int:
@@ -80,8 +85,9 @@ def read_attribute(attrs: Any, name: str) -> Any:
     if kind == "list":
         return tuple(_read("tensor", item) for item in value.tensor)
     if kind == "type" and f"_{name}_holds" in attrs:
-        *holders, dtype = [dtype_of(value), *read_attribute(attrs, f"_{name}_holds")]
-        for holder in reversed(holders):
+        chain = [dtype_of(value), *read_attribute(attrs, f"_{name}_holds")]
+        dtype = chain.pop()
+        for holder in reversed(chain):
             dtype = dtypes.list_of(dtype) if holder.is_list else dtypes.handle_of(dtype)
         return dtype
     return _read(kind, value)

@@ -130,8 +130,11 @@ class Builder:
             self.keep_in_place(start, inputs)
         kind = ["NoOp", "Identity", "IdentityN"][min(len(outputs), 2)]
         with graph.control_dependencies(effects):
-            op = graph.create_op(hooks.OPS[kind], outputs, {}, name)
-        return op, outputs if len(outputs) > 1 and node.op in SPELLINGS else list(op.outputs)
+            op = graph.create_op(hooks.OPS[kind], list[Any](outputs), {}, name)
+            if len(outputs) < 2:
+                return op, list(op.outputs)
+            # Readers bypass the IdentityN, so that asking for one output does not compute all.
+            return op, [ops.identity(y, f"{name}/output/") for y in outputs] if effects else outputs
 
     def keep_in_place(self, start: int, inputs: list[Any]) -> None:
         """Keep the ops made since `start` in the loop or branch of `inputs`, if need be."""
@@ -158,12 +161,7 @@ def declared_shapes(node: Node) -> Sequence[Any]:
 
 def _spelled(node: Node, inputs: list[Any]) -> list[Any]:
     if node.op == "ZerosLike":
-        element = inputs[0].dtype.element or dtypes.float32
-        zeros = lists.TensorListReserve(
-            -1, lists.TensorListLength(inputs[0]), element_dtype=element
-        )
-        zeros.dtype = inputs[0].dtype
-        return [zeros]
+        return [lists.zeros_like_list(inputs[0])]
     spelling = SPELLINGS[node.op]
     result = spelling(*inputs, **{k: node.attr(k) for k in _keywords(spelling) if k in node.attrs})
     return [] if result is None else nest.flatten(result)

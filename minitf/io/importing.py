@@ -18,13 +18,12 @@ from minitf.control_flow.recovery import recover_contexts
 from minitf.framework import (
     Graph,
     OpDef,
-    Operation,
     TensorShape,
     convert_to_tensor,
     errors,
     get_default_graph,
 )
-from minitf.io import schema
+from minitf.io import old_loops, schema
 from minitf.io.building import Builder, declared_shapes, op_def_for
 from minitf.io.functions import LOWERINGS, Function, functions_named_by
 from minitf.io.nodes import (
@@ -87,7 +86,7 @@ def import_nodes(
     nodes = without_saving(read_nodes(graph_def.node))
     library = {f.signature.name: Function(f) for f in graph_def.library.function}
     _check_ops_are_known(nodes.values(), library)
-    _drop_needless_triggers(nodes)
+    old_loops.prepare_old_loops(nodes)
     ordered = in_order(nodes)
     with graph.as_default():
         mapped = {parse_output(k): convert_to_tensor(x) for k, x in (input_map or {}).items()}
@@ -122,20 +121,6 @@ def _check_ops_are_known(nodes: Iterable[Node], library: dict[str, Function]) ->
         raise errors.NotFoundError(
             None, None, message + "`minitf show FILE` still draws the graph."
         )
-
-
-def _drop_needless_triggers(nodes: dict[str, Node]) -> None:
-    """A ControlTrigger that waits for pops only orders parallel trips, and minitf has none."""
-    needless = {
-        node.name
-        for node in nodes.values()
-        if node.op == "ControlTrigger"
-        and not any(nodes[name].op == "StackPushV2" for name in node.controls if name in nodes)
-    }
-    for name in needless:
-        del nodes[name]
-    for node in nodes.values() if needless else ():
-        node.controls = [name for name in node.controls if name not in needless]
 
 
 class _ShapeChanges(Exception):
@@ -182,7 +167,7 @@ class GraphBuilder(Builder):
         self._close_loops()
         made = self.graph.operations_since(start)
         if self.is_routed and not recover_contexts(made):
-            recover_contexts(_forward_part(made))
+            recover_contexts(old_loops.forward_part(made))
 
     def build(self, node: Node) -> None:
         """Build one node, or the Merge of a loop with its first input in place of the back edge."""
@@ -205,6 +190,8 @@ class GraphBuilder(Builder):
             outputs[0].shape = self.loose.get(node.name, (*declared, outputs[0].shape)[0])
         elif op.type == "Enter" and op.attrs["is_constant"]:
             outputs[0].outer = op.inputs[0]  # So that shape rules can see a constant through it.
+        elif node.name.endswith(old_loops.GUARD):
+            op.rules = old_loops.GUARD_RULES
         if self.mapped:
             outputs[:] = [self._replaced(y, (node.name, at)) for at, y in enumerate(outputs)]
 
@@ -262,14 +249,3 @@ class GraphBuilder(Builder):
                 has_changed = True
         if has_changed:
             raise _ShapeChanges
-
-
-def _forward_part(made: list[Operation]) -> list[Operation]:
-    """The ops that are not TensorFlow 1's gradients, whose loops bend the rules of nesting."""
-    backward: set[Operation] = set()
-    for op in made:
-        sources = [x.op for x in op.inputs] + op.control_inputs
-        is_named = any(part.startswith("gradients") for part in op.name.split("/")[:-1])
-        if is_named or not backward.isdisjoint(sources):
-            backward.add(op)
-    return [op for op in made if op not in backward]

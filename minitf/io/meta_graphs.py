@@ -130,7 +130,10 @@ def from_meta_graph(
         # Variables first, so that other collections can refer to them.
         keys = sorted(stored.keys() - _NOT_IMPORTED, key=lambda k: (k not in _OF_VARIABLES, k))
         collections = {key: found.collection(key, stored[key]) for key in keys}
-        saved = found.saved_variables(message, collections.get(GraphKeys.GLOBAL_VARIABLES, []))
+        try:
+            saved = found.saved_variables(message, collections.get(GraphKeys.GLOBAL_VARIABLES, []))
+        except (LookupError, AttributeError, TypeError) as error:
+            raise ValueError(f"The ops of the graph's Saver do not fit together: {error}") from None
     for op in graph.operations_since(start) if clear_devices else ():
         op.device = ""
     for key, items in collections.items():

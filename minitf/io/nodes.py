@@ -14,7 +14,8 @@ Output = tuple[str, int]  # A node's name, and the number of one of its outputs.
 
 _SAVING = {"SaveV2", "RestoreV2", "MergeV2Checkpoints"}
 _SPARE = "reserve_space_1 reserve_space_2 reserve_space_3"
-_BATCH_NORM_OUTPUTS = {
+_SPELLED_OUTPUTS = {
+    "ListDiff": "out idx",
     "FusedBatchNormV3": f"y batch_mean batch_variance {_SPARE}",
     "FusedBatchNormGradV3": "x_backprop scale_backprop offset_backprop",
 }
@@ -49,13 +50,13 @@ def parse_output(text: str, types: dict[str, str] | None = None) -> Output:
         raise ValueError(f"'{text}' is not the name of a tensor.")
     kind = (types or {}).get(name, "")
     known = signatures().get(kind)
-    labels = known.outputs if known else _BATCH_NORM_OUTPUTS.get(kind, "").split()
+    labels = known.outputs if known else _SPELLED_OUTPUTS.get(kind, "").split()
     return name, int(index) + (labels.index(label[0]) if label and label[0] in labels else 0)
 
 
 def read_nodes(messages: Iterable[Any], types: dict[str, str] | None = None) -> dict[str, Node]:
     """NodeDef messages as nodes, by name."""
-    nodes = {}
+    nodes: dict[str, Node] = {}
     for message in messages:
         node = Node(message.name, message.op, [], [], message.attr, message.device)
         for text in message.input:

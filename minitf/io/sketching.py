@@ -10,7 +10,7 @@ import functools
 from collections import Counter
 from typing import Any, NoReturn
 
-from minitf.framework import Graph, OpDef, Spec, as_shape, dtypes, errors
+from minitf.framework import Graph, OpDef, Spec, as_shape, dtypes, errors, hooks
 from minitf.io import schema
 from minitf.io.building import Builder, declared_shapes, op_def_for
 from minitf.io.files import PathLike, read_bytes
@@ -66,7 +66,9 @@ class _Sketcher(Builder):
                 op = self.graph.create_op(op_def, inputs, self.attributes(node, op_def), name)
         if op is None:
             specs = _guessed_outputs(node, self.outputs_read[node.name])
-            op = self.graph.create_op(_stand_in(node.op, specs), inputs, {}, name)
+            # A picture relies on the inputs and attributes of the types that it knows.
+            kind = node.op if op_def is None and node.op not in hooks.OPS else f"{node.op}?"
+            op = self.graph.create_op(_stand_in(kind, specs), inputs, {}, name)
         op.control_inputs = [self.ops[other] for other in node.controls]
         op.device = node.device
         self.ops[node.name], self.tensors[node.name] = op, list(op.outputs)

@@ -11,6 +11,7 @@ from typing import Any
 from minitf import ops
 from minitf.control_flow import lists
 from minitf.framework import DType, Tensor, dtypes, hooks
+from minitf.io.attributes import SOME_LIST
 from minitf.ops import variable_ops
 
 # Ops that differ from one of minitf's in name only.
@@ -72,7 +73,7 @@ SPELLINGS: dict[str, Callable[..., Any]] = {
 
 
 def _any_list(items: Any) -> Tensor:
-    items.dtype = dtypes.variant  # So that it can be merged with a list of another dtype.
+    items.dtype = SOME_LIST  # So that it can be merged with a list of another dtype.
     return items
 
 
@@ -112,6 +113,12 @@ def _concat_offsets(axis: Tensor, *shapes: Tensor) -> list[Tensor]:
     for shape in shapes[:-1]:
         offsets.append(offsets[-1] + shape * along)
     return offsets
+
+
+@_spells("ListDiff")
+def _difference(x: Tensor, y: Tensor, *, out_idx: DType = dtypes.int32) -> list[Tensor]:
+    places = ops.where(ops.reduce_all(ops.not_equal(x[:, None], y), axis=1))[:, 0]
+    return [ops.gather(x, places), ops.cast(places, out_idx)]
 
 
 @_spells("DynamicStitch", "ParallelDynamicStitch")

@@ -14,7 +14,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from minitf import ops
-from minitf.framework import Tensor, init_scope, name_scope
+from minitf.framework import init_scope, name_scope
 from minitf.framework.collections import GraphKeys
 from minitf.ops.variables import Variable
 from minitf_c.dispatch import current_graph
@@ -65,7 +65,7 @@ class ExponentialMovingAverage:
                 graph.add_to_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, value)
             return Variable(start, trainable=False, name=self.average_name(value))
 
-    def _update(self, average: Variable, value: Tensor) -> Any:
+    def _update(self, average: Variable, value: Any) -> Any:
         decay = ops.cast(self._decay, average.dtype)
         if self._num_updates is not None:
             count = ops.cast(self._num_updates, average.dtype)

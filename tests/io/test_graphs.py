@@ -36,6 +36,14 @@ def test_a_model_that_tensorflow_wrote_differentiates_and_trains_on(model):
     programs.resume(tf, MODELS / model, differentiate=True)
 
 
+def test_a_backward_loop_with_stacks_refuses_a_second_derivative():
+    with tf.Graph().as_default() as graph:
+        tf.train.import_meta_graph(MODELS / "rnn-reference/model.meta")
+        update = graph.get_operation_by_name("Adam/update_around/ApplyAdam/ResourceApplyAdam")
+        with pytest.raises(LookupError, match="TensorFlow 1 built for a loop"):
+            tf.gradients(update.inputs[-1], graph.get_tensor_by_name("x:0"))
+
+
 def test_an_object_checkpoint_that_tensorflow_wrote_is_consumed():
     programs.read_objects(tf, MODELS / "objects")
 
