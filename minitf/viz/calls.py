@@ -51,6 +51,7 @@ def draw(
     focus: Any = None,
     raw: bool = False,
     title: str | None = None,
+    values: bool = True,
 ) -> Picture:
     """Draw what `y` depends on.
 
@@ -66,6 +67,7 @@ def draw(
         focus: A scope, an op, a tensor or numbers such as "#3-#9", to show with its neighbours.
         raw: Show every op, bookkeeping included.
         title: In place of the one that is made up.
+        values: Whether to run a graph whose inputs all have values. False shows shapes only.
     """
     options = Options(depth, focus, raw, title)
     if arguments and not callable(y):
@@ -74,7 +76,7 @@ def draw(
     program.sources = []
     if fetch is not None:
         _run_only(program, nest.flatten(fetch))
-    elif program.graph is not None:
+    elif values and program.graph is not None:
         run(program)
     return Picture(functools.partial(forward_view, Reading(program, raw)), options)
 
