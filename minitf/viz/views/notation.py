@@ -129,7 +129,8 @@ def written(value: Any) -> str:
         return number(value)
     if value.shape == (1,):
         return f"[{number(value)},]"  # Without the comma it would look like a shape.
-    return re.sub(",]", "]", f"[{', '.join(map(written, value))}]")
+    rows = [written(value[i, ...]) for i in range(len(value))]  # Arrays, also if they are strings.
+    return re.sub(",]", "]", f"[{', '.join(rows)}]")
 
 
 def series(values: Sequence[Any]) -> str:
