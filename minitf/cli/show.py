@@ -39,6 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
             focus=arguments.focus,
             raw=arguments.raw,
             title=arguments.file,
+            values=False,  # A stranger's graph is not to be run.
         )
         if arguments.output:
             picture.save(arguments.output)

@@ -13,7 +13,7 @@ from typing import Any
 
 from minitf import ops
 from minitf.control_flow import lists
-from minitf.framework import Graph, OpDef, Operation, Tensor, dtypes, hooks, nest
+from minitf.framework import DType, Graph, OpDef, Operation, Tensor, dtypes, hooks, nest
 from minitf.io import summary_ops  # noqa: F401  It registers ops that files may hold.
 from minitf.io.functions import LOWERINGS, Function
 from minitf.io.nodes import Node, Output, in_order
@@ -109,6 +109,8 @@ class Builder:
         for name, value in attrs.items():
             if value is REQUIRED:
                 raise ValueError(f"it lacks the attribute '{name}'")
+            if name.endswith(("type", "DstT", "out_idx")) and not isinstance(value, DType):
+                raise ValueError(f"its attribute '{name}' is not a dtype")
             if name in ("num", "num_split") and value > _MOST_OUTPUTS:
                 raise ValueError(f"it claims to have {value} outputs")
         return attrs

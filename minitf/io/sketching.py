@@ -68,6 +68,8 @@ class _Sketcher(Builder):
             specs = _guessed_outputs(node, self.outputs_read[node.name])
             # A picture relies on the inputs and attributes of the types that it knows.
             kind = node.op if op_def is None and node.op not in hooks.OPS else f"{node.op}?"
+            if RENAMED.get(node.op) == "VarHandleOp":
+                kind = "VarHandleOp"  # So that it is drawn as a variable, under its name.
             op = self.graph.create_op(_stand_in(kind, specs), inputs, {}, name)
         op.control_inputs = [self.ops[other] for other in node.controls]
         op.device = node.device

@@ -176,6 +176,14 @@ def test_a_name_that_tensorflow_would_refuse_is_not_exported():
         graph.as_graph_def()
 
 
+def test_show_does_not_run_the_graph(tmp_path, capsys):
+    with tf.Graph().as_default() as graph:
+        tf.Assert(False, ["it ran"])
+        tf.constant(6.0) * 7
+    assert main(["show", tf.train.write_graph(graph, tmp_path, "g.pbtxt")]) == 0
+    assert "42" not in capsys.readouterr().out.partition("\n")[2]
+
+
 def test_show_draws_ops_that_cannot_run(tmp_path, capsys):
     (tmp_path / "g.pbtxt").write_text(FOREIGN)
     assert main(["show", str(tmp_path / "g.pbtxt")]) == 0
@@ -187,8 +195,8 @@ def test_show_draws_ops_that_cannot_run(tmp_path, capsys):
 
 @pytest.mark.parametrize("model", SPELLED_WITH)
 def test_show_draws_what_tensorflow_wrote(model, capsys):
-    assert main(["show", str(MODELS / model / "model.meta"), "--focus", "logits"]) == 0
-    assert "logits" in capsys.readouterr().out
+    assert main(["show", str(MODELS / model / "model.meta")]) == 0
+    assert "gradients" in capsys.readouterr().out
 
 
 def scramble(message, chance):
