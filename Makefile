@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 INSTALL := $(BIN)/pip install --quiet --editable '.[dev]'
 NATIVE := $(shell find minitf_c -name '*.pyx' -o -name '*.pxd' -o -name '*.h') setup.py
 
-.PHONY: bench interop demo docs test lint build clean
+.PHONY: sanitize bench interop demo docs test lint build clean
 
 demo: build  ## Train on handwritten digits and write demo.html.
 	$(BIN)/minitf demo
@@ -41,6 +41,15 @@ bench: build $(filter .peers/%,$(PEERS_PYTHON))  ## Time minitf and its peers, f
 .peers/bin/python:
 	$(PYTHON) -m venv .peers
 	.peers/bin/pip install --quiet tensorflow-cpu jax torch || (rm -rf .peers; false)
+
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+sanitize: build  ## Run the tests on a copy that gcc has built with its sanitizers.
+	mkdir -p build/sanitize
+	tar c --exclude='*.so' --exclude='./.*' --exclude=./build . | tar x -C build/sanitize
+	cd build/sanitize && CC=gcc CFLAGS='$(SANITIZERS)' LDFLAGS='$(SANITIZERS)' ../../$(BIN)/python setup.py --quiet build_ext --inplace
+	cd build/sanitize && PYTHONPATH=$$PWD PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" ../../$(BIN)/pytest -q -s $(TESTS)
 
 build: .venv/built
 

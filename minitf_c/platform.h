@@ -70,6 +70,13 @@ static inline int64_t physical_memory(void) {
 static inline int highest_bit(uint64_t x) { return 63 - __builtin_clzll(x); }
 #endif
 
+/* AddressSanitizer can guard only blocks that are neither rounded up nor recycled. */
+#ifdef __SANITIZE_ADDRESS__
+#define SANITIZING 1
+#else
+#define SANITIZING 0
+#endif
+
 /* 0: baseline, 1: AVX2 with FMA, 2: AVX-512. */
 static inline int widest_instruction_set(void) {
 #if defined(__x86_64__) && defined(__GNUC__)

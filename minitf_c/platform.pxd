@@ -2,6 +2,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 
 
 cdef extern from "platform.h" nogil:
+    const bint SANITIZING
     int32_t atomic_add(int32_t* at, int32_t step)
     int32_t atomic_swap(int32_t* at, int32_t value)
     int32_t atomic_read(int32_t* at)

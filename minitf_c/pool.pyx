@@ -11,7 +11,7 @@ import os
 from libc.stdint cimport int32_t
 
 from minitf_c.platform cimport (
-    allocate_aligned, free_aligned, highest_bit, lock, physical_memory, unlock,
+    SANITIZING, allocate_aligned, free_aligned, highest_bit, lock, physical_memory, unlock,
 )
 
 
@@ -41,6 +41,8 @@ cdef void* take(Py_ssize_t size) noexcept nogil:
     global idle_total
     if not 0 <= size <= largest_block:
         return NULL
+    if SANITIZING:
+        return allocate_aligned(size)
     cdef int kind = size_class(&size)
     lock(&guard)
     cdef void* block = stacks[kind]
@@ -55,7 +57,7 @@ cdef void give_back(void* block, Py_ssize_t size) noexcept nogil:
     """Return what `take(size)` gave."""
     global idle_total
     cdef int kind = size_class(&size)
-    if size > MOST_IDLE_BYTES:
+    if SANITIZING or size > MOST_IDLE_BYTES:
         free_aligned(block)
         return
     lock(&guard)

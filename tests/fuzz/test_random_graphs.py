@@ -1,0 +1,8 @@
+import pytest
+from random_graphs import check
+
+
+@pytest.mark.parametrize("first", range(0, 300, 30))
+def test_random_programs_agree_in_every_mode_and_with_finite_differences(first):
+    for seed in range(first, first + 30):
+        check(seed)
