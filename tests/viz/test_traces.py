@@ -99,6 +99,7 @@ def test_every_arrow_of_every_view_joins_two_of_its_boxes(seed):
     [
         lambda: viz.trace(diamond, 3),
         lambda: viz.trace(power, 5, 2),
+        lambda: viz.trace(lambda w: tf.add_n([power(w, 2.0), *(w * n for n in range(4))]), 2),
         lambda: viz.trace(lambda x: tf.cond(x > 0, lambda: x * x, lambda: -x), 3, gradient=False),
     ],
 )
@@ -108,8 +109,8 @@ def test_no_box_moves_between_steps(make, tmp_path):
     layouts = set()
     for step in steps:
         svg = (tmp_path / f"{step.index}.svg").read_text(encoding="utf-8")
-        corners = re.findall(r'data-box="(\w+)"[^>]*>\s*<polygon[^>]* points="([^"]*)"', svg)
-        assert len(corners) == len(step.scene.boxes)
+        corners = re.findall(r'data-box="(n\d+)"[^>]*>\s*<polygon[^>]* points="([^"]*)"', svg)
+        assert len(corners) == sum(box.kind != "stub" for box in step.scene.boxes)
         layouts.add((re.search('viewBox="[^"]*"', svg)[0], *sorted(corners)))
     assert len(layouts) == 1
 

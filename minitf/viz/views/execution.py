@@ -123,6 +123,8 @@ class RunSteps(Steps):
         if not values:
             operands = notation.listed([*map(reading.name, op.inputs)]) or "nothing"
             return f"{heading} runs on {operands}.{after}"
+        if reading.result(op) is None:
+            return f"{heading} computes {reading.equation(op)}.{after}"
         link = " = " if notation.is_small(report.outputs[0]) else ", of shape "
         return f"{heading} computes {reading.equation(op)}{link}{values[0]}.{after}"
 

@@ -116,7 +116,8 @@ class Forward:
         """The lines under the heading of a single op."""
         reading = self.reading
         if op.type == "Switch" and op.inputs[1].op.type == "LoopCond" and not reading.raw:
-            return [f"⊞ {reading.inlined(op.inputs[1]) or 'condition'}"]
+            condition = reading.inlined(op.inputs[1]) or "…"
+            return ["⊞ condition" if "…" in condition else f"⊞ {condition}"]
         if op.type == "Enter":
             return ["constant: no stack"] if op.attrs["is_constant"] else []
         if op.type in ("ReadVariableOp", "Identity"):
@@ -125,7 +126,7 @@ class Forward:
             return []
         text = reading.name(op.outputs[0]) if is_loop_merge(op) else reading.equation(op)
         lines = [text]
-        if op.outputs and reading.value(op.outputs[0]):
+        if reading.result(op) is not None and reading.value(op.outputs[0]):
             lines = self.two_lines(text, op.outputs[0])
         return lines + self._broadcasts(op)
 
@@ -147,7 +148,7 @@ class Forward:
         lines += [RULE] * bool(ops)
         ops = [op for op in ops if op.type not in CARRIERS and not is_loop_merge(op)] or ops
         for op in ops[:MOST_ROWS]:
-            result = reading.shown(op.outputs[0]) if op.outputs else ""
+            result = "" if reading.result(op) is None else reading.shown(op.outputs[0])
             lines.append(f"{bold(f'#{reading.number[op]}')}\t{reading.equation(op)}\t{result}")
             lines += [f"\t{note}" for note in self._broadcasts(op)]
         return lines + more_rows(len(ops))

@@ -71,7 +71,7 @@ class Mirror:
             box.kind, box.lines = "dead gradient", [*box.lines, italic("dead")]
         box.details = f"The gradient of {self.forward.details(group)}"
         self._add(box, group)
-        saved = [x for op in reversed(visited) for x in self.backward.saved.get(op, {}).values()]
+        saved = [x for op in reversed(visited) for x in self.partials.saved_by(op)]
         self.kept[group.id] = list({id(self.reading.resolve(x)): x for x in saved}.values())
 
     def _receiver(self, x: Any, home: Group) -> str | None:

@@ -42,6 +42,8 @@ _SHORT_TYPES = {
     "SparseSoftmaxCrossEntropyWithLogits": "CrossEntropy",
     "SoftmaxCrossEntropyWithLogits": "CrossEntropy",
     "ReadVariableOp": "Read",
+    "PartitionedCall": "Call",
+    "IdentityN": "Custom",
     "TensorListPushBack": "Push",
     "TensorListPopBack": "Pop",
 }
@@ -65,6 +67,20 @@ def applied(kind: str, operands: Sequence[str]) -> str:
     if kind == "AddN":
         return added(operands)
     return f"{short_type(kind)}({', '.join(shortened(operands))})"
+
+
+def subscripts(bounds: Sequence[Any], masks: Mapping[str, int]) -> str:
+    """What stood between the brackets of a slice, from the values of its begin, end and strides."""
+    if not all(bounds) or any(len(trips) > 1 for trips in bounds):
+        return "…"
+    parts = []
+    for axis, (begin, end, stride) in enumerate(zip(*(trips[0] for trips in bounds))):
+        on = {name for name, mask in masks.items() if isinstance(mask, int) and mask >> axis & 1}
+        span = f"{'' if 'begin_mask' in on else begin}:{'' if 'end_mask' in on else end}"
+        words = {"ellipsis_mask": "...", "new_axis_mask": "None", "shrink_axis_mask": str(begin)}
+        special = [word for name, word in words.items() if name in on]
+        parts.append(special[0] if special else span if stride == 1 else f"{span}:{stride}")
+    return ", ".join(parts)
 
 
 def added(terms: Sequence[str]) -> str:

@@ -37,7 +37,7 @@ def forward_view(reading: Reading, options: Options) -> list[Scene]:
     """The picture that `viz.draw` shows."""
     forward = Forward(Folding(reading, options), show_gradients=True)
     program = reading.program
-    ends = [reading.name(y) for y in program.targets] + [op.name for op in program.effects]
+    ends = [reading.name(y) for y in program.targets] or [op.name for op in program.effects]
     title = _headline(reading) or f"The graph of {notation.listed([*map(typed, ends)])}"
     count = notation.counted(len(reading.number), "op")
     sentence = f"{count.capitalize()}. Each can run once all the arrows into it have a value."

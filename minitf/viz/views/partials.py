@@ -41,6 +41,11 @@ class Partials:
         visit = self.backward.last_visit.get(op)
         return [(i, g) for i, g in enumerate(visit.partials if visit else ()) if g is not None]
 
+    def saved_by(self, op: Any) -> list[Any]:
+        """The forward tensors that the rules of `op` read, less its axes and shapes."""
+        settings = {id(x) for i, x in enumerate(op.inputs) if self.reading.is_setting(op, i)}
+        return [x for key, x in self.backward.saved.get(op, {}).items() if key not in settings]
+
     def says(self, op: Any) -> list[str]:
         """The lines under the heading `∂#n`."""
         if op.type in _TWINS or op.type == "NextIteration":

@@ -68,6 +68,7 @@ def add_stubs(scene: Scene, names: dict[str, str]) -> Scene:
     ends = [(a.target, a.source) if a.leftward else (a.source, a.target) for a in scene.arrows]
     fans = collections.Counter(left for left, _ in set(ends))
     outline = {box.id: box.outline for box in scene.boxes}
+    backward = {box.id for box in scene.boxes if box.kind in ("gradient", "dead gradient")}
     place = {box: i for i, tiers in enumerate(scene.columns) for tier in tiers for box in tier}
     tops, bottoms = collections.defaultdict(list), collections.defaultdict(list)
     for i, (arrow, (left, right)) in enumerate(zip(scene.arrows, ends)):
@@ -75,7 +76,7 @@ def add_stubs(scene: Scene, names: dict[str, str]) -> Scene:
             scene.boxes.append(Box(f"stub{i}", "stub", [bold(names[left])], outline[right]))
             setattr(arrow, "target" if arrow.leftward else "source", f"stub{i}")
             if place.get(right) and outline[right] is None:
-                (bottoms if arrow.leftward else tops)[place[right] - 1].append(f"stub{i}")
+                (bottoms if right in backward else tops)[place[right] - 1].append(f"stub{i}")
     scene.columns = [
         [tier for tier in (tops[i], *tiers, bottoms[i]) if tier]
         for i, tiers in enumerate(scene.columns)

@@ -60,12 +60,12 @@ class Reading:
 
     def _is_inside(self, op: Any, position: int, x: Any) -> bool:
         """Is this input written in the op's own box, or left out?"""
-        if self.is_literal(x) or self._is_setting(op, position):
+        if self.is_literal(x) or self.is_setting(op, position):
             return True
         return op.type == "Switch" and position == 1 and op.inputs[1].op.type == "LoopCond"
 
-    def _is_setting(self, op: Any, position: int) -> bool:
-        """An axis or a shape."""
+    def is_setting(self, op: Any, position: int) -> bool:
+        """Whether this input is only an axis or a shape."""
         if op.inputs[position].dtype.name not in ("int32", "int64") or op.type == "Range":
             return False
         role = op.op_def.roles(len(op.inputs))[position].name if hasattr(op.op_def, "roles") else ""
@@ -181,7 +181,7 @@ class Reading:
     def expression(self, op: Any, word: Any = None) -> str:
         """What `op` computes, from the names of its inputs, or from what `word` gives for each."""
         operands = [
-            (word or self.name)(x) for i, x in enumerate(op.inputs) if not self._is_setting(op, i)
+            (word or self.name)(x) for i, x in enumerate(op.inputs) if not self.is_setting(op, i)
         ]
         for i, flags in enumerate([("transpose_a", "adj_x"), ("transpose_b", "adj_y")]):
             if any(op.attrs.get(flag) for flag in flags):
@@ -189,7 +189,8 @@ class Reading:
         if op.type == "Cast":
             operands.append(op.outputs[0].dtype.name)
         if op.type == "StridedSlice":
-            return f"{operands[0]}[…]"
+            bounds = [self.program.values(x) for x in op.inputs[1:]]
+            return f"{operands[0]}[{notation.subscripts(bounds, op.attrs)}]"
         return notation.applied(op.type, operands)
 
     def equation(self, op: Any) -> str:
@@ -199,6 +200,11 @@ class Reading:
             return " = ".join([*own, self.name(op.inputs[0])])
         results = ", ".join(self.name(y) for y in op.outputs if id(y) in self._names)
         return f"{results} = {self.expression(op)}" if results else self.expression(op)
+
+    def result(self, op: Any) -> Any:
+        """The output whose value can follow the equation of `op`; None if it has several."""
+        named = [y for y in op.outputs if id(y) in self._names]
+        return op.outputs[0] if op.outputs and len(named) <= 1 else None
 
     def inlined(self, x: Any, levels: int = 6) -> str | None:
         """`x` as one expression of the inputs and loop variables, if that is short."""

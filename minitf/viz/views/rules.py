@@ -66,7 +66,7 @@ def rule_with(reading: Reading, op: Any, position: int, g: str, word: Callable[[
 
 def _formula(op: Any, position: int) -> str:
     if op.rules is not getattr(op.op_def, "rules", None):
-        return "custom(g)"
+        return "backward(g)" if op.type == "PartitionedCall" else "custom(g)"
     flags = (
         op.attrs.get("transpose_a", op.attrs.get("adj_x")),
         op.attrs.get("transpose_b", op.attrs.get("adj_y")),

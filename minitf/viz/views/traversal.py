@@ -126,7 +126,7 @@ class TraversalSteps(Steps):
         reading = self.reading
         if is_input(op) or op.type == "Merge":
             return reading.stated(reading.name(op.outputs[0]), op.outputs[0], False)
-        if op.type in ("Switch", "NextIteration", "Enter", "Exit") or not op.outputs:
+        if op.type in ("Switch", "NextIteration", "Enter", "Exit") or reading.result(op) is None:
             return reading.equation(op)
         return reading.stated(reading.equation(op), op.outputs[0], False)
 
