@@ -176,7 +176,8 @@ def _source(x: Any) -> Tensor:
         return x.handle
     if not isinstance(x, Tensor):
         raise TypeError(
-            f"Gradients are of tensors and with respect to tensors or variables, not {x!r:.80}."
+            f"A tape needs tensors or variables, not {x!r:.80}.\n"
+            "It cannot see through NumPy or .numpy(): compute with tf functions from start to end."
         )
     return convert_to_tensor(x)
 

@@ -114,6 +114,8 @@ def as_dtype(spelling: Any) -> DType:
             return string if numpy.kind in "SU" else _SPELLINGS[numpy]
     except (KeyError, TypeError):
         pass
+    if isinstance(spelling, int):
+        raise TypeError(f"{spelling} is not a dtype. A shape is one list, as in tf.zeros([2, 3]).")
     raise TypeError(
         f"{spelling!r} is not a dtype that minitf has. "
         f"It has {', '.join(dtype.name for dtype in ALL)}."

@@ -33,7 +33,7 @@ def describe_tensor(tensor: Any) -> str:
     """A tensor's name if it has one, then its dtype and shape."""
     form = f"{(tensor.dtype.element or tensor.dtype).name} {tensor.shape}"
     if not hasattr(tensor, "op"):
-        return form
+        return f"a {tensor.dtype.element.name} variable" if tensor.dtype.is_handle else form
     while tensor.outer is not None or tensor.op.type == "ReadVariableOp":
         tensor = tensor.op.inputs[0]
     return f"'{tensor.name.removesuffix(':0')}' {form}"

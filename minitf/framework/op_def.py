@@ -119,10 +119,7 @@ class OpDef(Op):
             elif shared is None:
                 shared = x.dtype
             elif x.dtype is not shared and x.dtype != shared:
-                raise TypeError(
-                    f"the inputs must have one dtype, but {shared.name} meets {x.dtype.name}.\n"
-                    f"Dtypes are never mixed silently. Use tf.cast(x, tf.{shared.name})."
-                )
+                raise _mixed(shared, x.dtype)
         if self.accepts is not None and shared is not None and shared not in self.accepts:
             raise TypeError(
                 f"it does not work on {shared.name}.\n"
@@ -148,6 +145,15 @@ class OpDef(Op):
 
     def __repr__(self) -> str:
         return f"<op {self.type}>"
+
+
+def _mixed(first: DType, second: DType) -> TypeError:
+    hint = "Dtypes are never mixed silently. Use tf.cast on one of them."
+    if {first, second} == {dtypes.float32, dtypes.float64}:
+        hint = "NumPy makes float64 unless told otherwise. Use tf.cast(x, tf.float32)."
+    return TypeError(
+        f"the inputs must have one dtype, but {first.name} meets {second.name}.\n{hint}"
+    )
 
 
 def _check_role(role: Role, dtype: DType) -> None:

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from minitf.framework import GraphTensor, OpDef, Operand, Tensor
+from minitf import ops
+from minitf.framework import GraphTensor, OpDef, Operand, Tensor, as_shape, broadcast_shapes
 from minitf.ops import arithmetic, choices, functions, slicing
 from minitf.ops.matmul import matmul
 from minitf_c.dispatch import current_graph
@@ -54,9 +55,13 @@ def _compare(op: OpDef, x: Any, other: Any) -> Any:
     is_data = isinstance(
         other, (Operand, int, float, str, bytes, list, tuple, np.ndarray, np.generic)
     )
-    return (
-        op(x, other) if is_data and (graph is None or graph.building_function) else NotImplemented
-    )
+    if not is_data or (graph is not None and not graph.building_function):
+        return NotImplemented
+    try:
+        broadcast_shapes(x.shape, as_shape(getattr(other, "shape", None)))
+    except ValueError:
+        return ops.constant(op is choices.NotEqual)  # Tensors of such shapes simply differ.
+    return op(x, other)
 
 
 for _name, _op in _BINARY.items():

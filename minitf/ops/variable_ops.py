@@ -53,7 +53,8 @@ def value_of(handle: EagerTensor) -> EagerTensor:
             None,
             None,
             "the variable has no value yet in this session.\n"
-            "First do session.run(tf.global_variables_initializer()), or restore a checkpoint.",
+            "First do session.run(tf.global_variables_initializer()), or restore a checkpoint. "
+            "Make that op after minimize, since an optimizer has variables too.",
         )
     return value
 

@@ -57,6 +57,7 @@ class Variable(NativeVariable, Concrete, Operand):
 
     `initial_value` may be a function, which is then called outside any loop or branch. A `shape`
     with unknown sizes, or `validate_shape=False`, lets later values differ in shape.
+    `caching_device` is only a hint.
     """
 
     def __init__(
@@ -64,8 +65,9 @@ class Variable(NativeVariable, Concrete, Operand):
         initial_value: Any = None,
         trainable: bool | None = None,
         validate_shape: bool = True,
-        *,
+        caching_device: str | None = None,
         name: str | None = None,
+        *,
         dtype: Any = None,
         shape: Any = None,
         constraint: Any = None,

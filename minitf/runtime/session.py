@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,7 @@ from minitf.runtime.plan import Plan
 from minitf.runtime.resources import Resources
 from minitf_c.tensor import from_numpy, new_handle, store
 
+_FLAT_KEYS = {GraphTensor, str}
 _MOST_PLANS = 64
 _GROWTH_WORTH_A_WARNING = 50
 
@@ -80,7 +81,9 @@ class Session:
                 "minitf has no run options or metadata. viz.trace shows and times a run."
             )
         leaves = nest.flatten(fetches)
-        feed_dict = feed_dict or {}
+        feed_dict = {} if feed_dict is None else feed_dict
+        if type(feed_dict) is not dict or not _FLAT_KEYS.issuperset(map(type, feed_dict)):
+            feed_dict = _flat_feeds(feed_dict)
         key = (*leaves, None, *feed_dict)
         try:
             request = self._requests[key]
@@ -163,6 +166,20 @@ class _Request:
         return [next(arrays) if type(item) is GraphTensor else None for item in self.fetches]
 
 
+def _flat_feeds(feed_dict: Any) -> dict[Any, Any]:
+    """A key may be a nest of tensors, such as the state of an LSTM, with a nest of values."""
+    if not isinstance(feed_dict, Mapping):
+        raise TypeError(
+            f"feed_dict must be a dict like {{placeholder: value}}, not {feed_dict!r:.80}."
+        )
+    flat = {}
+    for key, value in feed_dict.items():
+        if nest.is_nested(key) and len(key) != len(value):
+            raise ValueError(f"{len(value)} values cannot be fed to the {len(key)} tensors {key}.")
+        flat.update(_flat_feeds(dict(zip(key, value))) if nest.is_nested(key) else {key: value})
+    return flat
+
+
 def _fetchable(graph: Graph, item: Any) -> GraphTensor | Operation:
     try:
         element = graph.as_graph_element(item)
@@ -170,7 +187,9 @@ def _fetchable(graph: Graph, item: Any) -> GraphTensor | Operation:
         raise ValueError(error.args[0]) from None
     except TypeError:
         hint = "Did its name get reused for a result, as in `loss = session.run(loss)`?"
-        if isinstance(item, EagerTensor):
+        if callable(item):
+            hint = "It is a function: call it, and fetch what it returns."
+        elif isinstance(item, EagerTensor):
             hint = "It was computed eagerly. Build it inside `with graph.as_default():`."
         raise TypeError(
             f"{item!r:.100} cannot be fetched: it is no part of the graph.\n{hint}"
@@ -226,6 +245,8 @@ def _converted(tensor: GraphTensor, value: Any) -> EagerTensor:
     dtype = tensor.dtype.element or tensor.dtype
     try:
         if dtype.is_integer and (array := np.asarray(value)).dtype.kind == "f":
+            if (array != np.round(array)).any():
+                raise TypeError(f"It is {dtype.name}, so the fractions would be lost.")
             value = array
         return to_eager(value, dtype)
     except (TypeError, ValueError) as error:

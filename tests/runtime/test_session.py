@@ -150,3 +150,8 @@ def test_the_pool_is_bounded():
         tf.zeros([megabytes, 2**18])
     gc.collect()
     assert idle_bytes() <= 256 * 2**20
+
+
+def test_a_nest_of_tensors_can_be_one_key_of_the_feed(session):
+    a, b, c = (tf.placeholder(tf.int32) for _ in range(3))
+    assert session.run(a * b + c, {(a, (b, c)): (2, [3, 4])}) == 10
