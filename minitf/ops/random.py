@@ -8,7 +8,9 @@ chance. The numbers are not TensorFlow's, but they follow the same distributions
 
 from __future__ import annotations
 
+import contextlib
 import os
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -53,6 +55,21 @@ def set_seed(seed: int | None) -> None:
     else:
         _Seeds.seed, _Seeds.streams, _Seeds.traced = seed, {}, 0
         _Seeds.resets += 1
+
+
+@contextlib.contextmanager
+def state_kept(streams: bool) -> Iterator[None]:
+    """Undo what a `with` block traces, and with `streams` what it draws, to later random ops."""
+    traced, before = _Seeds.traced, dict(_Seeds.streams)
+    positions = [stream_position(stream) for stream in before.values()]
+    try:
+        yield
+    finally:
+        _Seeds.traced = traced
+        if streams:
+            _Seeds.streams = before
+            for stream, position in zip(before.values(), positions):
+                move_stream(stream, position)
 
 
 def seed_resets() -> int:
