@@ -183,6 +183,24 @@ def test_drawing_a_function_leaves_its_eager_variables_alone():
     assert v.numpy() == 1
 
 
+def test_a_function_that_must_run_eagerly_moves_nothing_either():
+    v = tf.Variable(1.0)
+
+    def noisy(x):
+        noise = tf.random.normal([])
+        return v.assign_add(noise) * x if x > 0 else x
+
+    def numbers(look):
+        tf.random.set_seed(1)
+        first = tf.random.normal([])
+        if look:
+            viz.backprop(noisy, 3)
+        later = tf.random.normal([]), tf.function(lambda: tf.random.normal([]))()
+        return [float(x) for x in (v, first, *later)]
+
+    assert numbers(look=False) == numbers(look=True)
+
+
 def test_drawing_does_not_use_a_tape_up():
     x = tf.Variable(3.0)
     with tf.GradientTape() as tape:

@@ -46,7 +46,7 @@ class Backward:
         self.pending: dict[Node, int] = {}  # The counts at the start.
         self._wants: Any = None
         self.totals: dict[int, Any] = {}  # id(tensor) -> its whole gradient
-        self.last_visit: dict[Node, Visit] = {}  # Of each op whose rules were called.
+        self.last_visit: dict[Any, Visit] = {}  # Of each op whose rules were called.
         self.saved: dict[
             Node, dict[int, Any]
         ] = {}  # The forward tensors that each op's rules read.

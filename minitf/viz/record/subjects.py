@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import gc
 import inspect
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -20,11 +23,13 @@ from minitf.framework import (
     nest,
 )
 from minitf.framework.conversion import to_eager
+from minitf.ops.random import state_kept
 from minitf.ops.variables import Variable
 from minitf.runtime.concrete import ConcreteFunction
-from minitf.runtime.tracing import FunctionGraph
+from minitf.runtime.tracing import FunctionGraph, effects_among
 from minitf.viz.record.program import Program
 from minitf.viz.record.sources import copied, from_graph, from_tape, last_result, unrecorded
+from minitf_c.tensor import load, store
 
 
 def program_of(
@@ -104,7 +109,7 @@ def _as_tensor(argument: Any) -> Any:
 
 def _traced(function: Any, names: list[str], values: list[Any]) -> tuple[Program, list[Variable]]:
     graph, feed, inputs = FunctionGraph("picture"), {}, []
-    with init_scope(), graph.as_default():
+    with init_scope(), graph.as_default(), state_kept(streams=False):
         for name, value in zip(names, values):
             if isinstance(value, (EagerTensor, TensorSpec)):
                 placeholder = graph.add_input(value, name)
@@ -113,7 +118,7 @@ def _traced(function: Any, names: list[str], values: list[Any]) -> tuple[Program
             inputs.append(value)
         results = [y for y in nest.flatten(function(*inputs)) if y is not None]
         ys = [y if isinstance(y, Operation) else convert_to_tensor(y) for y in results]
-    effects = [op for op in graph.get_operations() if not op.outputs and op.context is None]
+    effects = [op for op in effects_among(graph.get_operations()) if op.context is None]
     xs = [x for x in inputs if isinstance(x, GraphTensor) and x.dtype.is_differentiable]
     if not ys + effects:
         raise ValueError("There is nothing to draw: the function returned no tensor.")
@@ -125,12 +130,24 @@ def _traced(function: Any, names: list[str], values: list[Any]) -> tuple[Program
 
 def _taped(function: Any, names: list[str], values: list[Any]) -> tuple[Program, list[Variable]]:
     xs = [x for x in values if isinstance(x, EagerTensor) and x.dtype.is_differentiable]
-    with init_scope(), GradientTape() as tape:
+    with init_scope(), _variables_kept(), state_kept(streams=True), GradientTape() as tape:
         tape.watch(xs)
         ys = [convert_to_tensor(y) for y in nest.flatten(function(*values))]
     program = from_tape(tape, ys, xs)
     program.names.update({id(x): name for name, x in zip(names, values)})
     return program, list(tape.watched_variables())
+
+
+@contextlib.contextmanager
+def _variables_kept() -> Iterator[None]:
+    """Undo a block's assignments. It could reach any variable; keeping a value copies nothing."""
+    variables = [x for x in gc.get_objects() if issubclass(type(x), Variable)]
+    before = [(x._handle, load(x._handle)) for x in variables if x._reader is not None]
+    try:
+        yield
+    finally:
+        for handle, value in before:
+            store(handle, value)
 
 
 def _name_closure(function: Any, program: Program) -> None:

@@ -70,7 +70,7 @@ def add_stubs(scene: Scene, names: dict[str, str]) -> Scene:
     outline = {box.id: box.outline for box in scene.boxes}
     backward = {box.id for box in scene.boxes if box.kind in ("gradient", "dead gradient")}
     place = {box: i for i, tiers in enumerate(scene.columns) for tier in tiers for box in tier}
-    tops, bottoms = collections.defaultdict(list), collections.defaultdict(list)
+    tops, bottoms = (collections.defaultdict[int, list[str]](list) for _ in range(2))
     for i, (arrow, (left, right)) in enumerate(zip(scene.arrows, ends)):
         if fans[left] > _MOST_ARROWS_FROM_A_BOX and left in names:
             scene.boxes.append(Box(f"stub{i}", "stub", [bold(names[left])], outline[right]))
