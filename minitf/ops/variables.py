@@ -60,6 +60,8 @@ class Variable(NativeVariable, Concrete, Operand):
     `caching_device` is only a hint.
     """
 
+    initializer: Any  # The op that gives it its first value in a graph; None in eager mode.
+
     def __init__(
         self,
         initial_value: Any = None,
