@@ -22,6 +22,7 @@ from minitf.viz.views.options import Options, TooBig
 
 MOST_DRAWINGS_IN_A_PAGE = 240
 MOST_SCOPES_IN_A_PAGE = 24
+MOST_OPS_FOLDED_FOR_A_PAGE = 30_000  # Each view folds the whole program again.
 _FEWEST_BOXES = 10
 _GIF_MILLISECONDS, _GIF_LAST_MILLISECONDS = 1500, 3000
 
@@ -86,6 +87,7 @@ class _Drawing:
         """The scenes as they are, and with each scope open, outer scopes first."""
         views = {"": self._scenes}
         most = min(MOST_SCOPES_IN_A_PAGE, MOST_DRAWINGS_IN_A_PAGE // len(self._scenes))
+        most = min(most, 1 + MOST_OPS_FOLDED_FOR_A_PAGE // max(1, self._scenes[0].op_count))
         waiting = [(self._options, box.opens) for box in self._scenes[0].boxes]
         for options, scope in waiting:
             if scope is None or scope in views or len(views) >= most or options.hurried:

@@ -94,6 +94,7 @@ class Scene:
     chips: list[tuple[str, str, str]] = field(default_factory=list)
     legend: dict[str, str] = field(default_factory=dict)
     caption: str = ""
+    op_count: int = 0  # Shown or folded: a measure of the work that it took to make.
     room: float = 0  # The least width of the heading.
     sentence_lines: int = 0  # Lines kept free for the sentence, so that the boxes stay put.
 

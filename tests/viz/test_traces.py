@@ -125,6 +125,16 @@ def test_a_long_traversal_moves_fold_by_fold():
     assert len(steps) < 10 and "500 pops in one step" in str(steps)
 
 
+def test_a_long_traversal_with_scopes_moves_scope_by_scope():
+    def cells(x):
+        for _ in range(100):
+            with tf.name_scope("cell"):
+                x = tf.sin(x * 1.0 + 0.0)
+        return x
+
+    assert sum("3 pops in one step" in step.text for step in viz.trace(cells, 2)) == 100
+
+
 def test_a_run_shows_frames_iterations_and_dead_values():
     steps = viz.trace(power, 5, 2, gradient=False)[1:]
     products = [(s.frame, s.iteration, s.dead, s.values[0]) for s in steps if s.op.type == "Mul"]

@@ -117,5 +117,6 @@ def _resources(program: Program, ops: list[Operation], feeds: dict[Any, Any]) ->
         initializers = [init for handle, init in setup.initializers.items() if handle in used]
         Plan(list(feeds), [], initializers, resources).run(list(feeds.values()))
         note = "Variables have their initial values; session= gives a session's."
-        program.notes += [note] * (note not in program.notes)
+        if note not in program.notes:
+            program.notes.append(note)
     return resources

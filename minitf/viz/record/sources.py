@@ -32,7 +32,7 @@ def _callers_names() -> dict[int, str]:
     while frame.f_code is not code and frame.f_back is not None:
         frame = frame.f_back
     names: dict[int, str] = {}
-    for name, value in {**frame.f_locals}.items():
+    for name, value in [*frame.f_locals.items(), *frame.f_globals.items()]:
         if isinstance(value, (EagerTensor, GraphTensor, Variable)) and not name.startswith("_"):
             names.setdefault(id(value._handle if isinstance(value, Variable) else value), name)
     return names
@@ -169,7 +169,9 @@ def from_tape(tape: GradientTape, ys: list[Any], xs: list[Any]) -> Program:
             program.entries.update({id(y): op for y in op.outputs})
             stack += op.inputs
     age = {op: i for i, op in enumerate(record.producers.values())}
-    program.ops = sorted(dict.fromkeys(program.entries.values()), key=lambda op: age.get(op, -1))
+    recorded = sorted({op for op in program.entries.values() if op in age}, key=age.__getitem__)
+    in_order = [one for op in recorded for one in (*map(program.producer, op.inputs), op)]
+    program.ops = list(dict.fromkeys([*in_order, *program.entries.values()]))
     for op in reversed(program.ops):
         if op.op_def is not None and op.type == "ReadVariableOp":  # It may have changed since.
             program.runs[id(op.inputs[0])] = [as_array(op.outputs[0])]

@@ -14,7 +14,7 @@ from minitf.viz.views.folding import Folding, Group
 from minitf.viz.views.forward import Forward
 from minitf.viz.views.options import Options
 from minitf.viz.views.reading import Reading
-from minitf.viz.views.stepping import Steps, chips, ends_of_steps
+from minitf.viz.views.stepping import Steps, chips, ends_of_steps, step_groups
 
 
 class RunSteps(Steps):
@@ -30,7 +30,7 @@ class RunSteps(Steps):
         self._starts: list[dict[Any, int]] = [{}]  # And the time at which that iteration began.
         self._times = collections.defaultdict[Any, list[int]](list)  # Of an op, or a group.
         self._replay(reading.program.reports)
-        group_of = self.forward.folding.group_of
+        group_of = step_groups(self.forward.folding)
         self.ends = ends_of_steps([report and group_of[report.step.op] for report in self.reports])
 
     def _replay(self, reports: list[Report]) -> None:
@@ -75,8 +75,9 @@ class RunSteps(Steps):
             inputs = [reading.program.producer(x) for _, x in reading.operands[op]]
             inputs = [other for other in inputs if other.type != "NextIteration"]
             needs = inputs + reading.waits_for(op)
-            if not self._has_passed(op, time) and all(self._has_passed(x, time) for x in needs):
-                found += [op] * (report.ran and op not in found)
+            is_due = report.ran and not self._has_passed(op, time) and op not in found
+            if is_due and all(self._has_passed(other, time) for other in needs):
+                found.append(op)
         return found
 
     def place(self, time: int) -> tuple[str, int]:
@@ -93,7 +94,7 @@ class RunSteps(Steps):
         frame, trip = self.place(time)
         where = f'In frame "{typed(frame)}", iteration {trip}: ' if frame else ""
         skipped = time - self.ends[index - 1]
-        many = f"{skipped:,} instructions in one step. The last: " * (skipped > 1)
+        many = f"{skipped:,} instructions in one step. The last: " if skipped > 1 else ""
         return many + where + self._deed(self.reports[time])
 
     def _deed(self, report: Report) -> str:
@@ -103,7 +104,7 @@ class RunSteps(Steps):
         if not report.ran:
             return f"{heading} has a dead input, so it does not run, and is dead too."
         earlier = notation.listed([reading.heading(other) for other in reading.waits_for(op)])
-        after = f" It had to wait for {earlier}." * bool(earlier)
+        after = f" It had to wait for {earlier}." if earlier else ""
         if op.type == "Switch":
             side = int(report.outputs[1] is not None)
             taken, other = ("true", "false") if side else ("false", "true")
@@ -135,6 +136,7 @@ class RunSteps(Steps):
         title = f"Step {index} of {len(self) - 1}: {heading(now) if now else 'the feeds'}"
         scene = Scene(title, self.sentence(index), outlines=self._base.outlines)
         scene.caption = " ".join([typed(self.options.title or ""), self._base.caption]).strip()
+        scene.op_count = self._base.op_count
         scene.columns = self.columns(self._base)
         frame, trip = self.place(time)
         scene.chips = [

@@ -53,4 +53,5 @@ def _mark_path(scene: Scene, finding: Finding, groups: set[str], start: str) -> 
         for arrow in scene.arrows:
             if arrow.source == box and arrow.target in allowed:
                 arrow.kind = arrow.kind if arrow.kind == "saved" else "fault"
-                reached += [arrow.target] * (arrow.target not in reached)
+                if arrow.target not in reached:
+                    reached.append(arrow.target)

@@ -71,6 +71,10 @@ class Folding:
         self.group_of = {op: group for group in groups for op in group.ops}
         self._note_folds()
 
+    def scope_of(self, op: Any) -> str | None:
+        """The outermost scope of `op` that not all ops share."""
+        return next(iter(self._paths.get(op, [])[self._shared :]), None)
+
     def _focused(self) -> list[Any]:
         """An op or a scope, with the ops next to it."""
         reading, program = self.reading, self.reading.program
@@ -178,7 +182,9 @@ class Folding:
         parts = (
             parts if len(parts) > 1 or parts[0].key != key else self._by_scope(math.inf, group.ops)
         )
-        return parts if len(parts) <= self.room else self._stretches(parts)
+        folds = sum(bool(part.title) for part in parts)
+        is_readable = len(parts) <= self.room and folds <= _MOST_COLUMNS_WITH_FRAMES
+        return parts if is_readable else self._stretches(parts)
 
     def _joined(self, groups: list[Group], title: str) -> Iterator[Group]:
         """One group in place of several. An op that stays apart cuts it in two."""

@@ -14,6 +14,7 @@ from minitf.viz.views.placing import columns
 from minitf.viz.views.reading import Reading
 
 MOST_ROWS = 6
+MOST_RESULTS = 4
 _WIDEST_LINE = 13  # In units of the font's size. A longer equation is broken before its value.
 
 
@@ -31,6 +32,7 @@ class Forward:
     def scene(self, title: str, sentence: str) -> Scene:
         """The whole picture."""
         scene = Scene(typed(self.folding.options.title or title), sentence)
+        scene.op_count = len(self.reading.ops)
         scene.boxes = [self.box(group) for group in self.folding.groups]
         scene.arrows = [self.arrow(*use) for use in self.uses()] + self.orders()
         for i, y in enumerate(self.results()):
@@ -41,6 +43,8 @@ class Forward:
         if scene.outlines:
             scene.columns = [[boxes] for boxes in self.columns(scene)]
         scene.caption = " ".join(self.folding.notes + self.program.notes)
+        if len(self.program.targets) > MOST_RESULTS:
+            scene.caption += f" Only the first {MOST_RESULTS} results have an ellipse."
         return scene
 
     def columns(self, scene: Scene) -> list[list[str]]:
@@ -56,7 +60,7 @@ class Forward:
         """The targets that get an ellipse of their own."""
         ys = {id(y): y for y in map(self.reading.resolve, self.program.targets)}.values()
         makers = [(y, self.program.producer(y)) for y in ys if self.home(y)]
-        return [y for y, op in makers if not is_input(op) and op not in self.program.unneeded][:8]
+        return [y for y, op in makers if not is_input(op) and op not in self.program.unneeded][:MOST_RESULTS]
 
     # Boxes
 
@@ -89,10 +93,8 @@ class Forward:
         users = [user for y in op.outputs for user, _ in reading.readers[id(y)]]
         if maker is not None:
             of = f"∂#{reading.number[maker]}" if maker in reading.number else f"∂ {maker.type}"
-            box.kind, box.lines = (
-                "gradient",
-                box.lines + [italic(f"part of {of}")] * (not is_folded),
-            )
+            box.kind = "gradient"
+            box.lines += [] if is_folded else [italic(f"part of {of}")]
         elif op.type == "AddN" and all(_maker(self.program.producer(x)) for x in op.inputs):
             box.kind = "sum"
         elif op.type == "Fill" and users and all(map(_maker, users)):
@@ -145,7 +147,8 @@ class Forward:
         lines = [bold(f"⊞ {group.title}")]
         if inputs:
             lines.append(in_a_row(reading, inputs))
-        lines += [RULE] * bool(ops)
+        if ops:
+            lines.append(RULE)
         ops = [op for op in ops if op.type not in CARRIERS and not is_loop_merge(op)] or ops
         for op in ops[:MOST_ROWS]:
             result = "" if reading.result(op) is None else reading.shown(op.outputs[0])
@@ -175,7 +178,7 @@ class Forward:
             return f'{bold(str(context.side).lower())} branch of "{name}"'
         decisions = self.program.values(context.pred)
         trips = f", {notation.counted(int(sum(decisions)), 'iteration')}" if decisions else ""
-        return f'frame "{name}"{trips}{" in all" * bool(decisions and context.outer)}'
+        return f'frame "{name}"{trips}' + (" in all" if decisions and context.outer else "")
 
     # Arrows
 
@@ -206,7 +209,7 @@ class Forward:
             arrow.label = f"{self.reading.name(x)}\n{self.reading.shown(x)}"
         elif type_of(op) == "Switch":
             value = self.brief(x) if x.value_index == 0 or x.outer is not None else ""
-            arrow.label = ("false", "true")[x.value_index] + f": {value}" * bool(value)
+            arrow.label = ("false", "true")[x.value_index] + (f": {value}" if value else "")
         elif target is not None or self.reading.value(x):
             in_frame = single is not None and single.type in (*CARRIERS, "Merge")
             in_frame |= type_of(op) == "Exit"
@@ -258,9 +261,9 @@ def in_a_row(reading: Reading, tensors: list[Any]) -> str:
         for x in tensors[:3]
     ]
     words = [word.replace("  ", " ") for word in words]
-    return "   ".join(words + [f"and {len(tensors) - 3:,} more"] * (len(tensors) > 3))
+    return "   ".join(words + notation.rest(len(tensors), 3))
 
 
 def more_rows(count: int) -> list[str]:
     """The last line of a table that has more ops than rows."""
-    return [italic(f"and {notation.counted(count - MOST_ROWS, 'more op')}")] * (count > MOST_ROWS)
+    return [*map(italic, notation.rest(count, MOST_ROWS, "op"))]

@@ -65,7 +65,7 @@ class History:
         if visit.op is None:
             return f'the loop state\'s "{visit.hook}" hook' if visit.hook else "count and seed"
         label, heading = self.reading.label(visit.op), self.reading.heading(visit.op)
-        return f"pop {label[:24]}" + f" ({heading[:20]})" * (label != heading)
+        return f"pop {label[:24]}" + ("" if label == heading else f" ({heading[:20]})")
 
     def sentence(self, time: int) -> str:
         """What happened in one event."""
@@ -75,9 +75,9 @@ class History:
         if visit.op is None:
             return self._start(visit)
         parts = [self._sum(*details) for details in visit.sums if self._owns(visit, details[0])]
-        parts += [
-            f"No gradient came for an output of {self.reading.label(visit.op)}, so it gets zeros."
-        ] * bool(visit.zeros)
+        if visit.zeros:
+            label = self.reading.label(visit.op)
+            parts.append(f"No gradient came for an output of {label}, so it gets zeros.")
         if not visit.grads:
             return " ".join([*parts, self._end(visit)])
         if self.popped[visit.op][0] < time:
@@ -137,7 +137,9 @@ class History:
             f"{self._amount(visit, i, g)} {'back ' * (n == 0)}to "
             f"{label(reading.program.producer(visit.op.inputs[i]))}"
             for n, (i, g) in enumerate(sent[:3])
-        ] + [f"{len(sent) - 3} more"] * (len(sent) > 3)
+        ]
+        if len(sent) > 3:
+            parts.append(f"{len(sent) - 3} more")
         text = f"{label(visit.op)} sends {notation.listed(parts) or 'nothing back'}"
         told = list(dict.fromkeys(op for op, _ in visit.counts))
         waiting = [op for op in told if self.count(op, time) > 0 and op not in visit.queued]

@@ -11,6 +11,7 @@ from minitf.viz.scene import Arrow, Box, Outline, Scene, bold, italic
 from minitf.viz.views import notation
 from minitf.viz.views.folding import Group
 from minitf.viz.views.forward import (
+    MOST_RESULTS,
     Forward,
     context_of,
     in_a_row,
@@ -126,6 +127,8 @@ class Mirror:
         if self.program.dims(y) == ():
             seed.lines = [f"{name} = {bold(1)}"]
         results = {id(result): f"y{i}" for i, result in enumerate(self.forward.results())}
+        if id(y) not in results and len(self.program.targets) > MOST_RESULTS:
+            return
         self.scene.boxes.append(seed)
         self.under[results.get(id(y), "")].append(seed.id)
         arrow = self._arrow(seed.id, receiver, y, g)
@@ -150,7 +153,7 @@ class Mirror:
             return arrow
         if sender is not None and is_loop_merge(sender):
             side = "true" if maker.type == "NextIteration" else "false"
-            arrow.label = side + f": {arrow.label}" * bool(arrow.label and side == "false")
+            arrow.label = f"false: {arrow.label}" if arrow.label and side == "false" else side
         elif (
             sender is not None
             and sender.type in CARRIERS
@@ -174,7 +177,8 @@ class Mirror:
             for box in keepers:
                 badge = self._badge(box) if len(keepers) > 1 else ""
                 cylinder.lines.append(badge + in_a_row(self.reading, self.kept[box]))
-            scene.boxes += [cylinder] * bool(keepers)
+            if keepers:
+                scene.boxes.append(cylinder)
             if len(keepers) == 1:
                 scene.arrows.append(Arrow(keepers[0], cylinder.id, "saved"))
                 scene.arrows.append(Arrow(cylinder.id, f"d{keepers[0]}", "saved"))
@@ -182,7 +186,7 @@ class Mirror:
             inner = [f"d{box}" for box in keepers]
             above = [box for box in boxes if box not in keepers]
             below = [other for box in boxes for other in self.under[box] if other not in inner]
-            tiers = [above, keepers, [cylinder.id] * bool(keepers), inner, below]
+            tiers = [above, keepers, [cylinder.id] if keepers else [], inner, below]
             scene.columns.append([tier for tier in tiers if tier])
         for box in [box for box in self.kept if box in framed]:
             self._add_stack(box)
@@ -205,7 +209,7 @@ class Mirror:
         """Inside a loop, only what changes from trip to trip has to be kept."""
         stacked = [x for x in self.kept[box] if id(x) in self.backward.stacks]
         lines = [line for x in stacked[:2] for line in self._stack(x)]
-        lines += [italic(f"and {len(stacked) - 2} more stacks")] * (len(stacked) > 2)
+        lines += notation.rest(len(stacked), 2, "stack")
         if self.kept[box] and not any(isinstance(frame, Loop) for frame in self.forward.outlines):
             lines = [in_a_row(self.reading, self.kept[box])]
         if lines:

@@ -161,6 +161,15 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def rest(count: int, shown: int, noun: str = "") -> list[str]:
+    """A last line for what a list leaves out, as in "and 3 more ops"; or no line."""
+    if count <= shown:
+        return []
+    return [
+        f"and {counted(count - shown, f'more {noun}')}" if noun else f"and {count - shown:,} more"
+    ]
+
+
 def listed(items: Sequence[str]) -> str:
     """As in "a, b and c"."""
     if len(items) > 4:

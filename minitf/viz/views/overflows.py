@@ -42,7 +42,7 @@ class Overflow(Evidence):
         )
         text = f"{kind} starts in the gradient of {self.place(op)}{_where(index)}: {numbers}. "
         advice = self._masked(op, index) or remedies.IN_GRADIENT.get(op.type, remedies.OVERFLOW)
-        later = f" It turns into NaN on the way to {self.name}." * (kind != verdict)
+        later = f" It turns into NaN on the way to {self.name}." if kind != verdict else ""
         return Finding(verdict, verdict, text + advice + later, op, list(path), backward=True)
 
     @functools.cached_property
@@ -113,7 +113,7 @@ class Overflow(Evidence):
             text = f"{kind} is in the input {name} already{_where(index)}. {remedies.BAD_INPUT}"
         else:
             numbers = self.reading.expression(op, lambda x: self._element(x, index, trip))
-            when = f", iteration {trip}" * (len(self.arrays(found[op])) > 1)
+            when = f", iteration {trip}" if len(self.arrays(found[op])) > 1 else ""
             advice = remedies.IN_VALUE.get(op.type, remedies.OVERFLOW)
             if op in self.backward.last_visit:
                 advice = self._masked(op, index) or advice

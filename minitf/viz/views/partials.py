@@ -63,7 +63,7 @@ class Partials:
             else:
                 lines += [line, f"= {numbers}"]
             lines += self._sums(op, i)
-        return lines + [italic(f"and {len(sent) - MOST_ROWS} more")] * (len(sent) > MOST_ROWS)
+        return lines + notation.rest(len(sent), MOST_ROWS)
 
     def _left_side(self, op: Any, position: int) -> str:
         """The gradient's name if this is all of it; else where this part of it goes."""

@@ -70,19 +70,19 @@ class PlanView:
             ]
             lines += [notation.duration(self.times[step])] if step in self.times else []
             scene.boxes.append(Box(f"i{row}", "op", lines, "plan"))
-            scene.arrows += [Arrow(f"i{row - 1}", f"i{row}", "after")] * (row > 1)
+            if row > 1:
+                scene.arrows.append(Arrow(f"i{row - 1}", f"i{row}", "after"))
 
     def _table(self) -> list[str]:
         lines = [bold("The plan"), RULE]
         for row, step in enumerate(self.plan.steps[:_MOST_ROWS], 1):
             time = notation.duration(self.times[step]) if step in self.times else ""
             lines.append(f"{bold(row)}\t{self._instruction(step)}\t{time}")
-        rest = len(self.plan.steps) - _MOST_ROWS
-        lines += [italic(f"and {rest:,} more")] * (rest > 0)
+        lines += notation.rest(len(self.plan.steps), _MOST_ROWS)
         return lines if self.plan.steps else [*lines, "nothing is left to do"]
 
     def _instruction(self, step: Step) -> str:
         if step.op is None:
             return f'jump back to the start of "{typed(step.frame.name)}"'
         headings = [self.reading.heading(part.op) for part in step.parts or [step]]
-        return " + ".join(notation.shortened(headings)) + " (fused)" * (len(headings) > 1)
+        return " + ".join(notation.shortened(headings)) + (" (fused)" if step.parts else "")

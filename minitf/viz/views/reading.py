@@ -198,7 +198,8 @@ class Reading:
         if op.type in CARRIERS:
             own = [self.name(y) for y in op.outputs if id(y) in self._names]
             return " = ".join([*own, self.name(op.inputs[0])])
-        results = ", ".join(self.name(y) for y in op.outputs if id(y) in self._names)
+        named = [self.name(y) for y in op.outputs if id(y) in self._names]
+        results = ", ".join(notation.shortened(named))
         return f"{results} = {self.expression(op)}" if results else self.expression(op)
 
     def result(self, op: Any) -> Any:

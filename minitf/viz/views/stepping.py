@@ -10,10 +10,12 @@ import functools
 import itertools
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from minitf.viz.render.dot import wrap
 from minitf.viz.scene import Scene, bold, width_of
+from minitf.viz.views.folding import Folding
 from minitf.viz.views.placing import add_stubs
 
 MOST_STEPS = 200
@@ -74,6 +76,16 @@ def _heading_width(scene: Scene) -> float:
     return max(row, width_of(bold(scene.title)) * 1.55, *map(width_of, wrap(scene.sentence)))
 
 
+def step_groups(folding: Folding) -> dict[Any, Any]:
+    """What a long trace moves by: each op's fold and, within a fold, its outermost scope.
+
+    Opening a fold in a page leaves the steps as they are.
+    """
+    if folding.options.opened:
+        folding = Folding(folding.reading, replace(folding.options, opened=()))
+    return {op: (group, folding.scope_of(op)) for op, group in folding.group_of.items()}
+
+
 def ends_of_steps(keys: list[Any]) -> list[int]:
     """The last event of each step: every event, or if they are many, each run of equal keys."""
     if len(keys) <= MOST_STEPS:
@@ -89,7 +101,8 @@ def chips(heading: str, state: str, words: Sequence[str], count: int, most: int)
     words = [word if len(word) <= 20 else word[:19] + "…" for word in words[:most]]
     while len(words) > 1 and sum(width_of(word) + 2 for word in words) > _WIDEST_CHIPS * most / 12:
         words.pop()
-    words += [f"+{count - len(words):,}"] * (count > len(words))
+    if count > len(words):
+        words.append(f"+{count - len(words):,}")
     words = [*map(bold, words)] if state == "now" else words
     cells = [("", state, word) for word in words] or [("", "skipped", "none")]
     return [(heading, *cells[0][1:]), *cells[1:]]

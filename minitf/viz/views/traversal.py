@@ -12,7 +12,7 @@ from minitf.viz.views.folding import Folding, Group
 from minitf.viz.views.forward import Forward
 from minitf.viz.views.history import History
 from minitf.viz.views.options import Options
-from minitf.viz.views.stepping import Steps, chips, ends_of_steps, ordinal
+from minitf.viz.views.stepping import Steps, chips, ends_of_steps, ordinal, step_groups
 
 _MOST_DOTS = 6
 _LEGEND = {
@@ -30,12 +30,13 @@ class TraversalSteps(Steps):
         self.forward = Forward(Folding(self.reading, options))
         self.groups, self.stub_names = self.forward.folding.groups, self.forward.stub_names()
         self._base = self.forward.scene("", "")
-        group_of, visits = self.forward.folding.group_of, history.visits
+        visits = history.visits
         self._times = {
             group: sorted(history.popped[op][0] for op in group.ops if history.popped.get(op))
             for group in self.groups
         }
         self._uses = self._with_sends(self.forward.uses())
+        group_of = step_groups(self.forward.folding)
         self.ends = ends_of_steps([group_of.get(visit.op, visit.hook) for visit in visits])
 
     def __len__(self) -> int:
@@ -83,6 +84,7 @@ class TraversalSteps(Steps):
             *chips("now", "now", [f"▶ {label(now)}"] if now else [], 0, 1),
             *chips("queue, front first", "queued", [label(op) for op in queue[:4]], len(queue), 4),
         ]
+        scene.op_count = self._base.op_count
         scene.columns = self.columns(self._base)
         places: dict[Any, int] = {}
         for place, op in enumerate(queue):
@@ -117,7 +119,7 @@ class TraversalSteps(Steps):
             return lines
         count, earlier = self.history.count(op, time), self.history.count(op, before)
         change = f"{earlier} → {count}" if earlier != count else str(count)
-        dots = "●" * min(count, _MOST_DOTS) + "…" * (count > _MOST_DOTS)
+        dots = "●" * count if count <= _MOST_DOTS else "●" * _MOST_DOTS + "…"
         wanted = [y for y in op.outputs if self.history.arrivals[id(y)]]
         gradients = [self._gradient(y, time, len(wanted) > 1) for y in wanted[:3]]
         return [*lines, RULE, f"pending {bold(change)} {dots}".strip(), *gradients]
@@ -153,7 +155,7 @@ class TraversalSteps(Steps):
     def _arrow(self, base: Arrow, xs: list[Any], send: Any, time: int, before: int) -> Arrow:
         if send is None or send[0] > time:
             side = base.label.partition(":")[0] if base.label.startswith(("true", "false")) else ""
-            label = side or self.reading.name(xs[0]) + ", …" * (len(xs) > 1)
+            label = side or self.reading.name(xs[0]) + (", …" if len(xs) > 1 else "")
             return Arrow(base.source, base.target, "value", label, base.leftward)
         label = self.forward.brief(send[1]) or f"∂{self.reading.name(xs[0])}"
         kind, label = ("new", bold(f"{label} (new)")) if send[0] > before else ("gradient", label)
