@@ -60,7 +60,9 @@ class Forward:
         """The targets that get an ellipse of their own."""
         ys = {id(y): y for y in map(self.reading.resolve, self.program.targets)}.values()
         makers = [(y, self.program.producer(y)) for y in ys if self.home(y)]
-        return [y for y, op in makers if not is_input(op) and op not in self.program.unneeded][:MOST_RESULTS]
+        return [y for y, op in makers if not is_input(op) and op not in self.program.unneeded][
+            :MOST_RESULTS
+        ]
 
     # Boxes
 

@@ -99,7 +99,8 @@ def _given_names(ops: list[Any]) -> Iterator[tuple[int, str]]:
         if op.type == "Const" and scope in op_names:
             continue  # A number that was converted for an op, such as "mul/y".
         is_label = is_input(op) or (op.type == "Identity" and op.context is None)
-        if is_label or name in linecache.getline(op.origin[0].co_filename, op.origin[1]):
+        line = linecache.getline(op.origin[0].co_filename, op.origin[1])
+        if is_label or f'"{name}"' in line or f"'{name}'" in line:
             yield id(op.outputs[0]), op.name if op.type == "VarHandleOp" else name
 
 
