@@ -154,13 +154,10 @@ class Mirror:
         if sender is not None and is_loop_merge(sender):
             side = "true" if maker.type == "NextIteration" else "false"
             arrow.label = f"false: {arrow.label}" if arrow.label and side == "false" else side
-        elif (
-            sender is not None
-            and sender.type in CARRIERS
-            or is_input(maker)
-            and self.program.dims(x) != ()
-        ):
+        elif sender is not None and sender.type in CARRIERS:
             arrow.label = ""
+        if is_input(maker) and (self.program.dims(x) != () or self.group_of[maker].title):
+            arrow.label = ""  # The box that it points at says it.
         ends = [op.type for op in (sender, maker) if op is not None and not is_input(op)]
         arrow.leftward = "NextIteration" not in ends
         return arrow
