@@ -129,19 +129,26 @@ class Folding:
 
     def _fold_to_fit(self) -> list[Group]:
         deepest = max(map(len, self._paths.values()), default=0) - self._shared
-        has_frames = any(getattr(op, "context", None) for op in self.ops)
-        most_columns = _MOST_COLUMNS_WITH_FRAMES if has_frames else _MOST_COLUMNS
         groups = self._by_scope(math.inf, ())
         for depth in range(deepest, 0, -1):
+            has_frames = any(getattr(g.ops[0], "context", None) for g in groups if not g.title)
+            most_columns = _MOST_COLUMNS_WITH_FRAMES if has_frames else _MOST_COLUMNS
             if self._fits(groups) and self._columns(groups) <= most_columns:
                 break
-            groups = self._by_scope(depth, ())
+            groups = self._by_scope(depth, (), self._innermost_scopes())
         if self.options.focus is None:  # A focus on a repeat is there to open it.
             if not self._fits(groups) or self._columns(groups) > _MOST_COLUMNS:
                 groups = self._repeated_scopes(groups, self._fits(groups))
             if not self._fits(groups):
                 groups = self._repeated_lines(groups)
         return groups if self._fits(groups) else self._stretches(groups)
+
+    def _innermost_scopes(self) -> set[tuple[str, ...]]:
+        """The scopes with none inside them, less those of loops and branches."""
+        scopes = {tuple(path) for path in self._paths.values()}
+        outer = {scope[:length] for scope in scopes for length in range(len(scope))}
+        frames = {tuple(path) for op, path in self._paths.items() if getattr(op, "context", None)}
+        return {scope for scope in scopes - outer - frames if len(scope) > self._shared}
 
     def _fits(self, groups: list[Group]) -> bool:
         return len(groups) <= self.room and len(self._with_inputs(groups)) <= self.room
@@ -157,14 +164,16 @@ class Folding:
     def _read(self, op: Any) -> list[Any]:
         return [x for _, x in self.reading.operands[op]]
 
-    def _by_scope(self, depth: float, ops: Collection[Any]) -> list[Group]:
-        """A group for each scope at level `depth`, and one for each op above that level."""
+    def _by_scope(
+        self, depth: float, ops: Collection[Any], also: Collection[Any] = ()
+    ) -> list[Group]:
+        """A group for each scope at level `depth` or in `also`, and one for each other op."""
         groups: dict[Any, Group] = {}
         for op in ops or self.ops:
             if is_input(op):
                 continue
             path = self._paths.get(op, [])
-            if len(path) < self._shared + depth:
+            if len(path) < self._shared + depth and tuple(path) not in also:
                 groups[op] = Group([op])
                 continue
             scope = path[: self._shared + int(depth)]

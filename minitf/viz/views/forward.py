@@ -153,7 +153,7 @@ class Forward:
             lines.append(RULE)
         ops = [op for op in ops if op.type not in CARRIERS and not is_loop_merge(op)] or ops
         for op in ops[:MOST_ROWS]:
-            result = "" if reading.result(op) is None else reading.shown(op.outputs[0])
+            result = "" if reading.result(op) is None else reading.in_brief(op.outputs[0])
             lines.append(f"{bold(f'#{reading.number[op]}')}\t{reading.equation(op)}\t{result}")
             lines += [f"\t{note}" for note in self._broadcasts(op)]
         return lines + more_rows(len(ops))
@@ -208,7 +208,7 @@ class Forward:
         if len(xs) > 1:
             arrow.label = notation.counted(len(xs), "tensor")
         elif source.title and target is not None:
-            arrow.label = f"{self.reading.name(x)}\n{self.reading.shown(x)}"
+            arrow.label = f"{self.reading.name(x)}\n{self.reading.in_brief(x)}"
         elif type_of(op) == "Switch":
             value = self.brief(x) if x.value_index == 0 or x.outer is not None else ""
             arrow.label = ("false", "true")[x.value_index] + (f": {value}" if value else "")
@@ -258,11 +258,13 @@ def _chain(context: Any) -> list[Any]:
 
 def in_a_row(reading: Reading, tensors: list[Any]) -> str:
     """A few tensors, each with its value or shape."""
-    words = [
-        reading.name(x) if reading.is_literal(x) else reading.stated(reading.name(x), x, False)
-        for x in tensors[:3]
-    ]
-    words = [word.replace("  ", " ") for word in words]
+    words = []
+    for x in tensors[:3]:
+        name, brief = reading.name(x), reading.in_brief(x)
+        if reading.is_literal(x) or brief == "[ ]":
+            words.append(name)
+        else:
+            words.append(f"{name} = {brief}" if brief == reading.value(x) else f"{name} {brief}")
     return "   ".join(words + notation.rest(len(tensors), 3))
 
 

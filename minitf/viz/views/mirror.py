@@ -149,7 +149,7 @@ class Mirror:
         kind = "dead" if self.program.runs.get(id(g)) == [] else "gradient"
         arrow = Arrow(source, target, kind, self.forward.brief(g, or_shape=True), leftward=True)
         if sender is not None and self.group_of[sender].title:
-            arrow.label = f"∂{reading.name(x)}\n{reading.shown(g)}"
+            arrow.label = f"∂{reading.name(x)}\n{reading.in_brief(g)}"
             return arrow
         if sender is not None and is_loop_merge(sender):
             side = "true" if maker.type == "NextIteration" else "false"

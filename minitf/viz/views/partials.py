@@ -105,7 +105,7 @@ class Partials:
             badge, visit = bold(f"∂#{reading.number[op]}"), self.backward.last_visit[op]
             for i, g in self.sent_by(op)[:3][::-1]:
                 rule = f"{self._left_side(op, i)} {rules.in_names(reading, visit, i)}"
-                rows.append(f"{badge}\t{rule}\t{reading.shown(g)}")
+                rows.append(f"{badge}\t{rule}\t{reading.in_brief(g)}")
                 rows += [f"\t{note}" for note in self._sums(op, i)]
                 badge = ""
         answers = [

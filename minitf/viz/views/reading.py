@@ -18,6 +18,7 @@ from minitf.viz.views import notation
 from minitf.viz.views.names import CARRIERS, distinct_names, is_loop_merge, users_names
 
 _LONGEST_EXPRESSION = 44
+_LONGEST_IN_A_ROW = 16
 
 
 class Reading:
@@ -164,6 +165,11 @@ class Reading:
         if x.dtype.is_list:
             return "list"
         return self.value(x) or notation.shape(self.program.dims(x))
+
+    def in_brief(self, x: Any) -> str:
+        """The same, for a row among many: a long value gives way to its shape."""
+        text, dims = self.shown(x), self.program.dims(x)
+        return text if len(text) <= _LONGEST_IN_A_ROW or not dims else notation.shape(dims)
 
     def stated(self, left: str, x: Any, strong: bool = True) -> str:
         """`left`, followed by "= 49" or by a shape."""
