@@ -142,6 +142,11 @@ def test_a_run_shows_frames_iterations_and_dead_values():
     assert products == [*live, ("while", 3, True, None)]
 
 
+def test_an_exit_is_ready_only_on_the_last_trip():
+    steps = viz.trace(power, 5, 2, gradient=False)
+    assert {s.iteration for s in steps if any(op.type == "Exit" for op in s.ready)} == {3}
+
+
 def test_an_op_is_ready_only_after_its_control_input():
     with tf.Graph().as_default():
         x = tf.constant(2.0)

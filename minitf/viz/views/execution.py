@@ -16,6 +16,8 @@ from minitf.viz.views.options import Options
 from minitf.viz.views.reading import Reading
 from minitf.viz.views.stepping import Steps, chips, ends_of_steps, step_groups
 
+_LOOK_AHEAD = 60  # Instructions, among which ready ops are looked for.
+
 
 class RunSteps(Steps):
     """One scene for each instruction that a shown op ran as, after one for the start."""
@@ -70,12 +72,14 @@ class RunSteps(Steps):
     def ready(self, time: int) -> list[Any]:
         """The ops that could run next: they have not been passed, and all they wait for has."""
         reading, found = self.reading, []
-        for report in self.reports[time + 1 : time + 60]:
-            op = report.step.op
+        coming: dict[Any, Report] = {}
+        for report in self.reports[time + 1 : time + _LOOK_AHEAD]:
+            coming.setdefault(report.step.op, report)
+        for op, report in coming.items():
             inputs = [reading.program.producer(x) for _, x in reading.operands[op]]
             inputs = [other for other in inputs if other.type != "NextIteration"]
             needs = inputs + reading.waits_for(op)
-            is_due = report.ran and not self._has_passed(op, time) and op not in found
+            is_due = report.ran and not self._has_passed(op, time)
             if is_due and all(self._has_passed(other, time) for other in needs):
                 found.append(op)
         return found
