@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 INSTALL := $(BIN)/pip install --quiet --editable '.[dev]'
 NATIVE := $(shell find minitf_c -name '*.pyx' -o -name '*.pxd' -o -name '*.h') setup.py
 
-.PHONY: sanitize bench interop demo docs test lint build clean
+.PHONY: tutorials sanitize bench interop demo docs test lint build clean
 
 demo: build  ## Train on handwritten digits and write demo.html.
 	$(BIN)/minitf demo
@@ -18,6 +18,9 @@ lint: build
 	$(BIN)/cython-lint minitf_c
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+tutorials: build  ## Run the notebooks, and save their outputs and thumbnails.
+	$(BIN)/python tutorials/refresh.py
 
 docs: build  ## Rebuild the table of ops.
 	$(BIN)/python docs/make_ops_table.py docs/ops.md

@@ -1,0 +1,159 @@
+"""Checkers for the lessons on control dependencies, branches and loops."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from minitf import ops
+from minitf.autodiff.gradients import gradients
+from minitf.control_flow import while_loop
+from minitf.framework import Graph, Operation, errors, known_value
+from minitf.runtime.plan import Plan
+from minitf.runtime.resources import Resources
+from minitf.tutorial.checking import Wrong, close, exercise, given
+
+_MOST_INSTRUCTIONS = 2000
+_VERBS = {"ReadVariableOp": "read", "AssignVariableOp": "assign", "AssignAddVariableOp": "add"}
+
+
+def _ancestors(op: Operation) -> set[Operation]:
+    found, stack = set(), [op]
+    while stack:
+        op = stack.pop()
+        earlier = {x.op for x in op.inputs}.union(op.control_inputs) - found
+        found |= earlier
+        stack += earlier
+    return found
+
+
+def _read_behind(tensor: Any) -> Operation:
+    while tensor.op.type == "Identity":
+        tensor = tensor.op.inputs[0]
+    return tensor.op
+
+
+def _simulate(schedule: tuple[Operation, ...]) -> dict[Operation, float]:
+    """The variable's value after each op, if they ran in this order."""
+    value, after = 1.0, {}
+    for op in schedule:
+        if op.type != "ReadVariableOp":
+            value = float(np.asarray(known_value(op.inputs[1]))) + value * (
+                op.type == "AssignAddVariableOp"
+            )
+        after[op] = value
+    return after
+
+
+@exercise
+def ordering(answer: Callable[..., Any]) -> None:
+    """`answer(v)` returns reads of 1 and of 11, in every schedule that the edges allow."""
+    with Graph().as_default():
+        before, after = given(answer(ops.Variable(1.0)))
+    needed = {before.op, after.op} | _ancestors(before.op) | _ancestors(after.op)
+    effects = sorted((op for op in needed if op.type in _VERBS), key=lambda op: op.index)
+    if len(effects) > 6:
+        raise Wrong("Two reads and two writes are enough. Pass read_value=False to the writes.")
+    for schedule in itertools.permutations(effects):
+        if any(later in _ancestors(op) for op, later in itertools.combinations(schedule, 2)):
+            continue
+        values = [_simulate(schedule).get(_read_behind(y)) for y in (before, after)]
+        if values != [1, 11]:
+            raise Wrong(
+                f"Your edges allow the schedule {', '.join(_VERBS[op.type] for op in schedule)}, which gives {values}. "
+                "Only an op that is *made* inside a block waits, and a write that nothing waits for does not run."
+            )
+    if (edges := sum(len(op.control_inputs) for op in needed)) > 3:
+        raise Wrong(
+            f"That is safe, but has {edges} control edges. What waits for a waiting op waits for both."
+        )
+
+
+def _run(build: Callable[..., Any], value: Any) -> tuple[Any, list[tuple[str, bool]]]:
+    """The result for one input, and for each instruction its type and whether it ran."""
+    heard: list[tuple[str, bool]] = []
+
+    def listen(step: Any, ran: bool, *_: Any) -> None:
+        heard.append((step.type, ran))
+        if len(heard) > _MOST_INSTRUCTIONS:
+            raise TimeoutError
+
+    fed: Any = ops.constant(value)
+    with Graph().as_default():
+        x: Any = ops.placeholder(fed.dtype, [])
+        y = given(build(x))
+    try:
+        (result,) = Plan([x], [y], [], Resources(), passes=[]).run([fed], listen)
+    except errors.UnknownError:
+        raise Wrong(
+            "The loop never ends. An op that bypasses the Switch stays live after the last trip."
+        ) from None
+    if result is None:
+        raise Wrong(f"For {value} your result is dead. Merge both sides.")
+    return result.numpy(), heard
+
+
+@exercise
+def absolute(answer: Callable[..., Any]) -> None:
+    """|x| from Switch and Merge."""
+    for value in (3.0, -2.0):
+        result, heard = _run(answer, value)
+        if not {"Switch", "Merge"} <= {kind for kind, _ in heard}:
+            raise Wrong("Build it from a Switch and a Merge.")
+        if value > 0 and ("Neg", True) in heard:
+            raise Wrong(
+                f"For x = {value:g} the negation still runs. It must read the Switch's output, not x."
+            )
+        if result != abs(value):
+            raise Wrong(
+                f"For x = {value:g} you get {result:g}. A Switch returns its false side first."
+            )
+
+
+@exercise
+def countdown(answer: Callable[..., Any]) -> None:
+    """Subtract 3 for as long as that leaves 0 or more."""
+    for start in (2, 3, 11):
+        result, heard = _run(answer, start)
+        if result != start % 3:
+            raise Wrong(
+                f"From {start} you end at {result}, not at {start % 3}. Exit takes the false side."
+            )
+        if heard.count(("NextIteration", True)) != start // 3:
+            raise Wrong(
+                f"From {start} the value should go through NextIteration {start // 3} times."
+            )
+
+
+@exercise
+def four_trips(answer: dict[str, Any]) -> None:
+    """The pops, ∂x and ∂w of `h = h * w`, four times from x = 5 with w = 2."""
+    with Graph().as_default():
+        x, w = ops.constant(5.0), ops.constant(2.0)
+        slopes = gradients(
+            while_loop(lambda i, _: i < 4, lambda i, h: (i + 1, h * w), (0, x))[1], [x, w]
+        )
+    pops: list[float] = []
+
+    def listen(step: Any, ran: bool, outputs: list[Any], _: int) -> None:
+        if ran and step.type == "TensorListPopBack":
+            pops.append(float(outputs[1]))
+
+    want = Plan([], slopes, [], Resources(), passes=[]).run([], listen)
+    if close(answer["pops"], pops[::-1]):
+        raise Wrong(
+            "That is the order of the pushes. Which trip does the backward loop undo first?"
+        )
+    if not close(answer["pops"], pops):
+        raise Wrong(
+            "The pops are off. What is saved is the h that goes *into* Mul, once for each trip."
+        )
+    if not close(answer["dx"], want[0]):
+        raise Wrong("∂x is off. Each backward trip multiplies the gradient by w.")
+    if not close(answer["dw"], want[1]):
+        raise Wrong(
+            "∂w is off. It is a sum over the trips, of the gradient so far times the popped value."
+        )
