@@ -126,12 +126,11 @@ def seed_for(y: Tensor, weights: Any) -> Tensor | None:
 def no_gradient(op: Node) -> LookupError:
     """The error for an op that a gradient must pass, and that has no rule."""
     cause = LookupError(
-        "it has no gradient.\nGive it one with tf.RegisterGradient or tf.custom_gradient, "
+        f"it has no gradient.\nGive it a rule, with @{op.type}.gradient or tf.RegisterGradient, "
         "or put tf.stop_gradient after it."
     )
-    return LookupError(
-        messages.explain(cause, f"{op.type} '{getattr(op, 'name', '')}'", (), op.origin)
-    )
+    label = f"{op.type} '{op.name}'" if isinstance(op, Operation) else op.type
+    return LookupError(messages.explain(cause, label, (), op.origin))
 
 
 class GraphTraversal(Traversal):

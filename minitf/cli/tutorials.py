@@ -24,14 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _course() -> Path:
     """Beside the package in a checkout, and else where pip put it."""
-    installed = (Path(str(file.locate())) for file in importlib.metadata.files("minitf") or ())
     checkout = Path(__file__).parents[2] / "tutorials"
-    first = next(checkout.glob("01_*.ipynb"), None) or next(
-        (f for f in installed if f.match("01_*.ipynb")), None
-    )
-    if first is None:
-        raise UsageError("This installation has no notebooks. Install minitf again.")
-    return first.parent.resolve()
+    if any(checkout.glob("01_*.ipynb")):
+        return checkout
+    for file in importlib.metadata.files("minitf") or ():
+        if file.match("01_*.ipynb"):
+            return Path(str(file.locate())).parent.resolve()
+    raise UsageError("This installation has no notebooks. Install minitf again.")
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -7,6 +7,7 @@ written once for both modes.
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from minitf_c.node import users_line
 
 if TYPE_CHECKING:
     from minitf.framework.op_def import OpDef
+
+_NO_CHANGE = nullcontext()
 
 
 def apply(op_def: OpDef, inputs: tuple[Any, ...], attrs: dict[str, Any], name: str | None) -> Any:
@@ -56,6 +59,12 @@ def graph_of(inputs: Any) -> Graph | None:
             raise ValueError(foreign(x))
         found = x.graph
     return found or default
+
+
+def beside(x: Any) -> AbstractContextManager[Any]:
+    """A `with` block in which even an op without inputs follows `x` into its graph."""
+    graph = graph_of([x]) if type(x) is GraphTensor else None
+    return _NO_CHANGE if graph is None else graph.as_default()
 
 
 def _as_tensors(

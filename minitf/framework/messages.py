@@ -26,7 +26,9 @@ def describe_origin(origin: Origin) -> str:
     """The user's line, as in "lesson3.py:14: h = images @ w"."""
     path, number = origin[0].co_filename, origin[1]
     source = linecache.getline(path, number).strip()
-    return f"{os.path.basename(path)}:{number}" + (f": {source}" if source else "")
+    in_notebook = "ipykernel" in os.path.basename(os.path.dirname(path))  # The name is a hash.
+    place = f"line {number} of a cell" if in_notebook else f"{os.path.basename(path)}:{number}"
+    return place + (f": {source}" if source else "")
 
 
 def describe_tensor(tensor: Any) -> str:

@@ -26,6 +26,7 @@ from minitf.framework import (
     dtypes,
     known_value,
 )
+from minitf.framework.apply import beside
 from minitf.framework.conversion import first_tensor, to_eager
 from minitf.framework.modes import require_graph
 from minitf.ops.elementwise import define_elementwise
@@ -171,13 +172,15 @@ OnesLike = define_elementwise("OnesLike", "x", np.ones_like, accepts=_ARRAYS, di
 def zeros_like(input: Any, dtype: Any = None, name: str | None = None) -> Tensor:
     """Zeros in the shape of `input`, and in its dtype unless another is given."""
     x = convert_to_tensor(input)
-    return zeros(ops.shape_of(x), dtype or x.dtype, name or "zeros_like")
+    with beside(x):
+        return zeros(ops.shape_of(x), dtype or x.dtype, name or "zeros_like")
 
 
 def ones_like(input: Any, dtype: Any = None, name: str | None = None) -> Tensor:
     """Ones in the shape of `input`, and in its dtype unless another is given."""
     x = convert_to_tensor(input)
-    return ones(ops.shape_of(x), dtype or x.dtype, name or "ones_like")
+    with beside(x):
+        return ones(ops.shape_of(x), dtype or x.dtype, name or "ones_like")
 
 
 def _steps(start: Any, limit: Any, delta: Any) -> int:

@@ -29,6 +29,7 @@ from minitf.framework import (
     dtypes,
     known_ints,
 )
+from minitf.framework.apply import beside
 from minitf.ops.elementwise import unbroadcast
 from minitf.ops.windows import Window, copy_of, view_as
 
@@ -91,11 +92,16 @@ Size = define_op(
 )
 
 
+def _known(x: Tensor, answer: Any, dtype: Any, name: str) -> Tensor:
+    with beside(x):
+        return ops.constant(answer, dtype, name=name)
+
+
 def shape(input: Any, out_type: Any = dtypes.int32, name: str | None = None) -> Tensor:
     """The shape as a tensor, with the sizes that `input.shape` may leave open until the run."""
     x = convert_to_tensor(input)
     if isinstance(x, GraphTensor) and x.shape.is_fully_defined():
-        return ops.constant(x.dims, out_type, name=name or "Shape")
+        return _known(x, x.dims, out_type, name or "Shape")
     return Shape(x, out_type=as_dtype(out_type), name=name)
 
 
@@ -107,14 +113,14 @@ def shape_of(x: Tensor) -> Any:
 def rank(input: Any, name: str | None = None) -> Tensor:
     """The number of axes, as a tensor."""
     x = convert_to_tensor(input)
-    return ops.constant(x.shape.rank, name=name or "Rank") if x.shape else Rank(x, name=name)
+    return _known(x, x.ndim, dtypes.int32, name or "Rank") if x.shape else Rank(x, name=name)
 
 
 def size(input: Any, out_type: Any = dtypes.int32, name: str | None = None) -> Tensor:
     """The number of elements, as a tensor."""
     x = convert_to_tensor(input)
     if x.shape.is_fully_defined():
-        return ops.constant(x.shape.num_elements(), out_type, name=name or "Size")
+        return _known(x, x.shape.num_elements(), out_type, name or "Size")
     return Size(x, out_type=as_dtype(out_type), name=name)
 
 

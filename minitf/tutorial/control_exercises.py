@@ -21,7 +21,8 @@ _VERBS = {"ReadVariableOp": "read", "AssignVariableOp": "assign", "AssignAddVari
 
 
 def _ancestors(op: Operation) -> set[Operation]:
-    found, stack = set(), [op]
+    found: set[Operation] = set()
+    stack = [op]
     while stack:
         op = stack.pop()
         earlier = {x.op for x in op.inputs}.union(op.control_inputs) - found
@@ -63,12 +64,14 @@ def ordering(answer: Callable[..., Any]) -> None:
         values = [_simulate(schedule).get(_read_behind(y)) for y in (before, after)]
         if values != [1, 11]:
             raise Wrong(
-                f"Your edges allow the schedule {', '.join(_VERBS[op.type] for op in schedule)}, which gives {values}. "
-                "Only an op that is *made* inside a block waits, and a write that nothing waits for does not run."
+                f"Your edges allow the schedule {', '.join(_VERBS[op.type] for op in schedule)},"
+                f" which gives {values}. Only an op that is *made* inside a block waits, and a"
+                " write that nothing waits for does not run."
             )
     if (edges := sum(len(op.control_inputs) for op in needed)) > 3:
         raise Wrong(
-            f"That is safe, but has {edges} control edges. What waits for a waiting op waits for both."
+            f"That is safe, but has {edges} control edges. What waits for a waiting op waits for"
+            " both."
         )
 
 
@@ -105,7 +108,8 @@ def absolute(answer: Callable[..., Any]) -> None:
             raise Wrong("Build it from a Switch and a Merge.")
         if value > 0 and ("Neg", True) in heard:
             raise Wrong(
-                f"For x = {value:g} the negation still runs. It must read the Switch's output, not x."
+                f"For x = {value:g} the negation still runs. It must read the Switch's output,"
+                " not x."
             )
         if result != abs(value):
             raise Wrong(

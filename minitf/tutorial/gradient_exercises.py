@@ -46,7 +46,8 @@ def unbroadcast(answer: Callable[..., Any]) -> None:
             raise Wrong(f"{case}, your result has shape {got.shape}. {hint}")
         if not close(got, want):
             raise Wrong(
-                f"{case}, the shape is right and the values are not. Every copy sends its whole gradient back."
+                f"{case}, the shape is right and the values are not. Every copy sends its whole"
+                " gradient back."
             )
 
 
@@ -59,11 +60,13 @@ def fold_back(answer: Callable[..., Any]) -> None:
         got, case = given(answer(g.copy(), width)), f"For {size} elements and a width of {width}"
         if close(got, g[width:-width], 1e-12):
             raise Wrong(
-                f"{case}: you drop the border's gradients. They belong to the elements that were mirrored."
+                f"{case}: you drop the border's gradients. They belong to the elements that were"
+                " mirrored."
             )
         if not close(got, _pull_back(pad, g, np.zeros(size))[0], 1e-12):
             raise Wrong(
-                f"{case}, g = {g} should not give {np.asarray(got)}. Pad tf.range({size}) to see where each place came from."
+                f"{case}, g = {g} should not give {np.asarray(got)}. Pad tf.range({size}) to see"
+                " where each place came from."
             )
 
 
@@ -77,12 +80,14 @@ def first_layer(answer: Callable[..., Any]) -> None:
         got = given(answer(x, np.maximum(x @ w1 + b1, 0), w2, g))
     except ValueError as error:
         raise Wrong(
-            f"Some shapes do not fit: {error}\nA product's gradient needs the other factor, transposed."
+            f"Some shapes do not fit: {error}\nA product's gradient needs the other factor,"
+            " transposed."
         ) from None
     for name, mine, right, linear in zip(["∂W1", "∂b1"], got, want, unmasked, strict=True):
         if np.shape(mine) != right.dims:
             raise Wrong(
-                f"{name} has shape {np.shape(mine)}, but a gradient has the shape of its tensor, {right.dims}."
+                f"{name} has shape {np.shape(mine)}, but a gradient has the shape of its tensor,"
+                f" {right.dims}."
             )
         if close(mine, linear):
             raise Wrong(
@@ -103,9 +108,7 @@ def softplus(answer: Callable[..., Any]) -> None:
         x, np.asarray(answer(ops.constant(x))), np.asarray(ops.softplus(x))
     ):
         if not close(value, right):
-            hint = " exp overflows there; NumPy has a function for log(exp(a) + exp(b))." * (
-                point == 1000
-            )
+            hint = "" if np.isfinite(value) else " exp overflows there. Look up np.logaddexp."
             raise Wrong(f"At x = {point:g} the value is {value:g}, and should be {right:g}.{hint}")
     if not np.isfinite(given(slope)).all():
         raise Wrong("The gradient is not finite at x = ±1000. Can you write it without a bare exp?")
@@ -147,7 +150,8 @@ def repair_nan(answer: Callable[..., Any]) -> None:
         or _repaired(answer, [4], np.log([4]), [0.25]).any()
     ):
         raise Wrong(
-            "The gradient is still wrong at x = -1, 0 or 1. Masking the output of Log is not enough: what goes in?"
+            "The gradient is still wrong at x = -1, 0 or 1. Masking the output of Log is not"
+            " enough: what goes in?"
         )
 
 
@@ -156,5 +160,6 @@ def repair_zero(answer: Callable[..., Any]) -> None:
     """log(sigmoid(x))."""
     if _repaired(answer, [0, 20], [-np.log(2), 0], [0.5, np.exp(-20)]).any():
         raise Wrong(
-            "At x = 20 the slope should be 2e-09. In float32 sigmoid(20) is exactly 1: find a form that never computes it."
+            "At x = 20 the slope should be 2e-09. In float32 sigmoid(20) is exactly 1: find a form"
+            " that never computes it."
         )

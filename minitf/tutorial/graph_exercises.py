@@ -24,18 +24,21 @@ def needed_ops(answer: dict[str, Any]) -> None:
         run, listed = {step.op.name for step in steps if step.op}, set(answer.get(name, ())) - {"x"}
         if extra := sorted(listed - run):
             raise Wrong(
-                f"Fetching {name} does not run {extra[0]}. Is there a path of arrows from it to {name}?"
+                f"Fetching {name} does not run {extra[0]}. Is there a path of arrows from it to"
+                f" {name}?"
             )
         if run - listed:
             raise Wrong(
-                f"Fetching {name} runs more than that. Start with {name}, and follow its inputs back to x."
+                f"Fetching {name} runs more than that. Start with {name}, and follow its inputs"
+                " back to x."
             )
 
 
 @exercise
 def neuron(answer: tuple[float, float]) -> None:
     """∂w and ∂b of tanh(w * 2 + b) at w = 0.5, b = -1."""
-    want = viz.trace(lambda w, b: ops.tanh(w * 2 + b), 0.5, -1).gradients
+    steps: Any = viz.trace(lambda w, b: ops.tanh(w * 2 + b), 0.5, -1)
+    want = steps.gradients
     w, b = answer
     if not close(b, want["b"], 1e-2):
         raise Wrong("∂b is off. What goes into tanh here, and how steep is tanh at that point?")
@@ -63,7 +66,8 @@ def pending_counts(answer: dict[str, int]) -> None:
     for name, consumers in _CONSUMERS.items():
         if answer.get(name) == len(consumers) != counts[name]:
             raise Wrong(
-                f"{name} does have {len(consumers)} consumers, but one gradient comes back along each *edge*."
+                f"{name} does have {len(consumers)} consumers, but one gradient comes back along"
+                " each *edge*."
             )
         if answer.get(name) != counts[name]:
             raise Wrong(

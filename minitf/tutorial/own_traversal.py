@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable
-from typing import Any
 
 from minitf import ops
 from minitf.autodiff.gradients import gradients
@@ -60,8 +59,9 @@ def _compare(
     yours: list[Operation] = []
     (want,) = gradients(y, x, observer=lambda event, op, *_: event == "rule" and real.append(op))  # type: ignore[func-returns-value]
     consumers: dict[Operation, list[Operation]] = {op: [] for op in real}
-    for op, source in ((op, tensor.op) for op in real for tensor in op.inputs):
-        consumers.setdefault(source, []).append(op)
+    for op in real:
+        for tensor in op.inputs:
+            consumers.setdefault(tensor.op, []).append(op)
     done: set[Operation] = set()
 
     def wrong(hint: str) -> Wrong:
@@ -79,7 +79,8 @@ def _compare(
             raise wrong(f"{op.name} is visited twice. Wait until all of its gradients are there.")
         if late := [other.name for other in consumers.get(op, ()) if other not in done]:
             raise wrong(
-                f"{op.name} is visited before its consumer {late[0]}. Queue an op only when its count is 0."
+                f"{op.name} is visited before its consumer {late[0]}. Queue an op only when its"
+                " count is 0."
             )
         done.add(op)
         return chain_rule(op, g)
@@ -95,5 +96,6 @@ def _compare(
     mine, its = session.run([given(got), want])
     if not close(mine, its):
         raise wrong(
-            f"your gradient is {mine:.4g}, and it should be {its:.4g}. When two gradients reach one tensor, they add up."
+            f"your gradient is {mine:.4g}, and it should be {its:.4g}. When two gradients reach one"
+            " tensor, they add up."
         )

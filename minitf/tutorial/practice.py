@@ -74,7 +74,8 @@ def resume(answer: Callable[..., Any]) -> None:
         whole, resumed = run(5, None, folder)[0], run(3, run(2, None, folder)[1], folder)[0]
     if resumed != whole:
         raise Wrong(
-            f"Five steps end at w = {whole:.4f}, but two and then three end at {resumed:.4f}. What else has a memory?"
+            f"Five steps end at w = {whole:.4f}, but two and then three end at {resumed:.4f}. What"
+            " else has a memory?"
         )
 
 
@@ -91,5 +92,6 @@ def one_multiplication(answer: Callable[..., Any]) -> None:
     if len(plan.steps) > 1:
         left = ", ".join(step.type for step in plan.steps)
         raise Wrong(
-            f"The plan still has {left}. An op folds only if *all* its inputs are constant, and Python groups from the left."
+            f"The plan still has {left}. An op folds only if *all* its inputs are constant, and"
+            " Python groups from the left."
         )

@@ -50,3 +50,10 @@ def test_a_long_graph_is_freed_without_recursion():
     del graph, x
     gc.collect()
     assert watcher() is None
+
+
+def test_ops_that_know_their_answer_from_a_shape_follow_their_input_into_its_graph():
+    with tf.Graph().as_default() as graph:
+        x = tf.constant([1.0, 2.0])
+    made = [f(x) for f in (tf.zeros_like, tf.ones_like, tf.shape, tf.rank, tf.size)]
+    assert all(tensor.graph is graph for tensor in made)
