@@ -153,6 +153,10 @@ class Concrete:
         return format(self.numpy(), spec)
 
 
+# Set on a few tensors: `assign` on a variable's slice; by Keras, padding and a probability's logits.
+_NOTES = ("assign", "_keras_mask", "_sigmoid_of", "_softmax_of")
+
+
 class Tensor(Operand):
     """An array of one dtype that never changes: eager, or part of a graph."""
 
@@ -166,7 +170,7 @@ class Tensor(Operand):
 class EagerTensor(native.NativeTensor, Concrete, Tensor):
     """A tensor that holds its value."""
 
-    __slots__ = ("assign",)  # Set on a slice of a variable.
+    __slots__ = _NOTES
     __hash__ = None  # type: ignore[assignment]
     device = "/job:localhost/replica:0/task:0/device:CPU:0"
 
@@ -220,7 +224,7 @@ class GraphTensor(Tensor):
     outside into that context, `outer` is that tensor.
     """
 
-    __slots__ = ("assign", "context", "dtype", "known", "op", "outer", "shape", "value_index")
+    __slots__ = (*_NOTES, "context", "dtype", "known", "op", "outer", "shape", "value_index")
 
     def __init__(self, op: Operation, index: int, dtype: DType, shape: TensorShape) -> None:
         self.op, self.value_index, self.dtype, self.shape = op, index, dtype, shape

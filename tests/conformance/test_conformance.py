@@ -18,6 +18,7 @@ GROUPS = [
     "eager",
     "function",
     "train",
+    "layers",
     "pitfalls",
 ]
 

@@ -1,0 +1,36 @@
+"""What to say when a program asks for a TensorFlow name that minitf lacks."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known name most like `name`, or "" if there is none."""
+    import difflib
+
+    by_lower_case = {other.lower(): other for other in sorted(known) if other[:1] != "_"}
+    found = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.4)
+    return f" The nearest name is '{by_lower_case[found[0]]}'." if found else ""
+
+
+def missing_name(module: str, name: str, hint: str = "") -> AttributeError:
+    """The error for `module.name`."""
+    message = f"module '{module}' has no attribute '{name}'"
+    if name.startswith("_"):
+        return AttributeError(message)
+    hint = hint or nearest(name, getattr(sys.modules[module], "__all__", dir(sys.modules[module])))
+    return AttributeError(
+        f"{message}: minitf has only a part of TensorFlow, and lacks this name.{hint}"
+    )
+
+
+def explain_missing(module: str) -> Callable[[str], Any]:
+    """A `__getattr__` for a namespace, which Python calls for the names that it does not find."""
+
+    def __getattr__(name: str) -> Any:
+        raise missing_name(module, name)
+
+    return __getattr__

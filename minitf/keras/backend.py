@@ -1,0 +1,86 @@
+"""`keras.backend`: the few helpers and short op names that lessons use as `K`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from minitf import ops
+from minitf.framework import GraphTensor, executing_eagerly
+from minitf.framework.missing import explain_missing
+from minitf.keras.engine.loss_functions import EPSILON
+from minitf.keras.engine.naming import name_counts
+from minitf.ops import abs, cast, exp, log, maximum, random_normal, reshape, shape, sqrt, square
+
+__all__ = [
+    "abs",
+    "backend",
+    "cast",
+    "clear_session",
+    "clip",
+    "epsilon",
+    "eval",
+    "exp",
+    "floatx",
+    "get_value",
+    "image_data_format",
+    "int_shape",
+    "log",
+    "maximum",
+    "mean",
+    "random_normal",
+    "reshape",
+    "set_value",
+    "shape",
+    "sqrt",
+    "square",
+    "sum",
+]
+__getattr__ = explain_missing(__name__)
+
+clip, mean, sum = ops.clip_by_value, ops.reduce_mean, ops.reduce_sum
+
+
+def clear_session() -> None:
+    """Start the numbering of layers' names again."""
+    name_counts.clear()
+
+
+def backend() -> str:
+    """The name of the ops' API, which lessons check."""
+    return "tensorflow"
+
+
+def epsilon() -> float:
+    """The small number that keeps probabilities away from 0 and 1."""
+    return EPSILON
+
+
+def floatx() -> str:
+    """The default dtype of layers."""
+    return "float32"
+
+
+def image_data_format() -> str:
+    """Where layers expect the channels of an image."""
+    return "channels_last"
+
+
+def int_shape(x: Any) -> tuple[int | None, ...]:
+    """The static shape, as a tuple."""
+    return tuple(x.shape)
+
+
+def get_value(x: Any) -> Any:
+    """The value of a tensor or variable, for NumPy. In a graph it needs a default session."""
+    in_graph = isinstance(x, (GraphTensor, ops.Variable)) and not executing_eagerly()
+    return x.eval() if in_graph else np.asarray(x)[()]
+
+
+eval = get_value
+
+
+def set_value(x: Any, value: Any) -> None:
+    """Assign to a variable."""
+    x.assign(np.asarray(value, x.dtype.name))

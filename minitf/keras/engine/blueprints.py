@@ -1,0 +1,181 @@
+"""Describe layers, losses and optimizers as plain data, and make them again from it.
+
+A description only *names* classes and functions. A name is looked up among Keras's own and among
+those that the caller hands over, and never imported, so a file cannot bring code with it.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from minitf import nn
+from minitf.framework import DType, Operand, TensorShape, nest
+from minitf.keras import (
+    activations,
+    constraints,
+    initializers,
+    layers,
+    losses,
+    metrics,
+    optimizers,
+    regularizers,
+)
+from minitf.keras.engine.model import Model
+from minitf.keras.engine.sequential import Sequential
+from minitf.keras.engine.symbolic import KerasTensor
+from minitf.keras.layers.core import Operator
+
+_NAMESPACES = (
+    nn,
+    activations,
+    constraints,
+    initializers,
+    layers,
+    losses,
+    metrics,
+    optimizers,
+    optimizers.schedules,
+    regularizers,
+)
+_BUILT_IN = {
+    f"{space.__name__.rpartition('.')[2]}.{name}": getattr(space, name)
+    for space in _NAMESPACES
+    for name in space.__all__
+    if name != "get"
+} | {"models.Sequential": Sequential, "layers.Operator": Operator}
+
+
+def _name_of(item: Any) -> str:
+    for name, known in _BUILT_IN.items():
+        if known is item:
+            return name
+    if item.__name__ == "<lambda>":
+        return f"<lambda> of line {item.__code__.co_firstlineno}"
+    return item.__name__
+
+
+class Describer:
+    """Turns objects into data. An object that is met twice is described once, and numbered."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[int, int] = {}
+        self._kept: list[Any] = []  # So that no id is used again.
+
+    def describe(self, item: Any) -> Any:
+        """`item` as numbers, strings, arrays, lists and dicts."""
+        if item is None or isinstance(item, (bool, int, float, str, np.ndarray)):
+            return item
+        if isinstance(item, np.generic):
+            return item.item()
+        if isinstance(item, Operand):
+            return np.asarray(item)
+        if isinstance(item, DType):
+            return item.name
+        if isinstance(item, list):
+            return [self.describe(part) for part in item]
+        if isinstance(item, (tuple, TensorShape)):
+            return {"tuple": self.describe(list(item))}
+        if isinstance(item, dict):
+            return {"dict": [self.describe(list(pair)) for pair in item.items()]}
+        if isinstance(item, slice):
+            return {"slice": self.describe([item.start, item.stop, item.step])}
+        if item is Ellipsis:
+            return {"ellipsis": True}
+        if isinstance(item, KerasTensor):
+            return {"tensor": self._numbers[id(item)]}
+        if hasattr(item, "__name__"):
+            return {"name": _name_of(item)}
+        return self._object(item)
+
+    def _number(self, item: Any) -> int:
+        self._numbers[id(item)] = len(self._kept)
+        self._kept.append(item)
+        return self._numbers[id(item)]
+
+    def _object(self, item: Any) -> dict[str, Any]:
+        if id(item) in self._numbers:
+            return {"same": self._numbers[id(item)]}
+        if not hasattr(item, "get_config"):
+            raise TypeError(
+                f"{item!r:.60} cannot be saved, as it has no get_config().\nUse save_weights."
+            )
+        if type(item) is Model and item._network is not None:
+            described = self._network(item)
+        else:
+            described = {"class": _name_of(type(item)), "config": self.describe(item.get_config())}
+        return {**described, "id": self._number(item)}
+
+    def _network(self, model: Model) -> dict[str, Any]:
+        network = model._network
+        entries = [
+            {"shape": x.shape.dims, "dtype": x.dtype.name, "name": x.name, "id": self._number(x)}
+            for x in nest.flatten(network.inputs)
+        ]
+        calls = []
+        for node in network.nodes:
+            # A model inside this one may share its stand-ins, and number them for itself.
+            outer = {id(x): self._numbers[id(x)] for x in self._kept if type(x) is KerasTensor}
+            layer = self.describe(node.layer)
+            self._numbers.update(outer)
+            arguments = self.describe([node.args, node.kwargs])
+            results = [self._number(y) for y in nest.flatten(node.outputs)]
+            calls.append({"layer": layer, "arguments": arguments, "results": results})
+        ends = self.describe([network.inputs, network.outputs])
+        return {"network": model.name, "entries": entries, "calls": calls, "ends": ends}
+
+
+class Maker:
+    """Undoes a `Describer`. `custom_objects` are the user's classes and functions, by name."""
+
+    def __init__(self, custom_objects: dict[str, Any]) -> None:
+        self._known = {**_BUILT_IN, **custom_objects}
+        self._made: dict[int, Any] = {}
+
+    def make(self, data: Any) -> Any:
+        """A new object like the one that `data` describes."""
+        if isinstance(data, list):
+            return [self.make(part) for part in data]
+        if not isinstance(data, dict):
+            return data
+        if "id" in data:
+            self._made[data["id"]] = self._object(data)
+            return self._made[data["id"]]
+        ((kind, content),) = data.items()
+        makers: dict[str, Any] = {
+            "tuple": tuple,
+            "dict": dict,
+            "slice": lambda parts: slice(*parts),
+            "ellipsis": lambda _: ...,
+            "tensor": self._made.__getitem__,
+            "same": self._made.__getitem__,
+            "name": self._look_up,
+        }
+        return makers[kind](self.make(content))
+
+    def _look_up(self, name: str) -> Any:
+        if name not in self._known:
+            raise ValueError(
+                f"The model uses '{name}', and a saved model holds no code.\n"
+                f"Hand it over: load_model(path, custom_objects={{'{name}': ...}})."
+            )
+        return self._known[name]
+
+    def _object(self, data: dict[str, Any]) -> Any:
+        if "class" in data:
+            kind, config = self._look_up(data["class"]), self.make(data["config"])
+            if not isinstance(kind, type):
+                raise ValueError(f"The file is damaged: '{data['class']}' is not a class.")
+            return kind.from_config(config) if hasattr(kind, "from_config") else kind(**config)
+        for entry in data["entries"]:
+            self._made[entry["id"]] = layers.Input(
+                batch_shape=entry["shape"], dtype=entry["dtype"], name=entry["name"]
+            )
+        for call in data["calls"]:
+            layer = self.make(call["layer"])
+            if not isinstance(layer, layers.Layer):
+                raise ValueError(f"The file is damaged: {layer!r:.60} is not a layer.")
+            args, kwargs = self.make(call["arguments"])
+            self._made.update(zip(call["results"], nest.flatten(layer(*args, **kwargs))))
+        return Model(*self.make(data["ends"]), name=data["network"])

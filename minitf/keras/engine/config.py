@@ -1,0 +1,29 @@
+"""Objects that remember how they were made, so that a saved model can make them again."""
+
+from __future__ import annotations
+
+import inspect
+from types import SimpleNamespace
+from typing import Any
+
+
+class Configurable:
+    """Keeps the arguments of its constructor. `get_config` gives them back by name."""
+
+    _made_with: SimpleNamespace
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        """Take note of the arguments before any `__init__` sees them."""
+        self = super().__new__(cls)
+        self._made_with = SimpleNamespace(args=args, kwargs=kwargs)
+        return self
+
+    def get_config(self) -> dict[str, Any]:
+        """The arguments that would make this object again."""
+        names = list(inspect.signature(type(self).__init__).parameters)[1:]
+        return {**dict(zip(names, self._made_with.args)), **self._made_with.kwargs}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Any:
+        """A new object from what `get_config` gave."""
+        return cls(**config)

@@ -1,0 +1,318 @@
+"""`Layer`: a function with weights, which it makes when it first sees the shape of its input.
+
+>>> class Scale(Layer):
+...     def build(self, input_shape):
+...         self.scale = self.add_weight("scale", input_shape[-1:], initializer="ones")
+...     def call(self, x):
+...         return x * self.scale
+>>> layer = Scale()
+>>> layer(ops.ones([2, 3])).shape.as_list(), layer.count_params()
+([2, 3], 3)
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+import re
+import threading
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from minitf import ops
+from minitf.framework import (
+    GraphTensor,
+    Operand,
+    Tensor,
+    TensorShape,
+    TensorSpec,
+    as_dtype,
+    convert_to_tensor,
+    errors,
+    init_scope,
+    name_scope,
+    nest,
+)
+from minitf.keras import regularizers
+from minitf.keras.engine import symbolic
+from minitf.keras.engine.config import Configurable
+from minitf.keras.engine.naming import snake_case, unique_name
+from minitf.keras.engine.tensors import as_inputs, mask_of, shapes_of
+from minitf.keras.engine.weights import WeightHolder, count_numbers
+from minitf_c.dispatch import current_graph
+
+
+class _Calls(threading.local):
+    """What the layer calls that are under way pass down to the layers inside them."""
+
+    training: Any = None
+    depth = 0
+
+
+_calls = _Calls()
+_layers_with_losses: weakref.WeakSet[Layer] = weakref.WeakSet()
+
+
+@contextlib.contextmanager
+def training_mode(training: Any) -> Iterator[None]:
+    """Give `training` to every layer that is called in this block without a value of its own."""
+    before, _calls.training = _calls.training, training
+    try:
+        yield
+    finally:
+        _calls.training = before
+
+
+@functools.lru_cache(maxsize=1024)
+def _parameters(method: Any) -> list[str]:
+    return list(inspect.signature(method).parameters)[1:]
+
+
+class Layer(WeightHolder, Configurable):
+    """The base of all layers. A subclass makes its weights in `build`, and computes in `call`.
+
+    `input_shape` and its kin tell a `Sequential` model what its first layer takes.
+    """
+
+    built = False
+    supports_masking = False  # Whether its output has the same padding as its input.
+    _building = False
+    _first_call: Any = None  # A TensorSpec for each input, and one for each output.
+    _nodes: tuple[symbolic.Node, ...] = ()
+    _losses: tuple[Any, ...] = ()
+
+    def __init__(
+        self,
+        *,
+        name: str | None = None,
+        trainable: bool = True,
+        dtype: Any = None,
+        activity_regularizer: Any = None,
+        input_shape: Any = None,
+        input_dim: int | None = None,
+        batch_input_shape: Any = None,
+        weights: Any = None,
+    ) -> None:
+        self.name = name or unique_name(snake_case(type(self).__name__))
+        self.dtype = as_dtype(dtype or "float32").name
+        self._trainable = trainable
+        self.activity_regularizer = regularizers.get(activity_regularizer)
+        if input_dim is not None and input_shape is None:
+            input_shape = (input_dim,)
+        self._declared_shape = batch_input_shape if input_shape is None else (None, *input_shape)
+        self._first_weights = weights
+
+    def __init_subclass__(cls) -> None:
+        """Make `build` set `built`, so that a layer that was built by hand is not built again."""
+        if (build := vars(cls).get("build")) is None:
+            return
+
+        @functools.wraps(build)
+        def build_and_note(self: Layer, *args: Any, **kwargs: Any) -> None:
+            build(self, *args, **kwargs)
+            self.built = True
+
+        cls.build = build_and_note  # type: ignore[method-assign, assignment]
+
+    def build(self, input_shape: Any) -> None:
+        """Make the weights. It runs once, before the first `call`."""
+        self.built = True
+
+    def call(self, *args: Any, **kwargs: Any) -> Any:
+        """Compute. A parameter called `training` or `mask` is filled in if it is left out."""
+        raise NotImplementedError(f"{type(self).__name__} needs a `call` method.")
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Build if need be, and `call`, in a name scope of the layer's name."""
+        if self.name is None:
+            raise RuntimeError(f"{type(self).__name__}.__init__ must call super().__init__().")
+        if not args and (first := _parameters(type(self).call)[0]) in kwargs:
+            args = (kwargs.pop(first),)
+        if not (args and isinstance(args[0], Tensor)) and symbolic.stand_ins([args, kwargs]):
+            self._nodes += (symbolic.record_call(self, args, kwargs),)
+            return self._nodes[-1].outputs
+        if not _calls.depth and _layers_with_losses:
+            for layer in self._all_layers():
+                layer._losses = ()
+        args = tuple(
+            as_inputs(x, as_dtype(self.dtype)) if i == 0 or isinstance(x, np.ndarray) else x
+            for i, x in enumerate(args)
+        )
+        outer_training = _calls.training
+        _calls.depth += 1
+        try:
+            with name_scope(re.sub(r"[\s:^/]", "_", self.name)):
+                return self._run(args, kwargs)
+        except (ValueError, errors.InvalidArgumentError) as error:
+            self._sign(error, args)
+            raise
+        finally:
+            _calls.depth -= 1
+            _calls.training = outer_training
+
+    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        inputs, names = args[0] if args else None, _parameters(type(self).call)
+        given = {**dict(zip(names, args)), **kwargs}
+        if given.get("training") is not None:
+            _calls.training = given["training"]
+        kwargs.pop("training", None)
+        if "training" in names[len(args) :] and _calls.training is not None:
+            kwargs["training"] = _calls.training
+        masks = [mask_of(x) for x in nest.flatten(inputs)]
+        mask = given.get("mask")
+        if mask is None and any(m is not None for m in masks):
+            mask = nest.pack_sequence_as(inputs, masks)
+            kwargs.update({"mask": mask} if "mask" in names[len(args) :] else {})
+        if not self.built:
+            self._build_for(inputs, given)
+        outputs = converted(self.call)(*args, **kwargs)
+        if self._first_call is None:
+            self._first_call = _specs(inputs), _specs(outputs)
+            if self._first_weights is not None:
+                with init_scope():
+                    self.set_weights(self._first_weights)
+        if self.activity_regularizer is not None:
+            for y in nest.flatten(outputs):
+                self.add_loss(self.activity_regularizer(y) / ops.cast(ops.shape(y)[0], y.dtype))
+        for y, y_mask in zip(nest.flatten(outputs), nest.flatten(self.compute_mask(inputs, mask))):
+            if y_mask is not None:
+                y._keras_mask = y_mask
+        return outputs
+
+    def _build_for(self, inputs: Any, given: dict[str, Any]) -> None:
+        """`build(input_shape)`, or `build(a_shape, b_shape)` for a `call(a, b)`."""
+        names = _parameters(type(self).build)
+        values = [given.get(name.removesuffix("_shape")) for name in names]
+        shapes = nest.map_structure(
+            lambda x: getattr(x, "shape", None), [inputs, *values[1:]][: len(names)]
+        )
+        before, self._building = self._added, True
+        try:
+            with init_scope():
+                self.build(*shapes)
+        except BaseException:
+            self._added = before  # The next call starts afresh.
+            raise
+        finally:
+            self._building = False
+
+    def _sign(self, error: Any, args: tuple[Any, ...]) -> None:
+        """Add the innermost layer's name to an error from inside it."""
+        if hasattr(error, "layer") or not args:
+            return
+        error.layer = self.name
+        if f"'{self.name}'" not in str(error):
+            note = f"\n  in the layer '{self.name}', called on shape {shapes_of(args[0])}"
+            error.message = str(error) + note
+            error.args = (error.message,)
+
+    def _expect(self, shape: TensorShape, *wanted: Any) -> None:
+        """Raise unless `shape` is as `wanted`: a number must match, and a word is any size."""
+        if not shape.is_compatible_with([n if isinstance(n, int) else None for n in wanted]):
+            raise ValueError(
+                f"The layer '{self.name}' takes inputs of shape ({', '.join(map(str, wanted))}),"
+                f" but was given shape {shape}."
+            )
+
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        """Which steps of the output are not padding, given the same for the input."""
+        return mask if self.supports_masking else None
+
+    def compute_output_shape(self, input_shape: Any) -> Any:
+        """The shape that it gives for an input of this shape. This builds it."""
+        return shapes_of(symbolic.rehearse(self, [TensorSpec(input_shape, self.dtype)], {}))
+
+    def add_loss(self, loss: Any) -> None:
+        """From inside `call`: add a term to the loss that `fit` minimises."""
+        self._losses += tuple(convert_to_tensor(term) for term in nest.flatten(loss))
+        _layers_with_losses.add(self)
+
+    @property
+    def losses(self) -> list[Any]:
+        """What `add_loss` was given in the last call, and the penalties on the weights."""
+        added = [
+            term
+            for layer in self._all_layers()
+            for term in layer._losses
+            if not isinstance(term, GraphTensor) or term.graph is current_graph()
+        ]
+        penalised = [w for w in self.trainable_weights if getattr(w, "regularizer", None)]
+        return added + [weight.regularizer(weight) for weight in penalised]
+
+    def count_params(self) -> int:
+        """How many numbers its weights hold."""
+        if not self.built and not self.weights:
+            raise ValueError(
+                f"'{self.name}' has no weights yet.\nCall it, or begin with keras.Input(shape)."
+            )
+        return count_numbers(self.weights)
+
+    def _first_node(self) -> symbolic.Node:
+        if not self._nodes:
+            raise AttributeError(f"'{self.name}' has never been called on a keras.Input.")
+        return self._nodes[0]
+
+    @property
+    def input(self) -> Any:
+        """The stand-in that it was first called on."""
+        return self._first_node().args[0]
+
+    @property
+    def output(self) -> Any:
+        """The stand-in that its first call gave."""
+        return self._first_node().outputs
+
+    def _first_shapes(self, side: int) -> Any:
+        if self._first_call is None:
+            raise AttributeError(f"'{self.name}' has never been called, so it has no shapes yet.")
+        return shapes_of(self._first_call[side])
+
+    @property
+    def input_shape(self) -> Any:
+        """The shape of its first input, with None for the batch."""
+        return self._first_shapes(0)
+
+    @property
+    def output_shape(self) -> Any:
+        """The shape of its first output, with None for the batch."""
+        return self._first_shapes(1)
+
+    def get_config(self) -> dict[str, Any]:
+        """The arguments that would make this layer again, without its weights."""
+        config = super().get_config()
+        config.pop("weights", None)
+        return {**config, "name": self.name}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Any:
+        """A new layer from what `get_config` gave. Its `__init__` need not take a name."""
+        if {"name", "kwargs"} & set(_parameters(cls.__init__)):
+            return cls(**config)
+        layer = cls(**{key: value for key, value in config.items() if key != "name"})
+        layer.name = config.get("name", layer.name)
+        return layer
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} name={self.name}, built={self.built}>"
+
+
+def converted(method: Any) -> Any:
+    """A user's `method`, made able to use `if` and `for` on tensors if a graph is being built."""
+    if current_graph() is None or str(getattr(method, "__module__", "")).startswith("minitf."):
+        return method
+    from minitf.runtime.autograph import convert  # On first use: it is slow to import.
+
+    return convert(method)
+
+
+def _specs(structure: Any) -> Any:
+    def spec(x: Any) -> TensorSpec | None:
+        if not isinstance(x, Operand):
+            return None
+        return TensorSpec(x.shape.dims and (None, *x.shape.dims[1:]), x.dtype)
+
+    return nest.map_structure(spec, structure)

@@ -1,0 +1,235 @@
+"""The loops around a model's steps: `fit`, `evaluate` and `predict`.
+
+All arithmetic, that of the metrics included, is inside one compiled step. The loops only hand it
+batches, and tell the callbacks what it returned.
+"""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from minitf import ops
+from minitf.framework import executing_eagerly, nest
+from minitf.keras.callbacks import CallbackList, History
+from minitf.keras.engine import batches
+from minitf.keras.engine.batches import Batches
+from minitf.keras.engine.progress import Progress, as_numbers
+
+
+class Loops:
+    """The methods of `Model` that go through data. `verbose` is 0, 1 (a bar) or 2 (a line)."""
+
+    stop_training = False
+    history: Any = None
+    _step: Any
+    _as_arrays: Any
+    reset_metrics: Any
+
+    def fit(
+        self,
+        x: Any = None,
+        y: Any = None,
+        batch_size: int | None = None,
+        epochs: int = 1,
+        verbose: Any = "auto",
+        callbacks: Any = None,
+        validation_split: float = 0.0,
+        validation_data: Any = None,
+        shuffle: bool = True,
+        class_weight: dict[int, float] | None = None,
+        sample_weight: Any = None,
+        initial_epoch: int = 0,
+        steps_per_epoch: int | None = None,
+        validation_steps: int | None = None,
+        validation_batch_size: int | None = None,
+        validation_freq: int = 1,
+    ) -> History:
+        """Train on arrays, or on the batches of a dataset, a generator or a `Sequence`.
+
+        `validation_split` holds back that share of the rows, from the end.
+        """
+        step, data = self._step("train"), self._data(x, y, sample_weight)
+        held = None
+        if validation_data is not None:
+            parts = (
+                validation_data if isinstance(validation_data, (list, tuple)) else [validation_data]
+            )
+            held = self._data(*parts)
+        elif validation_split:
+            data, held = _split(data, validation_split)
+        training = Batches(data, batch_size, steps_per_epoch, shuffle)
+        if class_weight:
+            step = _with_class_weights(step, class_weight)
+        self.history, self.stop_training, logs = History(), False, {}
+        listeners = CallbackList([*nest.flatten(callbacks or []), self.history], self)
+        listeners.set_params({"epochs": epochs, "steps": training.steps, "verbose": verbose})
+        listeners.tell("on_train_begin", {})
+        for epoch in range(initial_epoch, epochs):
+            listeners.tell("on_epoch_begin", epoch, {})
+            with Progress(training.steps, verbose, f"Epoch {epoch + 1}/{epochs}") as progress:
+                logs = self._one_pass("train", step, training, listeners, progress)
+                if held is not None and (epoch + 1) % validation_freq == 0:
+                    checks = Batches(held, validation_batch_size or batch_size, validation_steps)
+                    results = self._test(checks, listeners, Progress(None, 0))
+                    logs.update({f"val_{name}": value for name, value in results.items()})
+                progress.finish(logs)
+            listeners.tell("on_epoch_end", epoch, logs)
+            if self.stop_training:
+                break
+        listeners.tell("on_train_end", logs)
+        return self.history
+
+    def _one_pass(
+        self, mode: str, step: Any, data: Batches, listeners: CallbackList, progress: Progress
+    ) -> dict[str, Any]:
+        self.reset_metrics()
+        before, after = (listeners.hooks(f"on_{mode}_batch_{when}") for when in ("begin", "end"))
+        logs, index = None, -1
+        for index, batch in enumerate(data):
+            for hook in before:
+                hook(index, {})
+            logs = step(batch)
+            for hook in after:
+                hook(index, as_numbers(logs))
+            progress.advance(logs)
+            if mode == "train" and self.stop_training:
+                return as_numbers(logs)
+        if index < 0:
+            raise ValueError("The data gave no batch. A generator can be gone through only once.")
+        if data.steps is not None and index + 1 < data.steps:
+            warnings.warn(
+                f"The data ran out after {index + 1} of {data.steps} steps.", stacklevel=3
+            )
+        return as_numbers(logs)
+
+    def _test(self, data: Batches, listeners: CallbackList, progress: Progress) -> dict[str, Any]:
+        listeners.tell("on_test_begin", {})
+        logs = self._one_pass("test", self._step("test"), data, listeners, progress)
+        listeners.tell("on_test_end", logs)
+        return logs
+
+    def evaluate(
+        self,
+        x: Any = None,
+        y: Any = None,
+        batch_size: int | None = None,
+        verbose: Any = "auto",
+        sample_weight: Any = None,
+        steps: int | None = None,
+        callbacks: Any = None,
+        return_dict: bool = False,
+    ) -> Any:
+        """The loss on this data; or with metrics, a list of the loss and each metric."""
+        data = Batches(self._data(x, y, sample_weight), batch_size, steps)
+        with Progress(data.steps, verbose) as progress:
+            logs = self._test(data, CallbackList(callbacks or [], self), progress)
+            progress.finish(logs)
+        return _results(logs, return_dict)
+
+    def predict(
+        self,
+        x: Any,
+        batch_size: int | None = None,
+        verbose: Any = "auto",
+        steps: int | None = None,
+        callbacks: Any = None,
+    ) -> Any:
+        """The model's outputs as NumPy arrays, computed a batch at a time."""
+        step, data = self._step("predict"), Batches(self._data(x), batch_size, steps)
+        listeners, parts = CallbackList(callbacks or [], self), []
+        listeners.tell("on_predict_begin", {})
+        with Progress(data.steps, verbose) as progress:
+            for index, batch in enumerate(data):
+                listeners.tell("on_predict_batch_begin", index, {})
+                parts.append(nest.map_structure(np.asarray, step(batch)))
+                listeners.tell("on_predict_batch_end", index, {"outputs": parts[-1]})
+                progress.advance({})
+            progress.finish({})
+        listeners.tell("on_predict_end", {})
+        if not parts:
+            raise ValueError("The data gave no batch to predict for.")
+        return nest.map_structure(lambda *ys: np.concatenate(np.atleast_1d(*ys, [])[:-1]), *parts)
+
+    def predict_classes(self, x: Any, batch_size: int | None = None, verbose: Any = 0) -> Any:
+        """The likeliest class of each row; for a single output, whether it is above a half."""
+        scores = self.predict(x, batch_size, verbose)
+        return scores.argmax(-1) if scores.shape[-1] > 1 else (scores > 0.5).astype(np.int32)
+
+    def train_on_batch(
+        self,
+        x: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        class_weight: dict[int, float] | None = None,
+        return_dict: bool = False,
+    ) -> Any:
+        """Take one step, and return this batch's loss and metrics as `evaluate` does."""
+        step = self._step("train")
+        step = _with_class_weights(step, class_weight) if class_weight else step
+        return _results(as_numbers(self._once(step, x, y, sample_weight)), return_dict)
+
+    def test_on_batch(
+        self, x: Any, y: Any = None, sample_weight: Any = None, return_dict: bool = False
+    ) -> Any:
+        """`evaluate`, on one batch."""
+        logs = self._once(self._step("test"), x, y, sample_weight)
+        return _results(as_numbers(logs), return_dict)
+
+    def predict_on_batch(self, x: Any) -> Any:
+        """`predict`, on one batch."""
+        batch = nest.map_structure(batches.as_tensor, self._data(x))
+        return nest.map_structure(np.array, self._step("predict")(batch))
+
+    def _once(self, step: Any, *data: Any) -> Any:
+        self.reset_metrics()
+        return step(nest.map_structure(batches.as_tensor, self._data(*data)))
+
+    def _data(self, x: Any, y: Any = None, sample_weight: Any = None) -> Any:
+        """A stream as it is, or else arrays in the form of a batch."""
+        if not executing_eagerly():
+            raise RuntimeError(
+                "fit, evaluate and predict need eager execution, and a graph is being built.\n"
+                "Call the model on a placeholder and use a Session, or leave eager execution on."
+            )
+        if batches.is_stream(x):
+            if y is not None or sample_weight is not None:
+                raise ValueError("A dataset or generator brings its own labels and weights.")
+            return x
+        x, y = self._as_arrays(x, y)
+        if sample_weight is not None:
+            return x, y, batches.as_arrays(sample_weight)
+        return (x, y) if y is not None else (x,) if isinstance(x, tuple) else x
+
+
+def _results(logs: dict[str, Any], as_dict: bool) -> Any:
+    values = [logs[name] for name in sorted(logs, key=lambda name: name != "loss")]
+    return logs if as_dict else values[0] if len(values) == 1 else values
+
+
+def _split(data: Any, share: float) -> tuple[Any, Any]:
+    if batches.is_stream(data):
+        raise ValueError("validation_split needs arrays. For a dataset, give validation_data.")
+    count = batches.count_rows(data)
+    cut = int(count * (1 - share))
+    if not 0 < cut < count:
+        raise ValueError(f"validation_split={share} leaves one part of {count} rows empty.")
+    return batches.take_rows(data, slice(cut)), batches.take_rows(data, slice(cut, None))
+
+
+def _with_class_weights(step: Any, class_weight: dict[int, float]) -> Any:
+    def weighted_step(batch: Any) -> Any:
+        x, y, sample_weight = batches.unpack_x_y_sample_weight(batch)
+        if sample_weight is not None:
+            raise ValueError("Give class_weight or sample_weight, not both.")
+        labels = y.numpy()
+        if labels.ndim > 1:
+            labels = labels.argmax(-1) if labels.shape[-1] > 1 else labels[..., 0]
+        weights = np.ones(labels.shape, np.float32)
+        for label, weight in class_weight.items():
+            weights[labels == label] = weight
+        return step((x, y, ops.constant(weights)))
+
+    return weighted_step

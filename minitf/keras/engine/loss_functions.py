@@ -1,0 +1,150 @@
+"""The formulas of the losses. Each gives one number for each example, from its last axis."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from minitf import ops
+from minitf.framework import Operand, convert_to_tensor, dtypes
+from minitf.keras.engine.tensors import as_floats, mask_of, with_rank
+
+EPSILON = 1e-7  # Keeps probabilities away from log(0).
+
+
+def paired(y_true: Any, y_pred: Any) -> tuple[Any, Any]:
+    """Both as floats. Shapes (n,) and (n, 1) are made alike, as they would broadcast to (n, n)."""
+    y_pred = as_floats(y_pred)
+    y_true = as_floats(y_true, y_pred.dtype)
+    if y_true.ndim is not None and y_pred.ndim is not None:
+        if y_true.ndim == y_pred.ndim - 1 and y_pred.shape[-1] == 1:
+            y_true = ops.expand_dims(y_true, -1)
+        elif y_pred.ndim == y_true.ndim - 1 and y_true.shape[-1] == 1:
+            y_pred = ops.expand_dims(y_pred, -1)
+    return y_true, y_pred
+
+
+def class_numbers(y_true: Any, y_pred: Any) -> Any:
+    """Labels as integers, with one axis less than the scores."""
+    labels = convert_to_tensor(y_true)
+    if labels.ndim and labels.ndim == y_pred.ndim and labels.shape[-1] == 1:
+        labels = ops.squeeze(labels, -1)
+    return ops.cast(labels, dtypes.int64)
+
+
+def weights_for(values: Any, sample_weight: Any, y_pred: Any = None) -> Any:
+    """The weight of each of `values`, which is 0 for padding; or None if all weigh the same."""
+    weight = None
+    for factor in (sample_weight, mask_of(y_pred)):
+        if factor is not None:
+            factor = as_floats(factor, values.dtype)
+            if values.ndim is not None and factor.ndim == values.ndim + 1:
+                factor = ops.squeeze(factor, -1)
+            factor = with_rank(factor, values.ndim or 0) if factor.ndim else factor
+            weight = factor if weight is None else weight * factor
+    return weight
+
+
+def _mean(x: Any) -> Any:
+    return x if x.ndim == 0 else ops.reduce_mean(x, -1)
+
+
+def _clipped(probabilities: Any) -> Any:
+    return ops.clip_by_value(probabilities, EPSILON, 1 - EPSILON)
+
+
+def mean_squared_error(y_true: Any, y_pred: Any) -> Any:
+    """`mean((y_pred - y_true) ** 2)`."""
+    y_true, y_pred = paired(y_true, y_pred)
+    return _mean(ops.square(y_pred - y_true))
+
+
+def mean_absolute_error(y_true: Any, y_pred: Any) -> Any:
+    """`mean(|y_pred - y_true|)`."""
+    y_true, y_pred = paired(y_true, y_pred)
+    return _mean(ops.abs(y_pred - y_true))
+
+
+def mean_absolute_percentage_error(y_true: Any, y_pred: Any) -> Any:
+    """`100 * mean(|y_pred - y_true| / |y_true|)`."""
+    y_true, y_pred = paired(y_true, y_pred)
+    return 100.0 * _mean(ops.abs(y_pred - y_true) / ops.maximum(ops.abs(y_true), EPSILON))
+
+
+def huber(y_true: Any, y_pred: Any, delta: float = 1.0) -> Any:
+    """Squared for errors up to `delta` and linear beyond, so that outliers pull less."""
+    y_true, y_pred = paired(y_true, y_pred)
+    error = ops.abs(y_pred - y_true)
+    return _mean(ops.where(error <= delta, 0.5 * error * error, delta * (error - 0.5 * delta)))
+
+
+def hinge(y_true: Any, y_pred: Any) -> Any:
+    """`mean(max(1 - y_true * y_pred, 0))`, for labels -1 and 1. The label 0 counts as -1."""
+    y_true, y_pred = paired(y_true, y_pred)
+    signs = y_true - ops.cast(ops.equal(y_true, 0.0), y_true.dtype)
+    return _mean(ops.relu(1.0 - signs * y_pred))
+
+
+def kl_divergence(y_true: Any, y_pred: Any) -> Any:
+    """`sum(y_true * log(y_true / y_pred))`."""
+    y_true, y_pred = (ops.clip_by_value(y, EPSILON, 1.0) for y in paired(y_true, y_pred))
+    return ops.reduce_sum(y_true * ops.log(y_true / y_pred), -1)
+
+
+def binary_crossentropy(
+    y_true: Any, y_pred: Any, from_logits: bool = False, label_smoothing: float = 0.0
+) -> Any:
+    """Minus the log of the probability given to the right answer, for questions of yes or no."""
+    logits = getattr(y_pred, "_sigmoid_of", y_pred if from_logits else None)
+    y_true, y_pred = paired(y_true, y_pred if logits is None else logits)
+    if label_smoothing:
+        y_true = y_true * (1 - label_smoothing) + label_smoothing / 2
+    if logits is not None:
+        return _mean(ops.sigmoid_cross_entropy_with_logits(labels=y_true, logits=y_pred))
+    p = _clipped(y_pred)
+    return -_mean(y_true * ops.log(p) + (1.0 - y_true) * ops.log(1.0 - p))
+
+
+def categorical_crossentropy(
+    y_true: Any, y_pred: Any, from_logits: bool = False, label_smoothing: float = 0.0
+) -> Any:
+    """Minus the log of the probability given to the right class, for one-hot labels."""
+    logits = getattr(y_pred, "_softmax_of", y_pred if from_logits else None)
+    y_true, y_pred = paired(y_true, y_pred if logits is None else logits)
+    if not y_true.shape.is_compatible_with(y_pred.shape):
+        raise ValueError(f"One-hot labels of shape {y_true.shape} do not fit shape {y_pred.shape}.")
+    if label_smoothing:
+        y_true = y_true * (1 - label_smoothing) + label_smoothing / y_pred.shape[-1]
+    if logits is not None:
+        return ops.softmax_cross_entropy_with_logits(y_true, y_pred)
+    p = _clipped(y_pred / ops.reduce_sum(y_pred, -1, keepdims=True))
+    return -ops.reduce_sum(y_true * ops.log(p), -1)
+
+
+def sparse_categorical_crossentropy(y_true: Any, y_pred: Any, from_logits: bool = False) -> Any:
+    """Minus the log of the probability given to the right class, for labels that are numbers."""
+    logits = getattr(y_pred, "_softmax_of", y_pred if from_logits else None)
+    logits = ops.log(_clipped(as_floats(y_pred))) if logits is None else as_floats(logits)
+    return ops.sparse_softmax_cross_entropy_with_logits(class_numbers(y_true, logits), logits)
+
+
+def check_labels(function: Any, y_true: Any, y_pred: Any, layer: str) -> None:
+    """Raise if labels do not fit a layer's output, for one of the losses in this module."""
+    if getattr(function, "__module__", None) != __name__:
+        return
+    if not isinstance(y_pred, Operand) or not isinstance(y_true, Operand):
+        raise ValueError(f"For several outputs or labels, '{layer}' needs a list of losses.")
+    hint = ""
+    if function is sparse_categorical_crossentropy:
+        fits = class_numbers(y_true, y_pred).shape.is_compatible_with(y_pred.shape[:-1])
+        if y_true.shape == y_pred.shape:
+            hint = "\nFor one-hot labels, use categorical_crossentropy."
+    else:
+        labels, outputs = paired(y_true, y_pred)
+        fits = labels.shape.is_compatible_with(outputs.shape)
+        if function is categorical_crossentropy:
+            hint = "\nFor labels that are class numbers, use sparse_categorical_crossentropy."
+    if not fits:
+        raise ValueError(
+            f"The layer '{layer}' gives shape {y_pred.shape}, which {function.__name__} cannot"
+            f" compare with labels of shape {y_true.shape}.{hint}"
+        )

@@ -1,0 +1,267 @@
+"""`Model`: a layer that can be trained, summarised and saved. `train_step` is the heart of it."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import operator
+import warnings
+from collections.abc import Callable, Iterator
+from types import SimpleNamespace
+from typing import Any
+
+from minitf import ops
+from minitf.autodiff.tape import GradientTape
+from minitf.framework import TensorSpec, name_scope, nest
+from minitf.framework.missing import nearest
+from minitf.keras import optimizers
+from minitf.keras.engine import archive, symbolic
+from minitf.keras.engine.batches import as_arrays, unpack_x_y_sample_weight
+from minitf.keras.engine.layer import Layer, training_mode
+from minitf.keras.engine.loops import Loops
+from minitf.keras.engine.naming import unique_name
+from minitf.keras.engine.network import Network
+from minitf.keras.engine.objective import Objective
+from minitf.keras.engine.steps import CompiledStep
+from minitf.keras.engine.summary import summary_lines
+from minitf.keras.engine.weights import distinct
+from minitf.keras.metrics import Mean, Metric
+
+
+class Model(Layer, Loops):
+    """Subclass it and write `call`; or give it `inputs` from `keras.Input`, and their `outputs`."""
+
+    optimizer: Any = None
+    run_eagerly = False
+    compiled_metrics: Any = None  # An `Objective`.
+    _network: Any = None
+    _compiled_with: Any = None  # The arguments of `compile`, for saving.
+    _frozen_at_compile: Any = None
+
+    def __init__(self, inputs: Any = None, outputs: Any = None, **kwargs: Any) -> None:
+        is_functional = inputs is not None or outputs is not None
+        if is_functional and type(self) is Model and not kwargs.get("name"):
+            kwargs["name"] = unique_name("functional")
+        super().__init__(**kwargs)
+        self._steps: dict[str, CompiledStep] = {}
+        if is_functional:
+            self._network = Network(self.name, inputs, outputs)
+            self._layers = self._network.layers
+            self._note_shapes(inputs, self._network.outputs)
+            if not self._trainable:
+                self.trainable = False
+
+    def _note_shapes(self, inputs: Any, outputs: Any) -> None:
+        self.built = True
+        self._first_call = symbolic.replace(
+            (inputs, outputs), lambda x: TensorSpec(x.shape, x.dtype)
+        )
+
+    def build(self, input_shape: Any) -> None:
+        """Make the weights of all its layers, for inputs of this shape."""
+        if not self._building and type(self).build is Model.build:
+            several = isinstance(input_shape, list) and nest.is_nested(input_shape[0])
+            specs = [TensorSpec(s, self.dtype) for s in (input_shape if several else [input_shape])]
+            symbolic.rehearse(self, [specs if several else specs[0]], {})
+
+    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
+        """Run the layers between a functional model's inputs and outputs."""
+        if self._network is None:
+            raise NotImplementedError(f"{type(self).__name__} needs a `call` method.")
+        if mask is not None:
+            for x, x_mask in zip(nest.flatten(inputs), nest.flatten(mask)):
+                x._keras_mask = x_mask
+        return self._network.run(inputs)
+
+    def _wiring(self) -> Any:
+        """The network of a model that is made of stand-ins, or None."""
+        return self._network
+
+    def _end(self, side: str) -> Any:
+        if (network := self._wiring()) is None:
+            raise AttributeError(f"'{self.name}' does not begin with a keras.Input.")
+        return getattr(network, side)
+
+    input = property(lambda self: self._end("inputs"), doc="The stand-in for its input.")  # type: ignore[assignment]
+    output = property(lambda self: self._end("outputs"), doc="The stand-in for its output.")  # type: ignore[assignment]
+    inputs = property(lambda self: nest.flatten(self.input), doc="`input`, as a list.")
+    outputs = property(lambda self: nest.flatten(self.output), doc="`output`, as a list.")
+
+    def get_layer(self, name: str | None = None, index: int | None = None) -> Any:
+        """One of `layers`, by its name or its place."""
+        if (name is None) == (index is None):
+            raise ValueError("get_layer takes either a name or an index.")
+        by_name = {layer.name: layer for layer in self.layers}
+        if name is not None and name not in by_name:
+            raise ValueError(f"'{self.name}' has no layer '{name}'.{nearest(name, by_name)}")
+        return by_name[name] if index is None else self.layers[index]
+
+    # Training
+
+    def compile(
+        self,
+        optimizer: Any = "rmsprop",
+        loss: Any = None,
+        metrics: Any = None,
+        loss_weights: Any = None,
+        weighted_metrics: Any = None,
+        run_eagerly: bool = False,
+        steps_per_execution: int = 1,
+        jit_compile: Any = None,
+    ) -> None:
+        """Choose how to train. For several outputs, give lists, or dicts by their names.
+
+        With `run_eagerly` the steps run as plain Python. The last two arguments are hints.
+        """
+        names = self._output_names(loss)
+        self.compiled_metrics = Objective(names, loss, loss_weights, metrics, weighted_metrics)
+        self.optimizer, self.loss, self.run_eagerly = optimizers.get(optimizer), loss, run_eagerly
+        self._loss_mean, self._steps = Mean("loss"), {}
+        self._compiled_with = SimpleNamespace(
+            loss=loss,
+            metrics=metrics,
+            loss_weights=loss_weights,
+            weighted_metrics=weighted_metrics,
+        )
+        self._frozen_at_compile = {layer for layer in self._all_layers() if not layer.trainable}
+
+    def _output_names(self, loss: Any) -> list[str]:
+        if self._network is not None:
+            outputs = self._network.outputs
+            return sorted(outputs) if isinstance(outputs, dict) else [y.name for y in self.outputs]
+        if isinstance(loss, dict):
+            return sorted(loss)
+        return [f"output_{i + 1}" for i in range(len(nest.flatten(loss)))]
+
+    def train_step(self, data: Any) -> dict[str, Any]:
+        """Learn from one batch, and return the metrics so far. Override it to train otherwise."""
+        x, y, sample_weight = unpack_x_y_sample_weight(data)
+        with GradientTape() as tape, training_mode(True):
+            y_pred = self(x)
+            loss = self.compute_loss(x, y, y_pred, sample_weight)
+        if weights := self.trainable_weights:
+            self.optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights))
+        else:
+            warnings.warn(f"'{self.name}' has no trainable weights.", stacklevel=2)
+        self._loss_mean.update_state(loss, ops.shape(nest.flatten(x)[0])[0])
+        return self.compute_metrics(x, y, y_pred, sample_weight)
+
+    def test_step(self, data: Any) -> dict[str, Any]:
+        """Measure one batch, and return the metrics so far."""
+        x, y, sample_weight = unpack_x_y_sample_weight(data)
+        with training_mode(False):
+            y_pred = self(x)
+        loss = self.compute_loss(x, y, y_pred, sample_weight)
+        self._loss_mean.update_state(loss, ops.shape(nest.flatten(x)[0])[0])
+        return self.compute_metrics(x, y, y_pred, sample_weight)
+
+    def predict_step(self, data: Any) -> Any:
+        """The outputs for one batch."""
+        with training_mode(False):
+            return self(unpack_x_y_sample_weight(data)[0])
+
+    def compute_loss(
+        self, x: Any = None, y: Any = None, y_pred: Any = None, sample_weight: Any = None
+    ) -> Any:
+        """The compiled loss, plus `losses`."""
+        names = self.compiled_metrics.names
+        if self._network is None and len(names) == 1:
+            names = [(self.layers or [self])[-1].name]
+        with name_scope("loss"):
+            terms = self.compiled_metrics.loss_terms(y, y_pred, sample_weight, names)
+            terms += [ops.reduce_sum(term) for term in self.losses]
+            if not terms:
+                raise ValueError(f"'{self.name}' has no loss.\nGive one: compile(loss='mse').")
+            return functools.reduce(operator.add, terms)
+
+    def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> Any:
+        """Show a batch to the compiled metrics, and return the results of all metrics."""
+        with name_scope("metrics"):
+            self.compiled_metrics.update_state(y, y_pred, sample_weight)
+            return self.get_metrics_result()
+
+    def get_metrics_result(self) -> dict[str, Any]:
+        """The result of each metric, by name."""
+        return {metric.name: metric.result() for metric in self._every_metric()}
+
+    def _every_metric(self) -> list[Metric]:
+        own = [self._loss_mean, *self.compiled_metrics.metrics] if self.compiled_metrics else []
+        inner = [layer for layer in self._all_layers()[1:] if not isinstance(layer, Model)]
+        held = [metric for layer in [self, *inner] for metric in layer._held(Metric)]
+        return distinct(own + held)
+
+    @property
+    def metrics(self) -> list[Metric]:
+        """The mean loss, the compiled metrics, and those that are attributes."""
+        return self._every_metric()
+
+    @property
+    def metrics_names(self) -> list[str]:
+        """What the numbers from `evaluate` are called."""
+        return [metric.name for metric in self.metrics]
+
+    def reset_metrics(self) -> None:
+        """Make every metric start afresh."""
+        for metric in distinct([*self._every_metric(), *self.metrics]):
+            metric.reset_state()
+
+    def _step(self, mode: str) -> Callable[[Any], Any]:
+        if mode != "predict" and self.compiled_metrics is None:
+            raise ValueError(f"Call compile(optimizer, loss) on '{self.name}' first.")
+        method = getattr(self, f"{mode}_step")
+        step = method if self.run_eagerly else self._steps.setdefault(mode, CompiledStep(method))
+        if mode == "train" and not self.trainable and self not in self._frozen_at_compile:
+            return self._as_compiled()(step)
+        return step
+
+    @contextlib.contextmanager
+    def _as_compiled(self) -> Iterator[None]:
+        """GAN lessons compile a model, freeze it to use it in another, and then train both."""
+        before = {layer: layer.trainable for layer in self._all_layers()}
+        try:
+            for layer in before:
+                layer._set_own_trainable(layer not in self._frozen_at_compile)
+            yield
+        finally:
+            for layer, trainable in before.items():
+                layer._set_own_trainable(trainable)
+
+    def _as_arrays(self, x: Any, y: Any) -> tuple[Any, Any]:
+        """A list of arrays is several inputs or labels, unless the model is known to take one."""
+        one_input = self._network is not None and len(self.inputs) == 1
+        one_output = self.compiled_metrics is not None and len(self.compiled_metrics.names) == 1
+        return arrays_of(x, one_input), arrays_of(y, one_output)
+
+    # Looking and saving
+
+    def summary(
+        self,
+        line_length: int | None = None,
+        *,
+        print_fn: Callable[[str], Any] | None = None,
+        expand_nested: bool = False,
+        show_trainable: bool = False,
+    ) -> None:
+        """Print a table of the layers, with their output shapes and numbers of parameters."""
+        for line in summary_lines(self, line_length or 0, expand_nested, show_trainable):
+            (print_fn or print)(line)
+
+    def save_weights(self, filepath: Any, overwrite: bool = True) -> None:
+        """Write the weights to one file, in minitf's format whatever its name ends in."""
+        archive.save(self, filepath, overwrite)
+
+    def load_weights(self, filepath: Any) -> None:
+        """Read the weights in a file of `save_weights` or `save`. All must fit, or none is read."""
+        archive.load_weights(self, archive.read(filepath))
+
+    def save(self, filepath: Any, overwrite: bool = True, include_optimizer: bool = True) -> None:
+        """Write the layers, the weights and the state of training to one file, for `load_model`."""
+        from minitf.keras.saving import save_model  # It needs every kind of model.
+
+        save_model(self, filepath, overwrite, include_optimizer)
+
+
+def arrays_of(data: Any, just_one: bool) -> Any:
+    """`data` as arrays. If there must be `just_one`, a list holds its rows, or else only it."""
+    is_wrapped = isinstance(data, (list, tuple)) and len(data) == 1 and hasattr(data[0], "shape")
+    return as_arrays(data[0] if just_one and is_wrapped else data, several=not just_one)

@@ -1,0 +1,68 @@
+"""Small helpers for tensors whose sizes may be unknown until they run."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from minitf import ops
+from minitf.framework import Operand, convert_to_tensor, dtypes, nest
+
+
+def sizes_of(x: Any) -> list[Any]:
+    """The size of each axis: a number where it is known now, and a tensor where it is not."""
+    return [ops.shape(x)[i] if size is None else size for i, size in enumerate(x.shape)]
+
+
+def as_floats(x: Any, dtype: Any = None) -> Any:
+    """`x` as a tensor of `dtype`; without one, as it is if it has floats, and else as float32."""
+    x = convert_to_tensor(x, dtype_hint=dtype)
+    dtype = dtype or (x.dtype if x.dtype.is_floating else dtypes.float32)
+    return x if x.dtype == dtype else ops.cast(x, dtype)
+
+
+def with_rank(x: Any, rank: int) -> Any:
+    """`x` with axes of size 1 added at the end, until it has `rank` axes."""
+    while x.shape.rank is not None and x.shape.rank < rank:
+        x = ops.expand_dims(x, -1)
+    return x
+
+
+def is_plain_data(value: Any) -> bool:
+    """Whether `value` is a list of numbers, at any depth: one tensor, not a list of several."""
+    if not isinstance(value, (list, tuple)):
+        return False
+    while isinstance(value, (list, tuple)) and value:
+        value = value[0]
+    return isinstance(value, (int, float, np.generic))
+
+
+def as_inputs(value: Any, dtype: Any) -> Any:
+    """What a layer was called on, with data turned into tensors and floats cast to `dtype`."""
+    if nest.is_nested(value) and not is_plain_data(value):
+        return nest.map_structure(lambda x: as_inputs(x, dtype), value)
+    if not isinstance(value, Operand):
+        if not hasattr(value, "__array__") and not is_plain_data(value):
+            return value
+        value = convert_to_tensor(np.asarray(value) if hasattr(value, "__array__") else value)
+    return ops.cast(value, dtype) if value.dtype != dtype and value.dtype.is_floating else value
+
+
+def shapes_of(structure: Any) -> Any:
+    """The shape of each tensor in `structure`, as a tuple."""
+    return nest.map_structure(lambda x: getattr(getattr(x, "shape", None), "dims", None), structure)
+
+
+def mask_of(x: Any) -> Any:
+    """Which time steps of `x` are not padding, if a layer has said so."""
+    return getattr(x, "_keras_mask", None)
+
+
+def affine(x: Any, kernel: Any, bias: Any = None) -> Any:
+    """`x @ kernel + bias` along the last axis of `x`, as one product of two matrices."""
+    if x.shape.rank in (2, None):
+        product = ops.matmul(x, kernel)
+        return product if bias is None else product + bias
+    rows = affine(ops.reshape(x, [-1, kernel.shape[0]]), kernel, bias)
+    return ops.reshape(rows, [*sizes_of(x)[:-1], kernel.shape[1]])

@@ -1,0 +1,189 @@
+"""The part of a layer that holds things: its weights, and the layers inside it.
+
+Nothing has to be registered. A layer finds what it holds by looking through its attributes.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from minitf.framework import Operand, as_dtype, hooks, init_scope
+from minitf.keras import constraints, initializers, regularizers
+from minitf.ops.variables import Variable
+from minitf.train.module import Module
+from minitf.train.tracking import Trackable
+
+_CONTAINERS = (list, tuple, dict)
+_WORTH_A_LOOK = (Variable, Trackable, *_CONTAINERS)
+
+
+class Weight(Variable):
+    """A layer's variable, with a short `name`, such as "kernel", and a `path` with the layer's."""
+
+    regularizer: Any = None
+    path = ""
+    learns = True  # Whether it is trainable while its layer is not frozen.
+
+
+def distinct(items: Iterable[Any]) -> list[Any]:
+    """`items` in order, each object once."""
+    return list({id(item): item for item in items}.values())
+
+
+def count_numbers(weights: Iterable[Any]) -> int:
+    """How many numbers these variables hold together."""
+    return sum(math.prod(weight.shape) for weight in weights)
+
+
+class WeightHolder(Module):
+    """Lists, freezes, reads and writes the weights of a layer and of the layers in it."""
+
+    name: Any = None
+    dtype: Any = None
+    _trainable = True
+    _added: tuple[Weight, ...] = ()
+
+    def add_weight(
+        self,
+        name: Any = None,
+        shape: Any = (),
+        initializer: Any = None,
+        dtype: Any = None,
+        trainable: bool = True,
+        regularizer: Any = None,
+        constraint: Any = None,
+    ) -> Any:
+        """Make a variable that belongs to this layer. The shape may also come first."""
+        if name is not None and not isinstance(name, str):
+            name, shape, initializer = None, name, shape or initializer
+        name, dtype = name or "variable", as_dtype(dtype or self.dtype)
+        if any(size is None for size in shape):
+            raise ValueError(
+                f"'{self.name}' cannot make '{name}' with the unknown size in {shape}."
+            )
+        default = "glorot_uniform" if dtype.is_floating else "zeros"
+        make = initializers.get(initializer or default)
+        with init_scope():
+            weight = Weight(
+                lambda: make(tuple(int(size) for size in shape), dtype=dtype),
+                trainable and self._trainable,
+                name=name,
+                dtype=dtype,
+                constraint=constraints.get(constraint),
+            )
+        if weight.initializer is None:  # In a graph, the name is that of its op.
+            weight.name = name
+        weight.path, weight.learns = f"{self.name}/{name}", trainable
+        weight.regularizer = regularizers.get(regularizer)
+        self._added += (weight,)
+        return weight
+
+    def _held(self, kind: Any) -> list[Any]:
+        """The objects of a `kind` in its attributes, and in the lists and dicts among them."""
+        found, seen = [], {id(self)}
+        stack = [value for value in vars(self).values() if isinstance(value, _WORTH_A_LOOK)][::-1]
+        while stack:
+            item = stack.pop()
+            if id(item) in seen:
+                continue
+            seen.add(id(item))
+            if isinstance(item, kind):
+                found.append(item)
+            elif isinstance(item, _CONTAINERS):
+                parts = item.values() if isinstance(item, dict) else item
+                stack += [part for part in parts if isinstance(part, _WORTH_A_LOOK)][::-1]
+        return found
+
+    @property
+    def layers(self) -> list[Any]:
+        """The layers directly inside it."""
+        return self._held(WeightHolder)
+
+    def _all_layers(self) -> list[Any]:
+        """This layer and those inside it at any depth, each before its own."""
+        found: dict[int, Any] = {}
+        stack = [self]
+        while stack:
+            layer = stack.pop()
+            if id(layer) not in found:
+                found[id(layer)] = layer
+                stack += layer._held(WeightHolder)[::-1]
+        return list(found.values())
+
+    def _own_weights(self) -> list[Any]:
+        own = list(self._added)
+        for item in self._held((Variable, Module)):
+            if not isinstance(item, WeightHolder):
+                own += item.variables if isinstance(item, Module) else [item]
+        # Freezing must not change the order, or saved weights would no longer fit.
+        return sorted(distinct(own), key=lambda w: not getattr(w, "learns", w.trainable))
+
+    @property
+    def weights(self) -> list[Any]:
+        """Its own variables, the trainable ones first, and then those of each layer in it."""
+        return distinct(w for layer in self._all_layers() for w in layer._own_weights())
+
+    @property
+    def trainable_weights(self) -> list[Any]:
+        """The weights that training changes by their gradients."""
+        return distinct(
+            weight
+            for layer in self._all_layers()
+            for weight in layer._own_weights()
+            if self._trainable and layer._trainable and weight.trainable
+        )
+
+    @property
+    def non_trainable_weights(self) -> list[Any]:
+        """The other weights: statistics, counters and all that is frozen."""
+        trainable = {id(weight) for weight in self.trainable_weights}
+        return [weight for weight in self.weights if id(weight) not in trainable]
+
+    variables = weights
+    trainable_variables = trainable_weights
+    non_trainable_variables = non_trainable_weights
+
+    @property
+    def trainable(self) -> bool:
+        """False if it is frozen. Setting it reaches every layer inside."""
+        return self._trainable
+
+    @trainable.setter
+    def trainable(self, value: bool) -> None:
+        for layer in self._all_layers():
+            layer._set_own_trainable(bool(value))
+
+    def _set_own_trainable(self, value: bool) -> None:
+        self._trainable = value
+        for weight in self._added:
+            weight._trainable = value and weight.learns
+
+    def get_weights(self) -> list[np.ndarray]:
+        """Copies of the values of `weights`."""
+        return [np.asarray(w.numpy() if w.initializer is None else w.eval()) for w in self.weights]
+
+    def set_weights(self, weights: Sequence[Any]) -> None:
+        """Give `weights` new values. If any of them does not fit, none is changed."""
+        own = self.weights
+        if len(weights) != len(own):
+            raise ValueError(
+                f"'{self.name}' has {len(own)} weights, but {len(weights)} were given."
+            )
+        values = [
+            np.asarray(value.numpy() if isinstance(value, Operand) else value, weight.dtype.name)
+            for weight, value in zip(own, weights)
+        ]
+        for weight, value in zip(own, values):
+            if not weight.shape.is_compatible_with(value.shape):
+                raise ValueError(
+                    f"'{getattr(weight, 'path', weight.name)}' has shape {weight.shape}, so it"
+                    f" cannot take a value of shape {value.shape}."
+                )
+        for weight, value in zip(own, values):
+            change = weight.assign(value, read_value=False)
+            if weight.initializer is not None:
+                hooks.session_for("set_weights in a graph", None).run(change)

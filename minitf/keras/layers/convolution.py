@@ -1,0 +1,195 @@
+"""Layers that slide a window: convolution and pooling. Channels come last."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from minitf import ops
+from minitf.framework import TensorShape
+from minitf.keras.engine.layer import Layer
+from minitf.keras.engine.tensors import as_floats, sizes_of
+from minitf.keras.layers.core import KernelLayer, positive
+
+_AXES = {1: ("batch", "steps"), 2: ("batch", "height", "width")}
+
+
+def per_axis(what: str, value: Any, rank: int) -> tuple[int, ...]:
+    """One positive number for each spatial axis."""
+    values = tuple(value) if isinstance(value, (list, tuple)) else (value,) * rank
+    if len(values) != rank:
+        raise ValueError(f"{what} is one number or {rank}, not {value!r}.")
+    return tuple(positive(what, n) for n in values)
+
+
+def _checked_padding(padding: str, data_format: str | None, *more: str) -> str:
+    if data_format not in (None, "channels_last"):
+        raise NotImplementedError(
+            "minitf's layers take channels last. Begin with Permute((2, 3, 1))."
+        )
+    if str(padding).lower() not in ("valid", "same", *more):
+        raise ValueError(f"padding is one of {('valid', 'same', *more)}, not {padding!r}.")
+    return padding.lower()
+
+
+class Conv2D(KernelLayer):
+    """Slides `filters` small kernels over images. With padding "same", the size is kept."""
+
+    rank = 2
+
+    def __init__(
+        self,
+        filters: int,
+        kernel_size: Any,
+        strides: Any = 1,
+        padding: str = "valid",
+        data_format: str | None = None,
+        dilation_rate: Any = 1,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.filters = positive("filters", filters)
+        self.kernel_size = per_axis("kernel_size", kernel_size, self.rank)
+        self.strides = per_axis("strides", strides, self.rank)
+        self.dilation_rate = per_axis("dilation_rate", dilation_rate, self.rank)
+        self.padding = _checked_padding(padding, data_format, *["causal"] * (self.rank == 1))
+
+    def build(self, input_shape: Any) -> None:
+        """A kernel for each pair of an input channel and a filter."""
+        self._expect(TensorShape(input_shape), *_AXES[self.rank], "channels")
+        self._channels = input_shape[-1]
+        self._add_kernel(self._kernel_shape())
+        self._add_bias([self.filters])
+
+    def call(self, inputs: Any) -> Any:
+        """A map of each filter's responses."""
+        self._expect(inputs.shape, *_AXES[self.rank], self._channels)
+        y = self._convolve(as_floats(inputs, self.kernel.dtype))
+        return self.activation(y if self.bias is None else ops.bias_add(y, self.bias))
+
+    def _kernel_shape(self) -> list[int]:
+        return [*self.kernel_size, self._channels, self.filters]
+
+    def _convolve(self, x: Any) -> Any:
+        padding = self.padding.upper()
+        return ops.conv2d(x, self.kernel, self.strides, padding, dilations=self.dilation_rate)
+
+
+class Conv1D(Conv2D):
+    """Slides kernels along sequences. With padding "causal", no step sees a later one."""
+
+    rank = 1
+
+    def _convolve(self, x: Any) -> Any:
+        (size,), (stride,), (dilation,) = self.kernel_size, self.strides, self.dilation_rate
+        if self.padding == "causal":
+            x = ops.pad(x, [[0, 0], [dilation * (size - 1), 0], [0, 0]])
+        padding = "SAME" if self.padding == "same" else "VALID"
+        return ops.conv1d(x, self.kernel, stride, padding, dilations=dilation)
+
+
+class Conv2DTranspose(Conv2D):
+    """The gradient of a convolution, used as a layer: strides make the image larger."""
+
+    def _kernel_shape(self) -> list[int]:
+        return [*self.kernel_size, self.filters, self._channels]
+
+    def _convolve(self, x: Any) -> Any:
+        batch, *sizes, _ = sizes_of(x)
+        for axis, stride in enumerate(self.strides):
+            reach = (self.kernel_size[axis] - 1) * self.dilation_rate[axis] + 1
+            overhang = max(reach - stride, 0) if self.padding == "valid" else 0
+            sizes[axis] = sizes[axis] * stride + overhang
+        shape, padding = [batch, *sizes, self.filters], self.padding.upper()
+        return ops.conv2d_transpose(
+            x, self.kernel, shape, self.strides, padding, dilations=self.dilation_rate
+        )
+
+
+class _Pooling(Layer):
+    rank: int
+    pool: Any
+
+    def __init__(
+        self,
+        pool_size: Any = 2,
+        strides: Any = None,
+        padding: str = "valid",
+        data_format: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.pool_size = per_axis("pool_size", pool_size, self.rank)
+        self.strides = per_axis("strides", strides or pool_size, self.rank)
+        self.padding = _checked_padding(padding, data_format)
+
+    def call(self, inputs: Any) -> Any:
+        self._expect(inputs.shape, *_AXES[self.rank], "channels")
+        return self.pool(as_floats(inputs), self.pool_size, self.strides, self.padding.upper())
+
+
+class MaxPooling1D(_Pooling):
+    """The largest value in each window of a sequence."""
+
+    rank, pool = 1, staticmethod(ops.max_pool1d)
+
+
+class MaxPooling2D(_Pooling):
+    """The largest value in each window of an image."""
+
+    rank, pool = 2, staticmethod(ops.max_pool2d)
+
+
+class AveragePooling1D(_Pooling):
+    """The mean of each window of a sequence."""
+
+    rank, pool = 1, staticmethod(ops.avg_pool1d)
+
+
+class AveragePooling2D(_Pooling):
+    """The mean of each window of an image."""
+
+    rank, pool = 2, staticmethod(ops.avg_pool2d)
+
+
+class _GlobalPooling(Layer):
+    rank: int
+    reduce: Any
+
+    def __init__(self, *, keepdims: bool = False, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.keepdims = keepdims
+
+    def call(self, inputs: Any) -> Any:
+        self._expect(inputs.shape, *_AXES[self.rank], "channels")
+        return self.reduce(as_floats(inputs), [1, 2][: self.rank], self.keepdims)
+
+
+class GlobalMaxPooling1D(_GlobalPooling):
+    """Each channel's largest value in a sequence."""
+
+    rank, reduce = 1, staticmethod(ops.reduce_max)
+
+
+class GlobalMaxPooling2D(_GlobalPooling):
+    """Each channel's largest value in an image."""
+
+    rank, reduce = 2, staticmethod(ops.reduce_max)
+
+
+class GlobalAveragePooling2D(_GlobalPooling):
+    """Each channel's mean over an image."""
+
+    rank, reduce = 2, staticmethod(ops.reduce_mean)
+
+
+class GlobalAveragePooling1D(_GlobalPooling):
+    """Each channel's mean over a sequence."""
+
+    rank, reduce = 1, staticmethod(ops.reduce_mean)
+
+    def call(self, inputs: Any, mask: Any = None) -> Any:
+        """The mean of the steps that are not padding."""
+        if mask is None:
+            return super().call(inputs)
+        counts = ops.expand_dims(ops.cast(mask, inputs.dtype), -1)
+        return ops.divide_no_nan(super().call(inputs * counts), super().call(counts))

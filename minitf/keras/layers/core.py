@@ -1,0 +1,262 @@
+"""The plain layers: Dense, activations, Dropout, Embedding, masking and Lambda."""
+
+from __future__ import annotations
+
+import numbers
+from typing import Any
+
+from minitf import ops
+from minitf.framework import Operand, dtypes
+from minitf.keras import activations
+from minitf.keras.engine.layer import Layer, converted
+from minitf.keras.engine.naming import unique_name
+from minitf.keras.engine.symbolic import OPERATORS
+from minitf.keras.engine.tensors import affine, as_floats
+
+
+def positive(what: str, value: Any) -> int:
+    """`value`, which must be a whole number above zero."""
+    if not isinstance(value, numbers.Real) or value < 1 or value != int(value):  # type: ignore[call-overload]
+        raise ValueError(f"{what} must be a whole number above 0, not {value!r}.")
+    return int(value)  # type: ignore[call-overload]
+
+
+def in_training(training: Any, changed: Any, unchanged: Any) -> Any:
+    """`changed()` in training and else `unchanged`. `training` may be a tensor of a graph."""
+    if isinstance(training, Operand):
+        return ops.where(ops.cast(training, dtypes.bool), changed(), unchanged)
+    return changed() if training else unchanged
+
+
+class KernelLayer(Layer):
+    """The base of layers that compute `activation(something(x, kernel) + bias)`."""
+
+    def __init__(
+        self,
+        activation: Any = None,
+        use_bias: bool = True,
+        *,
+        kernel_initializer: Any = "glorot_uniform",
+        bias_initializer: Any = "zeros",
+        kernel_regularizer: Any = None,
+        bias_regularizer: Any = None,
+        kernel_constraint: Any = None,
+        bias_constraint: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.activation, self.use_bias = activations.get(activation), use_bias
+        self._kernel_options = weight_options(
+            kernel_initializer, kernel_regularizer, kernel_constraint
+        )
+        self._bias_options = weight_options(
+            bias_initializer or "zeros", bias_regularizer, bias_constraint
+        )
+
+    def _add_kernel(self, shape: Any) -> None:
+        self.kernel = self.add_weight("kernel", shape, **self._kernel_options)
+
+    def _add_bias(self, shape: Any) -> None:
+        self.bias = self.add_weight("bias", shape, **self._bias_options) if self.use_bias else None
+
+
+def weight_options(initializer: Any, regularizer: Any, constraint: Any) -> dict[str, Any]:
+    """Keywords for `add_weight`."""
+    return {"initializer": initializer, "regularizer": regularizer, "constraint": constraint}
+
+
+class Dense(KernelLayer):
+    """`activation(x @ kernel + bias)`, along the last axis."""
+
+    supports_masking = True
+
+    def __init__(
+        self, units: int, activation: Any = None, use_bias: bool = True, **kwargs: Any
+    ) -> None:
+        super().__init__(activation, use_bias, **kwargs)
+        self.units = positive("units", units)
+
+    def build(self, input_shape: Any) -> None:
+        """A row of the kernel for each input, and a column for each unit."""
+        if len(input_shape) < 2:
+            self._expect(input_shape, "batch", "features")
+        self._add_kernel([input_shape[-1], self.units])
+        self._add_bias([self.units])
+
+    def call(self, inputs: Any) -> Any:
+        """The units' outputs."""
+        between = inputs.shape[1:-1] if inputs.ndim else ()
+        self._expect(inputs.shape, "batch", *between, self.kernel.shape[0])
+        return self.activation(affine(as_floats(inputs, self.kernel.dtype), self.kernel, self.bias))
+
+
+class Activation(Layer):
+    """Applies a function, which may be given by name."""
+
+    supports_masking = True
+
+    def __init__(self, activation: Any, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.activation = activations.get(activation)
+
+    def call(self, inputs: Any) -> Any:
+        """The function's result."""
+        return self.activation(inputs)
+
+
+class ReLU(Activation):
+    """`max(x, 0)`, perhaps with a ceiling and a slope below 0."""
+
+    def __init__(
+        self, max_value: float | None = None, negative_slope: float = 0.0, **kwargs: Any
+    ) -> None:
+        super().__init__(lambda x: activations.relu(x, negative_slope, max_value), **kwargs)
+
+
+class LeakyReLU(Activation):
+    """`x` above 0, and `negative_slope * x` below. `alpha` is the slope's older name."""
+
+    def __init__(
+        self, negative_slope: float = 0.3, alpha: float | None = None, **kwargs: Any
+    ) -> None:
+        slope = negative_slope if alpha is None else alpha
+        super().__init__(lambda x: ops.leaky_relu(x, slope), **kwargs)
+
+
+class Softmax(Activation):
+    """Turns scores into probabilities along an axis."""
+
+    def __init__(self, axis: int = -1, **kwargs: Any) -> None:
+        super().__init__(lambda x: activations.softmax(x, axis), **kwargs)
+
+
+class Dropout(Layer):
+    """In training, zeroes a share `rate` of its inputs, and scales up the rest to keep the mean."""
+
+    supports_masking = True
+
+    def __init__(
+        self, rate: Any, noise_shape: Any = None, seed: int | None = None, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        if not isinstance(rate, Operand) and not 0 <= rate < 1:
+            raise ValueError(f"The rate of dropout is at least 0 and below 1, not {rate}.")
+        self.rate, self.noise_shape, self.seed = rate, noise_shape, seed
+
+    def call(self, inputs: Any, training: Any = False) -> Any:
+        """The inputs, thinned out if `training`."""
+        if not isinstance(self.rate, Operand) and self.rate == 0:
+            return inputs
+        shape = self.noise_shape and [
+            ops.shape(inputs)[i] if n is None else n for i, n in enumerate(self.noise_shape)
+        ]
+        return in_training(
+            training, lambda: ops.dropout(as_floats(inputs), self.rate, shape, self.seed), inputs
+        )
+
+
+class GaussianNoise(Layer):
+    """In training, adds normal noise."""
+
+    supports_masking = True
+
+    def __init__(self, stddev: float, seed: int | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.stddev, self.seed = stddev, seed
+
+    def call(self, inputs: Any, training: Any = False) -> Any:
+        """The inputs, with noise if `training`."""
+
+        def noisy() -> Any:
+            return inputs + ops.random_normal(
+                ops.shape(inputs), 0.0, self.stddev, inputs.dtype, self.seed
+            )
+
+        return in_training(training, noisy, inputs)
+
+
+class Rescaling(Activation):
+    """`x * scale + offset`, as floats."""
+
+    def __init__(self, scale: Any, offset: Any = 0.0, **kwargs: Any) -> None:
+        super().__init__(lambda x: as_floats(x) * scale + offset, **kwargs)
+
+
+class Embedding(Layer):
+    """Looks up a learned vector for each id. With `mask_zero`, the id 0 is padding."""
+
+    def __init__(
+        self,
+        input_dim: int,
+        output_dim: int,
+        embeddings_initializer: Any = "uniform",
+        embeddings_regularizer: Any = None,
+        embeddings_constraint: Any = None,
+        mask_zero: bool = False,
+        input_length: int | None = None,
+        **kwargs: Any,
+    ) -> None:
+        if input_length is not None:
+            kwargs.setdefault("input_shape", (input_length,))
+        super().__init__(**kwargs)
+        self.input_dim = positive("input_dim", input_dim)
+        self.output_dim, self.mask_zero = positive("output_dim", output_dim), mask_zero
+        self._options = weight_options(
+            embeddings_initializer, embeddings_regularizer, embeddings_constraint
+        )
+
+    def build(self, input_shape: Any = None) -> None:
+        """A row for each id."""
+        shape = [self.input_dim, self.output_dim]
+        self.embeddings = self.add_weight("embeddings", shape, **self._options)
+
+    def call(self, inputs: Any) -> Any:
+        """The rows of these ids."""
+        ids = inputs if inputs.dtype == dtypes.int64 else ops.cast(inputs, dtypes.int32)
+        return ops.gather(self.embeddings, ids)
+
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        """Where the ids are not 0, if that is padding."""
+        return ops.not_equal(inputs, 0) if self.mask_zero else None
+
+
+class Masking(Layer):
+    """Marks as padding the time steps whose features all equal `mask_value`."""
+
+    def __init__(self, mask_value: float = 0.0, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.mask_value = mask_value
+
+    def call(self, inputs: Any) -> Any:
+        """The inputs, with zeros for the padding."""
+        return inputs * ops.cast(ops.expand_dims(self.compute_mask(inputs), -1), inputs.dtype)
+
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        """Where some feature differs from `mask_value`."""
+        return ops.reduce_any(ops.not_equal(as_floats(inputs), float(self.mask_value)), -1)
+
+
+class Lambda(Layer):
+    """A function as a layer. Its `output_shape` is worked out, so that argument is only a hint."""
+
+    def __init__(
+        self, function: Any, output_shape: Any = None, arguments: Any = None, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.function, self.arguments = function, arguments or {}
+
+    def call(self, inputs: Any) -> Any:
+        """The function's result."""
+        return converted(self.function)(inputs, **self.arguments)
+
+
+class Operator(Layer):
+    """What `x + y`, `x[i]` and the like become in a functional model."""
+
+    def __init__(self, operator: str, name: str | None = None) -> None:
+        super().__init__(name=name or unique_name(operator))
+        self._function = OPERATORS[operator]
+
+    def call(self, *operands: Any) -> Any:
+        """The operator's result."""
+        return self._function(*operands)

@@ -1,0 +1,31 @@
+"""`keras.optimizers`: rules that turn gradients into steps."""
+
+from typing import Any
+
+from minitf.framework.missing import explain_missing
+from minitf.keras.engine.naming import look_up
+from minitf.keras.optimizers import schedules
+from minitf.keras.optimizers.base import Optimizer
+from minitf.keras.optimizers.rules import SGD, Adadelta, Adagrad, Adam, Adamax, AdamW, RMSprop
+
+__all__ = [
+    "SGD",
+    "Adadelta",
+    "Adagrad",
+    "Adam",
+    "AdamW",
+    "Adamax",
+    "Optimizer",
+    "RMSprop",
+    "get",
+    "schedules",
+]
+__getattr__ = explain_missing(__name__)
+
+
+def get(identifier: Any) -> Any:
+    """The optimizer for a name or an object."""
+    optimizer = look_up("optimizer", identifier, globals())
+    if optimizer is not None and not hasattr(optimizer, "apply_gradients"):
+        raise ValueError(f"An optimizer is a name or an Optimizer, not {identifier!r}.")
+    return optimizer

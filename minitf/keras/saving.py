@@ -1,0 +1,67 @@
+"""`keras.saving`: whole models in one file, with what it takes to go on training them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from minitf.framework.missing import explain_missing
+from minitf.keras.engine import archive
+from minitf.keras.engine.blueprints import Describer, Maker
+
+__all__ = ["get_custom_objects", "load_model", "register_keras_serializable", "save_model"]
+__getattr__ = explain_missing(__name__)
+
+_registered: dict[str, Any] = {}
+
+
+def get_custom_objects() -> dict[str, Any]:
+    """The user's classes and functions that `load_model` knows, by name. It may be added to."""
+    return _registered
+
+
+def register_keras_serializable(
+    package: str = "Custom", name: str | None = None
+) -> Callable[[Any], Any]:
+    """Decorate a class or function so that `load_model` knows it. Files use its Python name."""
+
+    def register(item: Any) -> Any:
+        _registered[item.__name__] = _registered[f"{package}>{name or item.__name__}"] = item
+        return item
+
+    return register
+
+
+def save_model(
+    model: Any, filepath: Any, overwrite: bool = True, include_optimizer: bool = True
+) -> None:
+    """Write a model's layers and weights, how it was compiled, and its optimizer's state."""
+    describer = Describer()
+    content = {"model": describer.describe(model)}
+    content["trainable"] = [layer.trainable for layer in model._all_layers()]
+    if include_optimizer and model.optimizer is not None:
+        options = {"optimizer": model.optimizer, **vars(model._compiled_with)}
+        content["compile"] = describer.describe(options)
+        content["optimizer_state"] = model.optimizer._state_for(model.weights)
+    archive.save(model, filepath, overwrite, **content)
+
+
+def load_model(
+    filepath: Any,
+    custom_objects: dict[str, Any] | None = None,
+    compile: bool = True,
+    safe_mode: bool = True,
+) -> Any:
+    """The model that `model.save` wrote. Whatever `safe_mode` says, no code is read from a file."""
+    content = archive.read(filepath)
+    if "model" not in content:
+        raise ValueError(f"{filepath} holds only weights. Make the model, and call load_weights.")
+    maker = Maker({**_registered, **(custom_objects or {})})
+    model = maker.make(content["model"])
+    archive.load_weights(model, content)
+    for layer, trainable in zip(model._all_layers(), content["trainable"]):
+        layer._set_own_trainable(trainable)
+    if compile and "compile" in content:
+        model.compile(**maker.make(content["compile"]))
+        model.optimizer._restore_state(model.weights, content["optimizer_state"])
+    return model

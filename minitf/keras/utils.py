@@ -1,0 +1,115 @@
+"""`keras.utils`: one-hot labels, padding, seeds and pictures."""
+
+from __future__ import annotations
+
+import importlib
+import random
+import sys
+from typing import Any
+
+import numpy as np
+
+from minitf import ops
+from minitf.framework.missing import explain_missing
+from minitf.keras.engine.batches import Sequence, unpack_x_y_sample_weight
+from minitf.keras.saving import get_custom_objects, register_keras_serializable
+
+__all__ = [
+    "PyDataset",
+    "Sequence",
+    "get_custom_objects",
+    "normalize",
+    "np_utils",
+    "pad_sequences",
+    "plot_model",
+    "register_keras_serializable",
+    "set_random_seed",
+    "to_categorical",
+    "unpack_x_y_sample_weight",
+]
+__getattr__ = explain_missing(__name__)
+
+PyDataset = Sequence
+np_utils = sys.modules[f"{__name__}.np_utils"] = sys.modules[__name__]  # Its older name.
+
+
+def to_categorical(y: Any, num_classes: int | None = None, dtype: Any = "float32") -> np.ndarray:
+    """Class numbers as one-hot rows.
+
+    >>> to_categorical([2, 0]).tolist()
+    [[0.0, 0.0, 1.0], [1.0, 0.0, 0.0]]
+    """
+    labels = np.asarray(y).astype(np.int64)
+    if labels.ndim > 1 and labels.shape[-1] == 1:
+        labels = labels[..., 0]
+    count = num_classes or int(labels.max()) + 1
+    if labels.size and not 0 <= labels.min() <= labels.max() < count:
+        raise ValueError(
+            f"Labels from {labels.min()} to {labels.max()} do not fit {count} classes."
+        )
+    return (labels[..., None] == np.arange(count)).astype(dtype)
+
+
+def normalize(x: Any, axis: int = -1, order: int = 2) -> np.ndarray:
+    """`x` with length 1 along `axis`. Rows of zeros stay as they are."""
+    lengths = np.linalg.norm(x, order, axis, keepdims=True)
+    return x / np.where(lengths == 0, 1, lengths)
+
+
+def pad_sequences(
+    sequences: Any,
+    maxlen: int | None = None,
+    dtype: Any = "int32",
+    padding: str = "pre",
+    truncating: str = "pre",
+    value: float = 0.0,
+) -> np.ndarray:
+    """One array from sequences of any lengths, padded and cut at the start ("pre") or the end."""
+    if not {padding, truncating} <= {"pre", "post"}:
+        raise ValueError(f"padding and truncating are 'pre' or 'post', not {padding, truncating}.")
+    length = max(map(len, sequences), default=0) if maxlen is None else maxlen
+    item_shape = next((np.shape(items)[1:] for items in sequences if len(items)), ())
+    padded = np.full((len(sequences), length, *item_shape), value, dtype)
+    for row, items in zip(padded, sequences):
+        kept = items[max(len(items) - length, 0) :] if truncating == "pre" else items[:length]
+        if len(kept):
+            start = length - len(kept) if padding == "pre" else 0
+            row[start : start + len(kept)] = kept
+    return padded
+
+
+def set_random_seed(seed: int) -> None:
+    """Seed Python, NumPy and minitf."""
+    random.seed(seed)
+    np.random.seed(seed)
+    ops.set_seed(seed)
+
+
+def plot_model(
+    model: Any,
+    to_file: Any = "model.png",
+    show_shapes: bool = False,
+    *,
+    expand_nested: bool = False,
+    backward: bool = False,
+    show_dtype: bool = False,
+    show_layer_names: bool = True,
+    rankdir: str = "TB",
+    dpi: int = 200,
+) -> Any:
+    """Draw a built model with a box for each layer, save the picture, and return it.
+
+    With `backward`, the way of the gradients is drawn too. Names and shapes are always shown, and
+    the layout is that of `viz.draw`, so the other arguments are only hints.
+    """
+    viz = importlib.import_module("minitf.viz")  # It lies above Keras.
+    depth = 1 + max(_nesting(layer) for layer in model.layers) if expand_nested else None
+    picture = (viz.backprop if backward else viz.draw)(model, depth=depth)
+    if to_file is not None:
+        picture.save(to_file)
+    return picture
+
+
+def _nesting(layer: Any) -> int:
+    """How many models deep the layers in `layer` lie."""
+    return 1 + max(map(_nesting, layer.layers), default=0) if hasattr(layer, "summary") else 0
