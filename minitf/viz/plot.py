@@ -81,9 +81,9 @@ def _gradients_by_layer(model: Any, x: Any, y: Any, loss: Any) -> dict[str, Any]
 def _loss_of(model: Any, loss: Any) -> Callable[[Any, Any], Any]:
     loss = loss or getattr(model, "loss", None)
     if isinstance(loss, str):
-        from minitf import keras  # type: ignore[attr-defined]
+        from minitf.keras.losses import get
 
-        return keras.losses.get(loss)
+        return get(loss)
     return loss or (lambda y, p: ops.square(p - ops.reshape(ops.cast(y, p.dtype), p.shape)))
 
 

@@ -235,3 +235,20 @@ def test_the_plan_shows_what_was_fused_and_what_went():
     picture = viz.plan(lambda x: tf.tanh(x * (tf.constant(2.0) * 3)), np.ones(100, np.float32))
     assert "#2 Mul | + #3 Tanh (fused)" in texts(picture)[-1]
     assert ["optimised away" in text for text in texts(picture, "dead")] == [True]
+
+
+def test_a_keras_model_is_drawn_layer_by_layer():
+    dense = tf.keras.layers.Dense
+    model = tf.keras.Sequential(
+        [dense(16, "relu", name="hidden"), dense(3, name="out")], name="net"
+    )
+
+    def loss(x, t):
+        p = model(x)
+        with tf.name_scope("loss"):
+            return tf.reduce_mean(tf.square(p - t))
+
+    picture = viz.backprop(loss, np.ones([32, 4], np.float32), np.ones([32, 3], np.float32))
+    titles = [text.split(" | ")[0] for text in texts(picture, "gradient")]
+    assert titles == ["⊞ ∂ net/hidden", "⊞ ∂ net/out", "⊞ ∂ loss"]
+    assert str(picture).count("sum over axis 0") == 2 and "∂x" not in str(picture)
