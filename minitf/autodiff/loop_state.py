@@ -20,7 +20,7 @@ from typing import Any
 from minitf import ops
 from minitf.control_flow import lists
 from minitf.control_flow.contexts import Branch, Cond, Loop, carry_through
-from minitf.framework import Graph, GraphTensor, Node, Operation, Tensor
+from minitf.framework import Graph, GraphTensor, Node, Operation, Tensor, messages
 from minitf.framework.context import Context, encloses, reach, trapped, uncaptured
 from minitf.ops.creation import Const, ZerosLike
 from minitf.ops.variable_ops import ReadVariableOp
@@ -57,6 +57,8 @@ class GraphLoopState(LoopState):
                 self._missing_exits[loop] = len(self._exits[loop])
             elif (loop := loop_switched_by(op)) is not None:
                 self._switches.setdefault(loop, []).append(op)
+            else:
+                self._check_reads_no_merge(op)
 
     def release(self, op: Node) -> list[Node]:
         """Hold a loop's Exits until all are ready; then queue them, and then its Switches."""
@@ -84,6 +86,17 @@ class GraphLoopState(LoopState):
     def _move_to(self, context: Context | None) -> None:
         scope = self.graph.scope
         scope.context, scope.blocks = context, self._blocks if context is self.here else ()
+
+    def _check_reads_no_merge(self, op: Operation) -> None:
+        """A condition runs once more than its body, and the backward loop has no trip for that."""
+        for x in op.inputs:
+            loop = x.context
+            if isinstance(loop, Loop) and x.op in loop.merges and not encloses(loop, self.here):
+                cause = LookupError(
+                    "the loop's body uses what its condition computed, and no gradient can pass "
+                    "there.\nCompute it again in the body, or make it a loop variable."
+                )
+                raise LookupError(messages.explain(cause, f"'{op.name}'", (), op.origin))
 
     # Where the traversal starts and stops.
 

@@ -120,8 +120,11 @@ class Loop(Context):
         return self.enter(tensor, is_constant=True)
 
     def needs_pivot(self, inputs: tuple[GraphTensor, ...]) -> bool:
-        """Invariants are always live, so an op that reads nothing else would run once too often."""
-        return all(x.outer is not None and x.context is self for x in inputs)
+        """An op would run once too often if it read only invariants and the condition's values."""
+        body_start = self.pred.op.index if hasattr(self, "pred") else 0
+        return all(
+            x.context is self and (x.outer is not None or x.op.index < body_start) for x in inputs
+        )
 
     def _inner(self, op_def: OpDef, *inputs: GraphTensor) -> Operation:
         with self.graph.inside(self):

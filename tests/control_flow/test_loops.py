@@ -102,9 +102,12 @@ def test_ctrl_c_stops_an_endless_loop_and_the_session_still_works(session):
     limit = tf.placeholder(tf.float64, [])
     (count,) = tf.while_loop(lambda n: n < limit, lambda n: [n + 1], [np.float64(0)])
     assert session.run(count, {limit: 3}) == 3
+    # A process that was started in the background ignores Ctrl-C until it is told otherwise.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
-        session.run(count, {limit: np.inf})
+        session.run(count, {limit: 2e9})  # Minutes, if nothing stops it.
+    signal.signal(signal.SIGINT, before)
     assert session.run(count, {limit: 5}) == 5
 
 
@@ -189,3 +192,16 @@ def test_the_list_kernels_agree_with_their_references():
         items = both(
             lists.TensorListPopBack, both(lists.TensorListPushBack, items, item), [2], **kind
         )
+
+
+def test_a_value_of_the_condition_can_be_used_in_the_body_but_not_differentiated(session):
+    x, made = tf.constant(2.0), []
+
+    def goes_on(h):
+        made.append(h * x)
+        return made[0] < 10
+
+    (y,) = tf.while_loop(goes_on, lambda h: made, [x])
+    assert y.eval() == 8
+    with pytest.raises(LookupError, match="again in the body"):
+        tf.gradients(y, x)
