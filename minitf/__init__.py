@@ -5,6 +5,7 @@
 """
 
 import importlib
+import sys
 from typing import Any
 
 from minitf import (
@@ -54,6 +55,7 @@ from minitf.framework import (
     executing_eagerly,
     get_default_graph,
     init_scope,
+    missing,
     name_scope,
     nest,
 )
@@ -418,13 +420,22 @@ __all__ = [
 __version__ = "0.1.0"
 newaxis = None
 
+# These are imported when they are first used, so that `import minitf` stays quick.
 _ON_FIRST_USE = (
     "compat",
     "data",
+    "initializers",
     "keras",
+    "losses",
+    "metrics",
+    "optimizers",
     "summary",
     "viz",
-)  # So that `import minitf` stays quick.
+)
+
+sys.modules.update({"minitf.dtypes": dtypes, "minitf.errors": errors, "minitf.nest": nest})
+for _space in (autodiff, config, debugging, image, linalg, math, nn, random, test, train):
+    vars(_space).setdefault("__getattr__", missing.explain_missing(_space.__name__))
 
 
 def __getattr__(name: str) -> Any:
@@ -432,4 +443,15 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module("minitf.runtime.autograph")
     if name in _ON_FIRST_USE:
         return importlib.import_module(f"minitf.{name}")
-    raise AttributeError(f"module 'minitf' has no attribute {name!r}")
+    raise missing.missing_name(__name__, name, _where_else(name))
+
+
+def _where_else(name: str) -> str:
+    """Where a name that is not at the top can be found."""
+    if name.startswith("_"):
+        return ""
+    if name in math.__all__:
+        return f" The nearest name is 'math.{name}'."
+    if name in getattr(importlib.import_module("minitf.compat.v1"), "__all__", ()):
+        return f" The nearest name is 'compat.v1.{name}'; `minitf run --v1` runs old scripts."
+    return missing.nearest(name, [*__all__, *_ON_FIRST_USE])

@@ -17,7 +17,7 @@ from minitf.cli.errors import UsageError
 
 __all__ = ["main"]
 
-COMMANDS = ["demo", "explain", "show", "tutorials"]
+COMMANDS = ["demo", "explain", "run", "show", "tutorials"]
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -5,6 +5,7 @@
 - `NAMED_GRADIENTS` is filled by `tf.RegisterGradient`, for a graph's `gradient_override_map`.
 - `graph_formats` is filled by `minitf.io.exporting`, for `graph.as_graph_def()`.
 - `called_graphs` has one place while `tf.summary` traces, and each `tf.function` call fills it.
+- `keras.utils.plot_model` imports `minitf.viz` when it is called.
 - `minitf.ops.operators` gives `Operand` its operators, so that `x * y` is an op.
 - `minitf.runtime.session` keeps `default_sessions`, for `tensor.eval()` and `op.run()`.
 - `minitf.control_flow` subclasses `Context`, through which a graph captures outside tensors.

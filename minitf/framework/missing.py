@@ -23,7 +23,7 @@ def missing_name(module: str, name: str, hint: str = "") -> AttributeError:
         return AttributeError(message)
     hint = hint or nearest(name, getattr(sys.modules[module], "__all__", dir(sys.modules[module])))
     return AttributeError(
-        f"{message}: minitf has only a part of TensorFlow, and lacks this name.{hint}"
+        f"{message}: minitf has only a part of TensorFlow, and lacks this name here.{hint}"
     )
 
 

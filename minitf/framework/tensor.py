@@ -153,7 +153,7 @@ class Concrete:
         return format(self.numpy(), spec)
 
 
-# Set on a few tensors: `assign` on a variable's slice; by Keras, padding and a probability's logits.
+# Set on a few tensors: `assign` on a variable's slice; by Keras, padding and logits.
 _NOTES = ("assign", "_keras_mask", "_sigmoid_of", "_softmax_of")
 
 

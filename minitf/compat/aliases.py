@@ -1,0 +1,46 @@
+"""Other names for the same thing: for a keyword, and for a module in `import` statements."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from types import ModuleType
+from typing import Any
+
+from minitf.framework.missing import explain_missing
+
+
+def with_old_keywords(function: Any, **new_names: str) -> Any:
+    """`function`, which also takes each old keyword in place of the new one that it maps to."""
+
+    @functools.wraps(function)
+    def tolerant(*args: Any, **kwargs: Any) -> Any:
+        for old, new in new_names.items():
+            if (value := kwargs.pop(old, None)) is not None:
+                if kwargs.get(new) is not None:
+                    raise ValueError(f"{function.__name__} takes {new} or {old}, not both.")
+                kwargs[new] = value
+        return function(*args, **kwargs)
+
+    return tolerant
+
+
+def namespace(name: str, *bases: Any, **members: Any) -> Any:
+    """A module `minitf.compat.v1.<name>` with the public names of `bases`, and `members`."""
+    module = ModuleType(f"minitf.compat.v1.{name}", f"`tf.{name}` as TensorFlow 1 had it.")
+    members = {key: getattr(base, key) for base in bases for key in base.__all__} | members
+    vars(module).update(
+        members, __all__=list(members), __getattr__=explain_missing(module.__name__)
+    )
+    sys.modules[module.__name__] = module
+    return module
+
+
+def importable_as(name: str, module: ModuleType, above: tuple[ModuleType, ...] = ()) -> None:
+    """Let `import name` give `module`, and `import name.part` each of its public namespaces."""
+    sys.modules[name] = module
+    if module in above:
+        return
+    for part in getattr(module, "__all__", ()):
+        if isinstance(inner := getattr(module, part), ModuleType):
+            importable_as(f"{name}.{part}", inner, (*above, module))

@@ -1,0 +1,7 @@
+"""`tf.initializers` is `tf.keras.initializers`."""
+
+import sys
+
+from minitf.keras import initializers
+
+sys.modules[__name__] = initializers
