@@ -22,7 +22,8 @@ lint: build
 tutorials: build  ## Run the notebooks, and save their outputs and thumbnails.
 	$(BIN)/python tutorials/refresh.py
 
-docs: build  ## Rebuild the table of ops.
+docs: build  ## Rebuild the table of ops and the reference.
+	$(BIN)/python docs/make_reference.py docs/reference.md
 	$(BIN)/python docs/make_ops_table.py docs/ops.md
 
 # To use a Python that has TensorFlow and TensorBoard already: make interop TENSORFLOW_PYTHON=...

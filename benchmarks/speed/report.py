@@ -17,7 +17,6 @@ from run import Row, compare, leads
 DOCS = Path(__file__).parents[2] / "docs"
 OURS = [engine for engine in ENGINES if engine.startswith("minitf")]
 OTHER_SCALES = [0.7, 1.3, 4.0]
-SLOWEST_PEERS = ["tf eager"]  # Never the one to beat, so it is timed at the usual size only.
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -49,6 +48,12 @@ def lead_table(by_scale: dict[float, dict[str, Row]]) -> str:
         for scale, results in by_scale.items()
     ]
     return table(["", "scale", *models.NAMES], rows)
+
+
+def contenders(row: Row) -> list[str]:
+    """The engines to time at other scales: ours, PyTorch, and any peer close to the fastest."""
+    best = min(result["step"] for engine, result in row.items() if engine not in OURS)
+    return [e for e, result in row.items() if e in (*OURS, "torch") or result["step"] < 2 * best]
 
 
 def peak_table(results: dict[str, Row]) -> str:
@@ -95,11 +100,12 @@ def main() -> None:
     parser.add_argument("--python", required=True, help="an interpreter that has the peers")
     pythons = [sys.executable, parser.parse_args().python]
     results = compare(models.NAMES, pythons)
-    rivals = [engine for engine in ENGINES if engine not in SLOWEST_PEERS]
-    by_scale = {
-        1.0: results,
-        **{s: compare(models.NAMES, pythons, s, rivals) for s in OTHER_SCALES},
-    }
+    by_scale = {1.0: results}
+    for scale in OTHER_SCALES:
+        by_scale[scale] = {
+            name: compare([name], pythons, scale, contenders(row))[name]
+            for name, row in results.items()
+        }
     numpy, gradient = machine.start_up_seconds()
     sections = {
         "steps": by_engine(results, "{:,.1f}", "step", 1e6),
