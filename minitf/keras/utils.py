@@ -103,7 +103,7 @@ def plot_model(
     the layout is that of `viz.draw`, so the other arguments are only hints.
     """
     viz = importlib.import_module("minitf.viz")  # It lies above Keras.
-    depth = 1 + max(_nesting(layer) for layer in model.layers) if expand_nested else None
+    depth = 1 + _nesting(model) if expand_nested else 2  # The model is the first level.
     picture = (viz.backprop if backward else viz.draw)(model, depth=depth)
     if to_file is not None:
         picture.save(to_file)

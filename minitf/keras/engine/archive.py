@@ -20,7 +20,7 @@ from minitf.keras.engine.symbolic import rehearse
 FORMAT, VERSION = "minitf.keras", 1
 
 
-def save(model: Any, path: Any, overwrite: bool, **more: Any) -> None:
+def save(model: Any, path: Any, overwrite: bool, /, **more: Any) -> None:
     """Write the model's weights, and `more`: plain data, in which arrays may stand anywhere."""
     import zipfile
 
