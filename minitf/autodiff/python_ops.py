@@ -26,8 +26,7 @@ from minitf.framework import (
     executing_eagerly,
     nest,
 )
-from minitf.framework.modes import eagerly
-from minitf_c.dispatch import thread_state
+from minitf.framework.modes import eagerly, off_the_record
 
 __all__ = ["numpy_function", "py_function"]
 
@@ -49,13 +48,8 @@ def _is_wrapped(results: Any) -> bool:
 
 
 def _call_from_a_run(*inputs: Any, **attrs: Any) -> list[Any]:
-    state = thread_state()
-    tapes, state.tapes = state.tapes, ()
-    try:
-        with eagerly():
-            return with_traceback(_call)(*inputs, **attrs)
-    finally:
-        state.tapes = tapes
+    with eagerly(), off_the_record():
+        return with_traceback(_call)(*inputs, **attrs)
 
 
 EagerPyFunc = define_op(

@@ -17,7 +17,6 @@ from minitf.control_flow.branches import check_callable, mistake
 from minitf.control_flow.loops import while_loop
 from minitf.control_flow.tensor_array import TensorArray
 from minitf.framework import TensorSpec, convert_to_tensor, name_scope, nest
-from minitf.framework.conversion import first_tensor
 
 __all__ = ["foldl", "foldr", "map_fn", "scan"]
 
@@ -27,12 +26,8 @@ class _Rows:
 
     def __init__(self, construct: str, fn: Any, elems: Any, reverse: bool = False) -> None:
         check_callable(construct, fn=fn)
-        if (
-            isinstance(elems, list)
-            and first_tensor(elems) is None
-            and not any(map(hasattr, elems, ["shape"] * len(elems)))
-        ):
-            elems = convert_to_tensor(elems)
+        if isinstance(elems, list) and not any(hasattr(x, "shape") for x in nest.flatten(elems)):
+            elems = convert_to_tensor(elems)  # Plain numbers are one tensor, not a nest.
         self.elems, self.reverse = nest.map_structure(convert_to_tensor, elems), reverse
         tensors = nest.flatten(self.elems)
         lengths = {x.shape[0] for x in tensors if x.shape.rank} - {None}

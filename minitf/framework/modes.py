@@ -98,6 +98,17 @@ def device(device_name: str | None) -> AbstractContextManager[None]:
 
 
 @contextlib.contextmanager
+def off_the_record() -> Iterator[None]:
+    """Hide a `with` block from the tapes that are open around it."""
+    state = thread_state()
+    tapes, state.tapes = state.tapes, ()
+    try:
+        yield
+    finally:
+        state.tapes = tapes
+
+
+@contextlib.contextmanager
 def eagerly() -> Iterator[None]:
     """Compute at once in this thread, whatever graph is being built."""
     state = thread_state()
@@ -113,13 +124,13 @@ def eagerly() -> Iterator[None]:
 def init_scope() -> Iterator[None]:
     """Step out of every trace, loop, branch and control dependency, as making a variable must."""
     state = thread_state()
-    graph, tapes = state.graph, state.tapes
+    graph = state.graph
     while state.graph is not None and state.graph.building_function:
         state.graph = state.graph.outer
-    state.tapes = ()
     try:
         outermost = current_graph()
-        with contextlib.nullcontext() if outermost is None else outermost.inside(None):
+        top_level = contextlib.nullcontext() if outermost is None else outermost.inside(None)
+        with top_level, off_the_record():
             yield
     finally:
-        state.graph, state.tapes = graph, tapes
+        state.graph = graph

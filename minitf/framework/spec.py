@@ -20,6 +20,7 @@ from minitf.framework.tensor import EagerTensor, GraphTensor
 from minitf_c.tensor import view
 
 _MOST_STEPS_BACK = 12
+_MOST_ELEMENTS = 64
 
 
 class Spec:
@@ -101,24 +102,23 @@ def _foresee(tensor: Any, steps: int) -> np.ndarray | None:
     return value
 
 
+def _is_small(tensor: GraphTensor) -> bool:
+    return tensor.shape.is_fully_defined() and tensor.shape.num_elements() <= _MOST_ELEMENTS
+
+
 def _evaluate(tensor: GraphTensor, steps: int) -> np.ndarray | None:
     """Run the op's reference now. An op that only moves elements can move the gaps too."""
     op, values = tensor.op, []
-    size = tensor.shape.num_elements()
-    if size is None or size > 64:
+    if not _is_small(tensor):
         return None
     for x, role in zip(op.inputs, op.op_def.roles(len(op.inputs))):
         value = _foresee(x, steps)
-        if op.op_def.moves_elements and role.kind == "T":
-            if value is None and (x.shape.num_elements() or 65) <= 64:
-                value = np.full(x.dims, None)
-            values.append(None if value is None else value.astype(object))
-        else:
-            values.append(
-                None if value is None or _has_gaps(value, x.dtype) else _typed(value, x.dtype)
-            )
-        if values[-1] is None:
+        if op.op_def.moves_elements and role.kind == "T" and (value is not None or _is_small(x)):
+            values.append(np.full(x.dims, None) if value is None else value.astype(object))
+        elif value is None or _has_gaps(value, x.dtype):
             return None
+        else:
+            values.append(_typed(value, x.dtype))
     try:
         result = op.op_def.reference(*values, **op.attrs)
     except (ValueError, IndexError, ArithmeticError):

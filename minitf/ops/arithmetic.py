@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.framework import FLOATS, DType, Native, Node, Spec, Tensor, convert_to_tensor, dtypes
+from minitf.framework import FLOATS, DType, Node, Spec, Tensor, convert_to_tensor, dtypes
 from minitf.framework.apply import common_dtype
 from minitf.ops.elementwise import FUSABLE, define_elementwise, unbroadcast
 from minitf.ops.program import Formula
@@ -282,9 +282,9 @@ def _add_all(*terms: Any) -> Any:
 
 
 FUSABLE["AddN"] = _running_sum
-AddN = define_elementwise("AddN", "*inputs", _add_all, infer=_infer_sum, accepts=None)
-_add_arrays = AddN.native
-AddN.native = lambda *terms: Native("list_add") if terms[0].dtype.is_list else _add_arrays(*terms)  # type: ignore
+AddN = define_elementwise(
+    "AddN", "*inputs", _add_all, infer=_infer_sum, accepts=None, for_lists="list_add"
+)
 
 
 @AddN.gradients(formula="g")

@@ -44,8 +44,9 @@ def define_elementwise(
     """Define an op that broadcasts its inputs and works element by element.
 
     It runs natively if the elementwise kernel has a loop of its name, or of the name `formula`.
+    One that also takes lists names its kernel `for_lists`.
     """
-    formula = more.pop("formula", type)
+    formula, for_lists = more.pop("formula", type), more.pop("for_lists", None)
     FUSABLE.setdefault(
         type, lambda operands, _, *types: [Formula(formula, tuple(operands), *types)]
     )
@@ -55,6 +56,8 @@ def define_elementwise(
         return Spec(result or inputs[-1].dtype, shape)
 
     def native(*inputs: Spec, **attrs: Any) -> Native | None:
+        if inputs[0].dtype.is_list:
+            return Native(for_lists)
         output, count = infer(*inputs, **attrs), len(inputs)
         formulas = FUSABLE[type](range(count), count, inputs[-1].dtype, output.dtype)
         if not all(formula.is_native() for formula in formulas):

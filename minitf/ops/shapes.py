@@ -132,17 +132,21 @@ def _infer_reshape(x: Spec, shape: Spec) -> Spec:
     if sizes.count(-1) > 1:
         raise ValueError(f"only one size can be -1, but the new shape is {sizes}")
     if count is not None and None not in sizes:
-        given = math.prod(size for size in sizes if size != -1)
-        if -1 in sizes and count == given == 0:  # Any size would do; keep the one that was there.
-            count, given = (
-                math.prod(filter(None, dims)) for dims in (x.dims, [s for s in sizes if s != -1])
-            )
-        if given == 0 and -1 in sizes or (count % given if -1 in sizes else count != given):
+        if -1 in sizes:
+            sizes[sizes.index(-1)] = _size_left(x.dims, [size for size in sizes if size != -1])
+        if -1 in sizes or math.prod(sizes) != count:
+            wanted = known_ints(shape)
             raise ValueError(
-                f"the {count} elements of shape {x.shape} do not fit the shape {sizes}"
+                f"the {count} elements of shape {x.shape} do not fit the shape {wanted}"
             )
-        sizes = [count // given if size == -1 else size for size in sizes]
     return Spec(x.dtype, [None if size == -1 else size for size in sizes])
+
+
+def _size_left(dims: Any, others: list[int]) -> int:
+    """What a -1 stands for. Beside a 0 any size would do, so zeros are then left out."""
+    if 0 in others:
+        dims, others = [size for size in dims if size], [size for size in others if size]
+    return math.prod(dims) // math.prod(others)
 
 
 def _define_view(type: str, inputs: str, infer: Any, static: str = "") -> Any:

@@ -68,7 +68,9 @@ def subscript(rank: int, begin: Any, end: Any, strides: Any, **masks: int) -> li
 
 
 def _key_of(shape: TensorShape, bounds: list[Spec], masks: dict[str, int]) -> list[Any] | None:
-    vectors = [known_ints(Spec(x.dtype, x.shape.with_rank(1))) and known_ints(x) for x in bounds]
+    for vector in bounds:
+        vector.shape.with_rank(1)
+    vectors = [known_ints(vector) for vector in bounds]
     if shape.rank is None or None in vectors:
         return None
     return subscript(shape.rank, *vectors, **masks)

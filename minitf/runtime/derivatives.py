@@ -15,6 +15,7 @@ from minitf import ops
 from minitf.autodiff.gradients import gradients
 from minitf.control_flow.contexts import Loop
 from minitf.framework import GraphTensor, Node, OpDef, Operation, errors
+from minitf.framework.modes import off_the_record
 from minitf.runtime.plan import Plan
 from minitf.runtime.resources import Resources
 from minitf.runtime.tracing import FunctionGraph
@@ -62,12 +63,7 @@ class Derivatives:
         return results
 
     def _backward(self, stage: int, known: Values, entry: Node, g: Any) -> list[Any]:
-        seeds = (
-            self.inputs[stage][len(self.inputs[stage - 1]) :] if stage < len(self.inputs) else None
-        )
-        if seeds is None:
-            self._add_stage()
-            return self._backward(stage, known, entry, g)
+        seeds = self.inputs[stage][len(self.inputs[stage - 1]) :]
         grads = g if isinstance(g, list) else [g]
         given = [
             ops.zeros_like(y) if grad is None else grad
@@ -77,16 +73,12 @@ class Derivatives:
         return self.run(stage, {**known, **dict(zip(seeds, given))})
 
     def _add_stage(self) -> None:
-        graph, state, start = self.graph, thread_state(), self.graph.version
+        graph, start = self.graph, self.graph.version
         ys = [y for y in self.outputs[-1] if y is not None and y.dtype.is_floating]
-        tapes, state.tapes = state.tapes, ()
-        try:
-            with graph.as_default():
-                seeds: list[Any] = [ops.placeholder(y.dtype, y.shape, "seed") for y in ys]
-                found = gradients(ys, self.inputs[-1], seeds)
-                self.outputs.append([None if g is None else ops.identity(g) for g in found])
-        finally:
-            state.tapes = tapes
+        with graph.as_default(), off_the_record():
+            seeds: list[Any] = [ops.placeholder(y.dtype, y.shape, "seed") for y in ys]
+            found = gradients(ys, self.inputs[-1], seeds)
+            self.outputs.append([None if g is None else ops.identity(g) for g in found])
         self.inputs.append(self.inputs[-1] + seeds)
         self._stage_of.update(dict.fromkeys(graph.get_operations()[start:], len(self.inputs) - 1))
 

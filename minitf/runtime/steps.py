@@ -30,7 +30,7 @@ _OPCODES = {
 class Slot:
     """Where a value will be, anew on each trip of its `frame`. A `mortal` one may be dead."""
 
-    tensor: GraphTensor | None
+    tensor: Any  # The graph's tensor that it stands for; None for a random stream.
     frame: Frame
     constant: EagerTensor | None = None
     mortal: bool = False
@@ -110,31 +110,31 @@ class Draft:
 
     def _add_op(self, op: Operation, frame: Frame) -> None:
         inputs, guards = [self._slot(x, frame) for x in op.inputs], self._guards_of(op)
-        opcode, kind = _OPCODES.get(op.type, Opcode.COMPUTE), op.type
-        home = frame
-        if kind == "Exit":
-            home = frame.parent or frame
-        elif kind == "Enter" and not op.attrs["is_constant"]:
-            home = frame.loops[op.attrs["frame_name"]]
+        opcode, home = _OPCODES.get(op.type, Opcode.COMPUTE), _frame_of_outputs(op, frame)
         outputs = [Slot(y, home) if y in self._fed else self._slot(y, home) for y in op.outputs]
-        if kind in ("Const", "VarHandleOp"):
-            value = op.attrs["value"] if kind == "Const" else self._resources.handle(op)
+        if op.type in ("Const", "VarHandleOp"):
+            value = op.attrs["value"] if op.type == "Const" else self._resources.handle(op)
             if not guards:
                 outputs[0].constant = value
                 return
             opcode, inputs = Opcode.FORWARD, [Slot(op.outputs[0], self.top, value)]
-        elif op.op_def.stateful and "seed2" in op.attrs:
+        elif op.op_def.stateful and "seed2" in op.attrs:  # A random op, which needs its stream.
             inputs.append(Slot(None, self.top, self._resources.handle(op)))
-        elif kind == "Switch" and op.outputs[1].context is op.inputs[0].context:
-            self._has_bare_switch |= op.context is None or op.inputs[1].op.type != "LoopCond"
-        mortal = [slot for slot in inputs + guards if slot.mortal]
-        for slot in outputs:
-            inside = slot.tensor.context is not None or home is not self.top  # type: ignore[union-attr]
-            slot.mortal = inside or kind == "Switch" or (self._has_bare_switch and bool(mortal))
-        plain = outputs and kind != "Switch"
-        self._signs_of_life[op] = [outputs[0]] * outputs[0].mortal if plain else mortal
-        if kind != "NoOp":
+        self._note_what_may_die(op, inputs + guards, outputs)
+        if op.type != "NoOp":
             self.steps.append(Step(opcode, op, frame, inputs, outputs, guards))
+
+    def _note_what_may_die(self, op: Operation, needs: list[Slot], outputs: list[Slot]) -> None:
+        """Mark the mortal outputs, and note which slots will tell whether `op` has run."""
+        is_switch, mortal = op.type == "Switch", [slot for slot in needs if slot.mortal]
+        self._has_bare_switch |= is_switch and _is_bare(op)
+        # What a cond or a while_loop returns is live again. After a bare Switch, nothing is sure.
+        unsure = is_switch or (self._has_bare_switch and bool(mortal))
+        for y, slot in zip(op.outputs, outputs):
+            slot.mortal = unsure or y.context is not None or slot.frame is not self.top
+        if outputs and not is_switch:
+            mortal = outputs[:1] if outputs[0].mortal else []
+        self._signs_of_life[op] = mortal
 
     def _guards_of(self, op: Operation) -> list[Slot]:
         """In a cond or a while_loop all ops live and die together, and only the pivot says when."""
@@ -159,3 +159,16 @@ class Draft:
             for slot in step.inputs + step.guards:
                 readers.setdefault(slot, []).append(step)
         return readers
+
+
+def _frame_of_outputs(op: Operation, frame: Frame) -> Frame:
+    """An invariant stays a value of the frame outside, which keeps it alive for all the trips."""
+    if op.type == "Enter" and not op.attrs["is_constant"]:
+        return frame.loops[op.attrs["frame_name"]]
+    return frame.parent if op.type == "Exit" and frame.parent else frame
+
+
+def _is_bare(switch: Operation) -> bool:
+    """Whether a Switch was placed by hand, and not by `cond` or `while_loop`."""
+    in_a_loop = switch.context is not None and switch.inputs[1].op.type == "LoopCond"
+    return switch.outputs[1].outer is None and not in_a_loop

@@ -22,6 +22,7 @@ from minitf.framework import (
     errors,
     nest,
 )
+from minitf.framework.modes import off_the_record
 from minitf.runtime.plan import Plan
 from minitf.runtime.resources import Resources
 from minitf_c.dispatch import current_graph, thread_state
@@ -68,13 +69,9 @@ class FunctionGraph(Graph):
 
     def trace(self, call: Callable[[], Any]) -> None:
         """Build the graph by making `call`, with the tapes outside it looking away."""
-        state = thread_state()
-        tapes, state.tapes = state.tapes, ()
-        try:
-            with self.as_default():
-                self.structured_outputs = nest.map_structure(self._as_output, call())
-        finally:
-            state.tapes, self._first_values = tapes, {}
+        with self.as_default(), off_the_record():
+            self.structured_outputs = nest.map_structure(self._as_output, call())
+        self._first_values = {}
         leaves = [y for y in nest.flatten(self.structured_outputs) if y is not None]
         self.outputs = [y.flow if isinstance(y, TensorArray) else y for y in leaves]
         self.effects = effects_among(self.get_operations())

@@ -1,8 +1,8 @@
 """Compute now, once, whatever depends on constants alone."""
 
 from minitf.framework import errors
+from minitf.framework.modes import off_the_record
 from minitf.runtime.steps import Draft, Step
-from minitf_c.dispatch import thread_state
 from minitf_c.executor import Opcode
 
 _MOST_ELEMENTS = 65536  # A plan keeps its constants for good, so large ones are made in each run.
@@ -34,9 +34,5 @@ def _fold(step: Step) -> bool:
 
 def fold_constants(draft: Draft) -> None:
     """Replace each pure step on constants by its result."""
-    state = thread_state()
-    tapes, state.tapes = state.tapes, ()
-    try:
+    with off_the_record():
         draft.steps = [step for step in draft.steps if not (_can_fold(step) and _fold(step))]
-    finally:
-        state.tapes = tapes

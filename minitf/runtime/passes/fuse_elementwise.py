@@ -25,11 +25,7 @@ def _formulas(step: Step, operands: Any, free: int) -> list[Formula]:
 class _Chain(FusedRoutine):
     def kernel_for(self, specs: dict[Slot, Spec]) -> Native | None:
         dims = specs[self.outputs[0]].dims
-        if any(
-            specs[part.outputs[0]].dims != dims
-            for part in self.parts
-            if part.outputs[0] in self.outputs
-        ):
+        if any(specs[slot].dims != dims for slot in self.outputs):
             return None
         numbers = {slot: i for i, slot in enumerate(self.inputs)}
         formulas: list[Formula] = []
@@ -57,10 +53,12 @@ def _has_loop(type: str, dtype: DType, result: DType) -> bool:
 def _continues(last: Step, step: Step, readers: dict[Slot, Any]) -> bool:
     """Can `step` join the run that ends in `last`?"""
     before, after = last.outputs[0], step.outputs[0]
-    shape = after.tensor.shape  # type: ignore[union-attr]
-    if last.frame is not step.frame or before.tensor.dims != shape.dims:  # type: ignore[union-attr]
+    shape = after.tensor.shape
+    if last.frame is not step.frame or before.tensor.dims != shape.dims:
         return False
-    if shape.is_fully_defined() and not before.mortal and not after.mortal:
+    if before.mortal != after.mortal:
+        return False
+    if shape.is_fully_defined() and not after.mortal:
         return True
     # Two results might differ in size, or one might be dead without the other. One result is safe.
     return before not in step.guards and all(reader is step for reader in readers[before])
@@ -85,13 +83,8 @@ def fuse_elementwise(draft: Draft) -> None:
             steps.append(step)  # The run has no effects, so it can wait for the read.
             continue
         fusable = _is_fusable(step, readers)
-        if run and not (fusable and _continues(run[-1], step, readers) and _alike(run[0], step)):
+        if run and not (fusable and _continues(run[-1], step, readers)):
             steps.append(_fused(run, readers))
             run = []
         (run if fusable else steps).append(step)
     draft.steps = steps + ([_fused(run, readers)] if run else [])
-
-
-def _alike(first: Step, step: Step) -> bool:
-    """A run of values that are always live must not take in one that may be dead."""
-    return first.outputs[0].mortal == step.outputs[0].mortal
