@@ -69,7 +69,7 @@ def draw(
         title: In place of the one that is made up.
         values: Whether to run a graph whose inputs all have values. False shows shapes only.
     """
-    options = Options(depth, focus, raw, title)
+    options = Options(_depth_for(y, depth, focus is not None or raw), focus, raw, title)
     if arguments and not callable(y):
         raise TypeError("viz.draw takes one thing to draw. Put several tensors in a list.")
     program = program_of(y, arguments, feed, session, tape, private=False)
@@ -79,6 +79,11 @@ def draw(
     elif values and program.graph is not None:
         run(program)
     return Picture(functools.partial(forward_view, Reading(program, raw)), options)
+
+
+def _depth_for(y: Any, depth: int | None, wants_detail: Any) -> int | None:
+    """A Keras model is shown by layer. Its own scope is the first level, and theirs the second."""
+    return 2 if depth is None and not wants_detail and hasattr(y, "get_layer") else depth
 
 
 def _run_only(program: Program, fetches: list[Any]) -> None:
@@ -127,7 +132,7 @@ def backprop(
     that it uses, or if it uses none, for its arguments. `forward=False` leaves only the backward
     row. With `raw`, a graph shows its backward ops themselves. The rest is as for `draw`.
     """
-    options = Options(depth, focus, raw, title)
+    options = Options(_depth_for(y, depth, focus is not None or raw), focus, raw, title)
     program = differentiated(y, x, feed, session, tape)
     if raw and forward and program.graph is not None and program.backward is not None:
         results = zip(program.sources, program.backward.results)

@@ -104,24 +104,24 @@ def to_int64(x: Any, name: str | None = None) -> Any:
     return _ops.cast(x, "int64", name)
 
 
-def argmax(
+def argmax(  # type: ignore[no-redef]
     input: Any,
     axis: Any = None,
     name: str | None = None,
     dimension: Any = None,
     output_type: Any = "int64",
-) -> Any:  # type: ignore[no-redef]
+) -> Any:
     """`tf.argmax`. `dimension` is the older name of `axis`."""
     return _ops.argmax(input, axis if dimension is None else dimension, output_type, name)
 
 
-def argmin(
+def argmin(  # type: ignore[no-redef]
     input: Any,
     axis: Any = None,
     name: str | None = None,
     dimension: Any = None,
     output_type: Any = "int64",
-) -> Any:  # type: ignore[no-redef]
+) -> Any:
     """`tf.argmin`. `dimension` is the older name of `axis`."""
     return _ops.argmin(input, axis if dimension is None else dimension, output_type, name)
 

@@ -40,7 +40,7 @@ conv1d = with_old_keywords(ops.conv1d, value="input")
 conv2d_transpose = with_old_keywords(ops.conv2d_transpose, value="input", filter="filters")
 
 
-def conv2d(
+def conv2d(  # type: ignore[no-redef]
     input: Any,
     filter: Any = None,
     strides: Any = None,
@@ -50,20 +50,20 @@ def conv2d(
     dilations: Any = None,
     name: str | None = None,
     filters: Any = None,
-) -> Any:  # type: ignore[no-redef]
+) -> Any:
     """`tf.nn.conv2d`. `use_cudnn_on_gpu` is only a hint."""
     filters = filter if filters is None else filters
     return ops.conv2d(input, filters, strides, padding, data_format, dilations, name)
 
 
-def dropout(
+def dropout(  # type: ignore[no-redef]
     x: Any,
     keep_prob: Any = None,
     noise_shape: Any = None,
     seed: int | None = None,
     name: str | None = None,
     rate: Any = None,
-) -> Any:  # type: ignore[no-redef]
+) -> Any:
     """`tf.nn.dropout`, whose second argument is the share to keep."""
     if (keep_prob is None) == (rate is None):
         raise ValueError("dropout takes either keep_prob or rate.")

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from minitf.framework import Operand, as_dtype, hooks, init_scope
+from minitf.framework import as_dtype, hooks, init_scope
 from minitf.keras import constraints, initializers, regularizers
 from minitf.ops.variables import Variable
 from minitf.train.module import Module
@@ -173,10 +173,7 @@ class WeightHolder(Module):
             raise ValueError(
                 f"'{self.name}' has {len(own)} weights, but {len(weights)} were given."
             )
-        values = [
-            np.asarray(value.numpy() if isinstance(value, Operand) else value, weight.dtype.name)
-            for weight, value in zip(own, weights)
-        ]
+        values = [np.asarray(value, weight.dtype.name) for weight, value in zip(own, weights)]
         for weight, value in zip(own, values):
             if not weight.shape.is_compatible_with(value.shape):
                 raise ValueError(

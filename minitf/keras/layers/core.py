@@ -31,6 +31,8 @@ def in_training(training: Any, changed: Any, unchanged: Any) -> Any:
 class KernelLayer(Layer):
     """The base of layers that compute `activation(something(x, kernel) + bias)`."""
 
+    bias: Any  # None without `use_bias`.
+
     def __init__(
         self,
         activation: Any = None,

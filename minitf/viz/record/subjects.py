@@ -93,8 +93,8 @@ def _declared_inputs(function: Any) -> list[TensorSpec]:
     """What a tf.function or a built model says that it takes."""
     if signature := getattr(function, "input_signature", None):
         return list(signature)
-    shape = getattr(function, "input_shape", None)
-    return [TensorSpec(shape)] if isinstance(shape, tuple) else []
+    first_call = getattr(function, "_first_call", None)
+    return [first_call[0]] if first_call else []
 
 
 def _as_tensor(argument: Any) -> Any:
@@ -115,6 +115,8 @@ def _traced(function: Any, names: list[str], values: list[Any]) -> tuple[Program
                 placeholder = graph.add_input(value, name)
                 feed.update({placeholder: value} if isinstance(value, EagerTensor) else {})
                 value = placeholder
+            elif nest.is_nested(value) and all(type(x) is TensorSpec for x in nest.flatten(value)):
+                value = nest.map_structure(lambda spec: graph.add_input(spec, "x"), value)
             inputs.append(value)
         results = [y for y in nest.flatten(function(*inputs)) if y is not None]
         ys = [y if isinstance(y, Operation) else convert_to_tensor(y) for y in results]
