@@ -442,7 +442,9 @@ def __getattr__(name: str) -> Any:
     if name == "autograph":
         return importlib.import_module("minitf.runtime.autograph")
     if name in _ON_FIRST_USE:
-        return importlib.import_module(f"minitf.{name}")
+        space = importlib.import_module(f"minitf.{name}")
+        vars(space).setdefault("__getattr__", missing.explain_missing(space.__name__))
+        return space
     raise missing.missing_name(__name__, name, _where_else(name))
 
 

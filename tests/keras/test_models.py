@@ -223,3 +223,38 @@ def test_plot_model_shows_each_dense_layer(make, backward, tmp_path):
     keras.utils.plot_model(model, tmp_path / "model.dot", backward=backward)
     names = [layer.name for layer in model.layers if isinstance(layer, layers.Dense)]
     assert all(name in (tmp_path / "model.dot").read_text() for name in names)
+
+
+def test_a_layer_may_keep_its_own_list_called_layers():
+    block = layers.Layer()
+    block.layers = []
+    block.layers.append(layers.Dense(2))
+    block.layers[0](X)
+    assert block.count_params() == 8
+
+
+def test_a_train_step_of_keras_2_trains_as_the_built_in_one_does():
+    class Custom(keras.Sequential):
+        def train_step(self, data):
+            x, y = data
+            with tf.GradientTape() as tape:
+                y_pred = self(x, training=True)
+                loss = self.compiled_loss(y, y_pred, regularization_losses=self.losses)
+            self.optimizer.minimize(loss, self.trainable_variables, tape=tape)
+            self.compiled_metrics.update_state(y, y_pred)
+            return {metric.name: metric.result() for metric in self.metrics}
+
+    histories = []
+    for kind in (Custom, keras.Sequential):
+        model = kind([layers.Dense(1, kernel_initializer="ones", kernel_regularizer="l2")])
+        model.compile("sgd", "mse", metrics=["mae"])
+        histories.append(model.fit(X, Y, 5, epochs=2, shuffle=False, verbose=0).history)
+    assert histories[0] == histories[1]
+
+
+def test_padding_does_not_count_in_the_loss():
+    ids, labels = np.array([[1, 2, 0, 0]]), np.array([[1, 0, 1, 1]])
+    model = keras.Sequential([layers.Embedding(3, 2, mask_zero=True), layers.Dense(2, "softmax")])
+    model.compile("sgd", "sparse_categorical_crossentropy")
+    right = model(ids).numpy()[0, [0, 1], [1, 0]]
+    assert model.evaluate(ids, labels, verbose=0) == pytest.approx(-np.log(right).mean(), 1e-5)

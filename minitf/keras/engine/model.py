@@ -174,6 +174,16 @@ class Model(Layer, Loops):
                 raise ValueError(f"'{self.name}' has no loss.\nGive one: compile(loss='mse').")
             return functools.reduce(operator.add, terms)
 
+    def compiled_loss(
+        self, y: Any, y_pred: Any, sample_weight: Any = None, regularization_losses: Any = None
+    ) -> Any:
+        """Keras 2's way to the loss in a `train_step`. It also updates the metric "loss"."""
+        objective = self.compiled_metrics
+        terms = objective.loss_terms(y, y_pred, sample_weight, objective.names)
+        loss = functools.reduce(operator.add, [*terms, *(regularization_losses or ())])
+        self._loss_mean.update_state(loss, ops.shape(nest.flatten(y_pred)[0])[0])
+        return loss
+
     def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> Any:
         """Show a batch to the compiled metrics, and return the results of all metrics."""
         with name_scope("metrics"):
@@ -204,6 +214,12 @@ class Model(Layer, Loops):
         """Make every metric start afresh."""
         for metric in distinct([*self._every_metric(), *self.metrics]):
             metric.reset_state()
+
+    def reset_states(self) -> None:
+        """Make its stateful recurrent layers start from zeros again."""
+        for layer in self._all_layers():
+            if getattr(layer, "stateful", False):
+                layer.reset_states()
 
     def _step(self, mode: str) -> Callable[[Any], Any]:
         if mode != "predict" and self.compiled_metrics is None:

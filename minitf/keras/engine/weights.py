@@ -100,8 +100,12 @@ class WeightHolder(Module):
 
     @property
     def layers(self) -> list[Any]:
-        """The layers directly inside it."""
-        return self._held(WeightHolder)
+        """The layers directly inside it, unless a subclass has set a list of its own."""
+        return vars(self)["layers"] if "layers" in vars(self) else self._held(WeightHolder)
+
+    @layers.setter
+    def layers(self, value: list[Any]) -> None:
+        vars(self)["layers"] = value
 
     def _all_layers(self) -> list[Any]:
         """This layer and those inside it at any depth, each before its own."""
