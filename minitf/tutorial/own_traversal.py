@@ -14,7 +14,11 @@ from minitf.tutorial.checking import Wrong, close, exercise, given
 
 def chain_rule(op: Operation, g: Tensor) -> list[Tensor]:
     """From the gradient of the output of `op` to a gradient for each of its inputs."""
-    return [op.rules.by_input[i](op, g) for i in range(len(op.inputs))]
+    return [
+        # An input that only lends its shape, as to `ones_like`, has no rule and no effect.
+        op.rules.by_input[i](op, g) if op.rules.reaches(i) else ops.zeros_like(x)
+        for i, x in enumerate(op.inputs)
+    ]
 
 
 def _diamond(x: Tensor) -> Tensor:
