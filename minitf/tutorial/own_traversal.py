@@ -14,6 +14,8 @@ from minitf.tutorial.checking import Wrong, close, exercise, given
 
 def chain_rule(op: Operation, g: Tensor) -> list[Tensor]:
     """From the gradient of the output of `op` to a gradient for each of its inputs."""
+    if op.rules.joint is not None:  # One rule for all inputs, as AddN has.
+        return list(op.rules.joint(op, g))
     return [
         # An input that only lends its shape, as to `ones_like`, has no rule and no effect.
         op.rules.by_input[i](op, g) if op.rules.reaches(i) else ops.zeros_like(x)

@@ -11,7 +11,7 @@ import minitf as tf
 from minitf.cli import main
 from minitf.control_flow import close_loop, merge, switch
 from minitf.raw_ops import Enter, Exit, LoopCond, NextIteration
-from minitf.tutorial import check
+from minitf.tutorial import chain_rule, check
 from minitf.tutorial.checking import EXERCISES
 
 COURSE = Path(__file__).parents[2] / "tutorials"
@@ -172,3 +172,11 @@ def test_copying_the_course_never_overwrites_a_students_work(tmp_path):
     assert main(["tutorials", str(tmp_path)]) == 0
     assert edited.read_text() == "my work" and lost.read_bytes() == NOTEBOOKS[1].read_bytes()
     assert len(list(tmp_path.glob("*.ipynb"))) == 15
+
+
+def test_a_students_traversal_can_differentiate_its_own_result():
+    gradient = traversal_with(None)
+    with tf.Graph().as_default(), tf.Session() as session:
+        x = tf.constant(0.7)
+        second = gradient(gradient(tf.sin(x) * x, x, chain_rule), x, chain_rule)
+        assert session.run(second) == pytest.approx(2 * np.cos(0.7) - 0.7 * np.sin(0.7))
