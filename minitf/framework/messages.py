@@ -22,13 +22,17 @@ Origin = tuple[CodeType, int]
 _MOST_INPUTS_SHOWN = 4
 
 
+def describe_place(origin: Origin) -> str:
+    """Where the user's line is, as in "lesson3.py:14"."""
+    path, number = origin[0].co_filename, origin[1]
+    in_notebook = "ipykernel" in os.path.basename(os.path.dirname(path))  # The name is a hash.
+    return f"line {number} of a cell" if in_notebook else f"{os.path.basename(path)}:{number}"
+
+
 def describe_origin(origin: Origin) -> str:
     """The user's line, as in "lesson3.py:14: h = images @ w"."""
-    path, number = origin[0].co_filename, origin[1]
-    source = linecache.getline(path, number).strip()
-    in_notebook = "ipykernel" in os.path.basename(os.path.dirname(path))  # The name is a hash.
-    place = f"line {number} of a cell" if in_notebook else f"{os.path.basename(path)}:{number}"
-    return place + (f": {source}" if source else "")
+    source = linecache.getline(origin[0].co_filename, origin[1]).strip()
+    return describe_place(origin) + (f": {source}" if source else "")
 
 
 def describe_tensor(tensor: Any) -> str:

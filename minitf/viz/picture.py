@@ -133,7 +133,7 @@ class Picture(_Drawing):
             png = base64.b64encode(self._encode(".png")).decode()
         except ModuleNotFoundError as error:
             return {"text/plain": f"{self}\n{error}"}
-        return {"image/svg+xml": self.svg, "image/png": png, "text/plain": str(self)}
+        return {"image/svg+xml": page.fitted(self.svg), "image/png": png, "text/plain": str(self)}
 
 
 class Step(Picture):

@@ -107,6 +107,11 @@ def test_a_notebook_gets_svg_with_a_png_fallback():
     assert set(scalar()._repr_mimebundle_()) == {"image/svg+xml", "image/png", "text/plain"}
 
 
+def test_a_wide_picture_takes_its_size_from_the_notebooks_cell():
+    svg = ElementTree.fromstring(scalar()._repr_mimebundle_()["image/svg+xml"])
+    assert "viewBox" in svg.attrib and "width" not in svg.attrib
+
+
 @pytest.mark.parametrize("page", ["gallery.md", "visualizer.md"])
 def test_the_code_in_the_manual_makes_the_pictures_that_it_shows(page, tmp_path, monkeypatch):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")

@@ -1,5 +1,6 @@
 """The HTML page, in a real browser."""
 
+import base64
 import json
 import re
 import shutil
@@ -49,7 +50,8 @@ def visit(browser, tmp_path):
     yield open_page
     events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
     sent = [e["params"] for e in events if e["method"] == "Network.requestWillBeSent"]
-    assert {params["request"]["url"] for params in sent} - {"data:,"} == {path.as_uri()}
+    urls = {params["request"]["url"] for params in sent}
+    assert {url for url in urls if not url.startswith("data:")} == {path.as_uri()}
     assert browser.get_log("browser") == []
 
 
@@ -183,5 +185,7 @@ def test_markup_in_a_name_stays_text(visit):
 def test_without_scripts_it_shows_the_last_step_and_every_sentence(visit):
     steps = viz.trace(diamond, 3)
     browser = visit(re.sub(r"(?s)<script>.*?</script>", "", steps.html))
-    assert "Step 5 of 5" in find(browser, ".stage")[0].text
+    (still,) = find(browser, ".stage img")
+    assert still.get_property("naturalWidth") > 0
+    assert b"Step 5 of 5" in base64.b64decode(still.get_attribute("src").partition(",")[2])
     assert [steps[i].text in item.text for i, item in enumerate(find(browser, "li"))] == [True] * 6

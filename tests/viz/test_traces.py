@@ -163,3 +163,13 @@ def test_a_run_of_a_gradient_shows_what_the_backward_loop_pops():
     steps = viz.trace(slope, depth=9)[1:]
     popped = [s.values[1] for s in steps if s.op.type == "TensorListPopBack" and not s.dead]
     np.testing.assert_array_equal(popped, [20, 10, 5])
+
+
+def test_a_write_is_shown_when_only_a_constant_waits_for_it():
+    with tf.Graph().as_default():
+        v = tf.Variable(1.0, name="v")
+        value = v.read_value()
+        with tf.control_dependencies([v.assign_add(2.0, read_value=False)]):
+            y = value * 10
+    assert "had to wait for #2 AssignAdd" in viz.trace(y)[-1].text
+    assert "AssignAdd" in str(viz.draw(y))

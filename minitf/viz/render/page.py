@@ -6,6 +6,7 @@ Most of a drawing is the same from step to step: it is cut into pieces, and each
 
 from __future__ import annotations
 
+import base64
 import html
 import json
 import re
@@ -19,6 +20,7 @@ from minitf.viz.render.text import to_text
 from minitf.viz.scene import Scene, plain
 
 _FOLDER = Path(__file__).parent
+_NARROWEST_CELL = 500  # In points.
 
 
 def to_svgs(scenes: Sequence[Scene], described: bool = True) -> list[str]:
@@ -43,6 +45,12 @@ def _tidy(svg: str, scene: Scene, described: bool) -> str:
 
 def _lean(tag: str) -> str:
     return re.sub(r' font-family="[^"]*"| text-anchor="start"', "", tag)
+
+
+def fitted(svg: str) -> str:
+    """`svg` for a notebook. JupyterLab never shrinks one that states its size: it cuts it off."""
+    size = re.search(r'width="([\d.]+)pt" height="[\d.]+pt"', svg)
+    return svg.replace(size[0], "", 1) if size and float(size[1]) > _NARROWEST_CELL else svg
 
 
 def to_widget(views: Mapping[str, Sequence[Scene]]) -> str:
@@ -70,7 +78,8 @@ def to_widget(views: Mapping[str, Sequence[Scene]]) -> str:
         css=_read("widget.css"),
         script=_read("widget.js"),
         data=safe,
-        still=still,
+        # As an image, since a notebook that is not trusted yet loses the tags of an inline SVG.
+        still=base64.b64encode(still.encode()).decode(),
         sentences="".join(f"<li>{html.escape(sentence)}</li>" for sentence in sentences),
     )
 

@@ -19,7 +19,8 @@
       // Only a picture that has the page to itself may take its keys and its address.
       this.alone = "minitfPage" in document.body.dataset && root === document.body.firstElementChild;
 
-      this.find(".bar").hidden = this.find(".details").hidden = false;
+      // These two are hidden by style, since a notebook that is not trusted drops `hidden`.
+      this.find(".bar").style.display = this.find(".details").style.display = "";
       this.find(".sentences").hidden = true;
       this.find(".stepper").hidden = this.last === 0;
       this.find("input").max = this.last;

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import collections
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from minitf.framework import messages
 from minitf.viz.record.program import type_of
 from minitf.viz.scene import typed
 from minitf.viz.views import notation
@@ -70,7 +70,7 @@ class Evidence:
         kind = notation.short_type(type_of(op))
         if op.origin is None:
             return kind
-        return f"{kind} ({typed(os.path.basename(op.origin[0].co_filename))}:{op.origin[1]})"
+        return f"{kind} ({typed(messages.describe_place(op.origin))})"
 
     def _sender(
         self, tensors: Any, test: Callable[[Any], bool], seen: Any

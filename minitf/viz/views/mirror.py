@@ -93,7 +93,10 @@ class Mirror:
             f"{name} = {notation.added([self._term(x, i) for i in range(len(terms))])}",
         ]
         lines += [f"= {bold(value)}" if (value := reading.value(total)) else reading.shown(total)]
-        self._add(Box(box_id, "sum", lines), home, in_column=onward is None)
+        kind = "sum"
+        if self.program.runs.get(id(total)) == []:
+            kind, lines[-1] = "dead gradient", italic("dead")
+        self._add(Box(box_id, kind, lines), home, in_column=onward is None)
         if onward:
             self.scene.arrows.append(self._arrow(box_id, onward, x, total))
         return box_id

@@ -99,8 +99,14 @@ class Reading:
     def waits_for(self, op: Any) -> list[Any]:
         """The control inputs of `op`, less those that only tie it to its loop or branch."""
         others = getattr(op, "control_inputs", [])
-        if self.raw or not others:
+        if self.raw or self.program.graph is None:
             return others
+        # A constant that is written inside `op` has no box, so `op` shows what that waits for.
+        waiting = [x for x in op.inputs if x.op.control_inputs]
+        inside = [x.op for x in waiting if self.is_literal(x) and x.op not in self._keep]
+        shown = {other for x in waiting if x.op not in inside for other in x.op.control_inputs}
+        inherited = [x for const in inside for x in const.control_inputs if x not in shown]
+        others = list(dict.fromkeys(others + inherited))
         return [x for x in others if x.context is None or x not in x.context.pivots]
 
     # Names
