@@ -88,7 +88,7 @@ def test_elementwise_formulas(type, data):
         inputs.append(array(data, shape, dtype if role.kind == "T" else role.kind))
     # Near 1 these cancel, and a fused multiply-add rounds otherwise than NumPy.
     if type in ("TanhGrad", "SigmoidGrad"):
-        inputs[0] = np.asarray(np.tanh(inputs[0] / 10) / 2)
+        inputs[0] = np.asarray(np.tanh(inputs[0] / 10) / 2, dtype)
     check(type, *inputs)
 
 

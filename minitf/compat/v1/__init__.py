@@ -20,7 +20,7 @@ from minitf.framework.missing import explain_missing as _explain_missing
 from minitf.framework.modes import disable_eager_execution, enable_eager_execution
 from minitf.framework.modes import get_default_graph as _graph
 from minitf.io import freezing as graph_util
-from minitf.io.schema import GraphDef, MetaGraphDef, Summary
+from minitf.io import schema as _schema
 from minitf.linalg import band_part as matrix_band_part
 from minitf.linalg import (
     cholesky,
@@ -185,5 +185,12 @@ test = _space(
 )
 
 __all__ = [name for name in dir() if name[0] != "_" and name not in ("Any", "importlib")]
-__getattr__ = _explain_missing(__name__)
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("GraphDef", "MetaGraphDef", "Summary"):  # On first use: protobuf is slow to import.
+        return getattr(_schema, name)
+    return _explain_missing(__name__)(name)
+
+
 _aliases.importable_as(__name__, _sys.modules[__name__])
