@@ -172,7 +172,8 @@ class GraphTraversal(Traversal):
         """Call the rules in a scope of their own, and let the new ops remember `op`."""
         graph = self.graph
         device = op.device if self.colocate else graph.scope.device
-        with graph.name_scope(f"{op.name}_grad"), graph.setting(forward_op=op, device=device):
+        prefix = graph.unique_name(f"{op.name}_grad") + "/"
+        with graph.setting(prefix=prefix, forward_op=op, device=device):
             partials = super().apply_rules(op, grads)
             if op.op_def not in PRIMITIVES:  # Theirs belong to other contexts, on purpose.
                 partials = [None if g is None else reach(g, graph.scope.context) for g in partials]

@@ -52,7 +52,9 @@ def define_elementwise(
     )
 
     def broadcast(*inputs: Spec, **attrs: Any) -> Spec:
-        shape = functools.reduce(broadcast_shapes, [x.shape for x in inputs])
+        shape = inputs[0].shape
+        for x in inputs[1:]:
+            shape = broadcast_shapes(shape, x.shape)
         return Spec(result or inputs[-1].dtype, shape)
 
     def native(*inputs: Spec, **attrs: Any) -> Native | None:

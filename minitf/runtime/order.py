@@ -14,6 +14,8 @@ from typing import Any
 
 from minitf.framework import GraphTensor, Operation
 
+_RING = {"Enter", "Exit", "NextIteration"}
+
 
 class Frame:
     """A loop, or with no `parent` the top level. `items` are its ops and inner loops, in order."""
@@ -53,6 +55,9 @@ def order_ops(targets: Iterable[Operation], fed: Collection[GraphTensor]) -> Fra
             stack += needed[op]
     top = Frame("", None)
     ops = _after_dependencies(sorted(needed, key=_turn), follows)
+    if _RING.isdisjoint([op.type for op in ops]):
+        top.items = ops
+        return top
     frame_of = _assign_frames(ops, follows, top)
 
     def waits_for(item: Any) -> list[Any]:
@@ -62,7 +67,7 @@ def order_ops(targets: Iterable[Operation], fed: Collection[GraphTensor]) -> Fra
             frame_of[op] if op.type == "Exit" else op for op in follows(item) if op.type != "Enter"
         ]
 
-    frames = [top] if top.loops else []
+    frames = [top]
     for frame in frames:
         frame.items = _after_dependencies(sorted(frame.items, key=_turn), waits_for)
         frames += frame.loops.values()

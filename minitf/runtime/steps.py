@@ -112,7 +112,7 @@ class Draft:
         inputs, guards = [self._slot(x, frame) for x in op.inputs], self._guards_of(op)
         opcode, home = _OPCODES.get(op.type, Opcode.COMPUTE), _frame_of_outputs(op, frame)
         outputs = [Slot(y, home) if y in self._fed else self._slot(y, home) for y in op.outputs]
-        if op.type in ("Const", "VarHandleOp"):
+        if not inputs and op.type in ("Const", "VarHandleOp"):
             value = op.attrs["value"] if op.type == "Const" else self._resources.handle(op)
             if not guards:
                 outputs[0].constant = value
@@ -139,7 +139,9 @@ class Draft:
     def _guards_of(self, op: Operation) -> list[Slot]:
         """In a cond or a while_loop all ops live and die together, and only the pivot says when."""
         guards: list[Slot] = []
-        for other in op.control_inputs if op.type != "Merge" else ():
+        if not op.control_inputs or op.type == "Merge":
+            return guards
+        for other in op.control_inputs:
             if self._has_bare_switch or other.context is None or other in other.context.pivots:
                 guards += self._signs_of_life.get(other, ())
         return list(dict.fromkeys(guards))

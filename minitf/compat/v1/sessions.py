@@ -52,7 +52,13 @@ class TestCase(unittest.TestCase):
         """A new session, for a `with` block."""
         return Session(graph=graph)
 
-    test_session = cached_session = session
+    cached_session = session
+
+    def test_session(self, graph: Any = None) -> Session:
+        """The oldest name of `session`, which unittest mistakes for a test."""
+        if self.id().endswith(".test_session"):
+            self.skipTest("Not a test.")
+        return self.session(graph)
 
 
 def run_main(main: Any = None, argv: Any = None) -> None:
