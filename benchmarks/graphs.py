@@ -26,7 +26,7 @@ def seconds_for_chain(tf: ModuleType, ops: int) -> list[float]:
 
 if __name__ == "__main__":
     engine = sys.argv[1] if sys.argv[1:] else "minitf"
-    for ops in [20_000, 200_000] if engine == "minitf" else [20_000]:
+    for ops in [20_000, 100_000] if engine == "minitf" else [20_000]:
         build, differentiate, run = parts = seconds_for_chain(importlib.import_module(engine), ops)
         print(
             f"{engine}, {ops:,} ops: {sum(parts):.2f} s (build {build:.2f}, gradients"

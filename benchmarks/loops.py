@@ -59,7 +59,7 @@ if __name__ == "__main__":
     runs = [(count, 1_000_000)] + [
         (f, n) for f in (loop_gradient, scan_gradient) for n in (10_000, 100_000)
     ]
-    for run in runs:
+    for run in runs[:1] if sys.argv[1:] == ["tensorflow"] else runs:
         process = multiprocessing.Process(
             target=measure, args=(sys.argv[1] if sys.argv[1:] else "minitf", *run)
         )

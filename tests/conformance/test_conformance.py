@@ -32,6 +32,7 @@ CASES = [
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize(("group", "name", "case"), CASES)
 def test_case(group, name, case):
+    minitf.keras.backend.clear_session()  # Earlier tests have used up the first layer names.
     got, problem = run_isolated(case, minitf, dataflow=False)
     assert problem is None, problem
     recorded = json.loads((FOLDER / "expected" / f"{group}.json").read_text())

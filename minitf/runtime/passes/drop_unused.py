@@ -9,7 +9,8 @@ def drop_unused(draft: Draft) -> None:
     needed, kept = set(draft.fetches), []
     for step in reversed(draft.steps):
         # A computation stays even so: it was asked for, and it may have an error to report.
-        if step.opcode != Opcode.FORWARD or step.outputs[0] in needed:
+        hands_on = step.opcode in (Opcode.FORWARD, Opcode.SWITCH)
+        if not hands_on or not needed.isdisjoint(step.outputs):
             needed.update(step.inputs, step.guards)
             kept.append(step)
     draft.steps = kept[::-1]

@@ -14,9 +14,25 @@ def _only_hands_on(step: Step) -> bool:
     return step.opcode == Opcode.FORWARD and step.type not in ("Exit", "NextIteration")
 
 
+def _needed(guards: list[Slot], inputs: list[Slot], switch_of: dict[Slot, Step]) -> list[Slot]:
+    """The guards that could be dead while all `inputs` are live."""
+
+    def side(slot: Slot) -> tuple[Slot, int]:
+        return switch_of[slot].inputs[1], switch_of[slot].outputs.index(slot)
+
+    def is_implied(guard: Slot) -> bool:
+        # A pivot only says which way a predicate went, and so does any input from that side.
+        switch = switch_of.get(guard)
+        is_pivot = switch is not None and switch.inputs[0] is switch.inputs[1] and not switch.guards
+        return is_pivot and side(guard) in [side(slot) for slot in inputs if slot in switch_of]
+
+    return [g for g in dict.fromkeys(guards) if g.mortal and g not in inputs and not is_implied(g)]
+
+
 def skip_identities(draft: Draft) -> None:
     """Bypass the steps that only hand a value on. `drop_unused` then removes them."""
     source: dict[Slot, Step] = {}
+    switch_of: dict[Slot, Step] = {}
 
     def bypass(slot: Slot, guards: list[Slot] | None) -> Slot:
         step = source.get(slot)
@@ -33,9 +49,9 @@ def skip_identities(draft: Draft) -> None:
             step.inputs = [bypass(slot, guards) for slot in step.inputs]
             if guards is not None:
                 guards += [bypass(slot, guards) for slot in step.guards]
-                step.guards = [
-                    g for g in dict.fromkeys(guards) if g.mortal and g not in step.inputs
-                ]
+                step.guards = _needed(guards, step.inputs, switch_of)
         if _only_hands_on(step):
             source[step.outputs[0]] = step
+        elif step.opcode == Opcode.SWITCH:
+            switch_of.update(dict.fromkeys(step.outputs, step))
     draft.fetches = [bypass(slot, None) for slot in draft.fetches]
