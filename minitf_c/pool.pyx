@@ -85,13 +85,18 @@ def idle_bytes():
     return idle_total
 
 
-def _hold():
-    lock(&guard)  # Or the child could inherit a lock that another thread held.
+def _recover_in_child():
+    """A thread that held the lock at the fork is gone, and may have left a stack half changed.
 
-
-def _let_go():
-    unlock(&guard)
+    Taking the lock around the fork would not do: other fork hooks run then, and may free a tensor.
+    """
+    global idle_total
+    if guard:
+        for kind in range(CLASSES):
+            stacks[kind] = NULL
+        idle_total = 0
+        unlock(&guard)
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_hold, after_in_parent=_let_go, after_in_child=_let_go)
+    os.register_at_fork(after_in_child=_recover_in_child)
