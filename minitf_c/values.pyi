@@ -15,5 +15,3 @@ class Kind(enum.IntEnum):
     STRING = 11
     VARIABLE = 12
     LIST = 13
-
-LARGEST_RANK: int

@@ -15,8 +15,6 @@ from minitf_c.pool cimport give_back, take
 
 cdef uint8_t[14] ITEM_SIZE = [4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 1, 0, 0, 0]
 
-LARGEST_RANK = MAX_RANK
-
 
 cdef inline Py_ssize_t block_size(int kind, Py_ssize_t size) noexcept nogil:
     """The header and its data are one block."""

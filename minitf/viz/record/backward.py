@@ -6,8 +6,6 @@ the user's graph; on a tape it computes at once. Either way, this file only list
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +13,7 @@ from minitf.autodiff import tape
 from minitf.autodiff.gradients import gradients
 from minitf.framework import Node
 from minitf.framework.context import uncaptured
+from minitf.framework.modes import off_the_record
 from minitf.viz.record.program import Program
 from minitf.viz.record.run import run
 from minitf_c.dispatch import thread_state
@@ -104,7 +103,7 @@ def differentiate(program: Program, forgiving: bool = False) -> None:
     """Record the backward pass of `program`. If `forgiving`, an op with no rule is no error."""
     program.backward = backward = Backward()
     try:
-        with _no_tapes():
+        with off_the_record():
             results = _on_graph(program) if program.graph else _on_tape(program)
     except LookupError:
         op = backward.popped.op
@@ -114,17 +113,6 @@ def differentiate(program: Program, forgiving: bool = False) -> None:
     backward.finish(program.sources, results)
     if program.graph is not None:
         run(program, [g for g in results if g is not None])
-
-
-@contextlib.contextmanager
-def _no_tapes() -> Iterator[None]:
-    """Keep the picture's work off any tape that the user has open."""
-    state = thread_state()
-    tapes, state.tapes = state.tapes, ()
-    try:
-        yield
-    finally:
-        state.tapes = tapes
 
 
 def _on_graph(program: Program) -> list[Any]:
