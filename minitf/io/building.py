@@ -13,7 +13,7 @@ from typing import Any
 
 from minitf import ops
 from minitf.control_flow import lists
-from minitf.framework import DType, Graph, OpDef, Operation, Tensor, dtypes, hooks, nest
+from minitf.framework import DType, Graph, OpDef, Operation, Tensor, dtypes, errors, hooks, nest
 from minitf.io import summary_ops  # noqa: F401  It registers ops that files may hold.
 from minitf.io.functions import LOWERINGS, Function
 from minitf.io.nodes import Node, Output, in_order
@@ -35,8 +35,8 @@ class Builder:
 
     trusts_shapes = True
 
-    def __init__(self, graph: Graph, library: Any, callers: tuple[str, ...] = ()) -> None:
-        self.graph, self.library, self.callers = graph, library, callers
+    def __init__(self, graph: Graph, library: Any) -> None:
+        self.graph, self.library = graph, library
         self.names: dict[str, str] = {}
         self.ops: dict[str, Operation] = {}
         self.tensors: dict[str, list[Any]] = {}
@@ -50,6 +50,9 @@ class Builder:
                 self.build(node)
             except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
                 raise ValueError(f"Cannot import {node.op} '{node.name}': {error}") from None
+            except MemoryError:
+                message = f"Cannot import {node.op} '{node.name}': there is not enough memory."
+                raise errors.ResourceExhaustedError(None, None, message) from None
 
     def tensor(self, output: Output) -> Any:
         """The tensor that was built for an output of a node."""
@@ -144,9 +147,9 @@ class Builder:
     def inline(self, name: str, arguments: Sequence[Tensor]) -> list[Tensor]:
         """Build a function's body. Returns its results, and a tensor that waits for its effects."""
         function: Function = self.library[name]
-        if name in self.callers or len(arguments) != len(function.parameters):
-            raise ValueError(f"'{name}' calls itself, or is given the wrong number of arguments")
-        body = Builder(self.graph, self.library, (*self.callers, name))
+        if len(arguments) != len(function.parameters):
+            raise ValueError(f"'{name}' is given the wrong number of arguments")
+        body = Builder(self.graph, self.library)
         body.trusts_shapes = self.trusts_shapes
         for parameter, argument in zip(function.parameters, arguments):
             body.tensors[parameter], body.ops[parameter] = [argument], argument.op

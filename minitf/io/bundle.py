@@ -167,8 +167,9 @@ class BundleReader:
         header = parse_binary(rows.pop("", b""), schema.BundleHeaderProto, index)
         if header.num_shards < 1:
             raise damaged(index, "it has no header")
-        if header.endianness or header.version.min_consumer > _VERSION:
-            message = f"'{index}' is big-endian, or in a newer format than minitf reads."
+        files.check_version(f"'{index}'", header.version.min_consumer, _VERSION)
+        if header.endianness:
+            message = f"'{index}' is big-endian, which minitf cannot read."
             raise errors.UnimplementedError(None, None, message)
         self.shards: int = header.num_shards
         self.stream_positions: dict[str, int] = dict(header.stream_positions)

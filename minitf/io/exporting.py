@@ -26,7 +26,6 @@ from minitf_c.tensor import view
 
 __all__ = ["to_graph_def", "write_graph"]
 
-_PRODUCER = 1205  # The version of the format, which is that of TensorFlow 2.9.
 _PORTABLE_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*")
 
 
@@ -38,7 +37,7 @@ def to_graph_def(
     A graph that is only to be looked at need not be `portable`. `into` is a GraphDef to fill.
     """
     message = schema.GraphDef() if into is None else into
-    message.versions.producer = _PRODUCER
+    message.versions.producer = schema.GRAPH_VERSION
     writer = _Writer(graph, message.node, add_shapes)
     for op in graph.get_operations():
         if op.type in signatures():

@@ -10,11 +10,13 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from minitf.framework import errors
 
 PathLike = str | os.PathLike[str]
+
+MOST_BYTES = 2**31 - 1  # Of a file that is read whole. It is also protobuf's limit.
 
 _ERRORS = {
     errno.ENOENT: errors.NotFoundError,
@@ -38,6 +40,9 @@ def reporting(action: str) -> Iterator[None]:
     except OSError as error:
         kind = _ERRORS.get(error.errno or 0, errors.UnknownError)
         raise kind(None, None, f"Cannot {action}: {error.strerror or error}.") from error
+    except MemoryError as error:
+        message = f"Cannot {action}: there is not enough memory. {error}".rstrip()
+        raise errors.ResourceExhaustedError(None, None, message) from None
 
 
 def damaged(path: PathLike, problem: object) -> errors.DataLossError:
@@ -45,16 +50,37 @@ def damaged(path: PathLike, problem: object) -> errors.DataLossError:
     return errors.DataLossError(None, None, f"'{path}' is damaged: {str(problem).rstrip('.')}.")
 
 
+def too_large(action: str, what: str, count: int, most: int, hint: str = "") -> errors.OpError:
+    """The error for a file that is beyond one of minitf's limits."""
+    message = f"Cannot {action}: it has {count:,} {what}, and the limit is {most:,}.{hint}"
+    return errors.ResourceExhaustedError(None, None, message)
+
+
+def check_version(subject: str, needed: int, own: int) -> None:
+    """Raise if a file asks for a reader of a later version of its format than `own`."""
+    if needed > own:
+        message = (
+            f"{subject} needs version {needed} of its format, and this minitf reads up to"
+            f" version {own}. Upgrade minitf."
+        )
+        raise errors.UnimplementedError(None, None, message)
+
+
 def read_bytes(path: PathLike) -> bytes:
     """All of a file."""
-    with reporting(f"read '{path}'"):
+    with reporting(action := f"read '{path}'"):
+        if (size := os.path.getsize(path)) > MOST_BYTES:
+            raise too_large(action, "bytes", size, MOST_BYTES)
         return Path(path).read_bytes()
 
 
-def write_atomically(path: PathLike, content: bytes) -> None:
-    """Replace a file, making its folder if need be. A fault leaves the old file as it was."""
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """A file to write, which becomes `path` when the block ends. A fault leaves the old one."""
     with reporting(f"write '{path}'"), Drafts(path) as drafts:
-        publish(drafts.write([content]), path)
+        with drafts.open() as file:
+            yield file
+        publish(Path(file.name), path)
 
 
 class Drafts:
@@ -77,14 +103,19 @@ class Drafts:
         for draft in siblings(self._path, r"\.draft-[0-9a-f]{12}"):
             draft.unlink(missing_ok=True)
 
-    def write(self, chunks: Iterable[Any]) -> Path:
-        """A new draft that holds `chunks`, on the disk."""
-        draft = self._new_name()
-        with open(draft, "xb") as file:
-            file.writelines(chunks)
+    @contextlib.contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        """A new draft to write, which is on the disk when the block ends."""
+        with open(self._new_name(), "xb") as file:
+            yield file
             file.flush()
             os.fsync(file.fileno())
-        return draft
+
+    def write(self, chunks: Iterable[Any]) -> Path:
+        """A new draft that holds `chunks`."""
+        with self.open() as file:
+            file.writelines(chunks)
+        return Path(file.name)
 
     def duplicate(self, original: Path) -> Path:
         """A second draft with the same bytes, which takes no space where hard links exist."""

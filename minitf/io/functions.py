@@ -7,7 +7,7 @@ inline the functions, and so become Switch and Merge.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from minitf import ops
@@ -39,10 +39,12 @@ class Function:
         return name == self.parameters[position]
 
 
-def functions_named_by(node: Node) -> list[str]:
-    """The functions that a node of one of the types in `LOWERINGS` runs."""
+def functions_called_by(node: Node, library: Mapping[str, Function]) -> list[str]:
+    """The functions that `node` runs: the one that is its type, or those in its attributes."""
+    if node.op not in LOWERINGS:
+        return [node.op] if node.op in library else []
     values = [node.attrs[name] for name in node.attrs]
-    return [f.name for value in values for f in (value.func, *value.list.func) if f.name]
+    return [f.name for value in values for f in (value.func, *value.list.func) if f.name in library]
 
 
 def _call(node: Node, inputs: list[Tensor], inline: Inline, library: Any) -> list[Tensor]:

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import gc
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from minitf import ops
@@ -23,9 +22,11 @@ from minitf.framework import (
     errors,
     get_default_graph,
 )
-from minitf.io import old_loops, schema
+from minitf.framework.collector import collector_paused
+from minitf.io import limits, old_loops, schema
 from minitf.io.building import Builder, declared_shapes, op_def_for
-from minitf.io.functions import LOWERINGS, Function, functions_named_by
+from minitf.io.files import check_version
+from minitf.io.functions import LOWERINGS, Function, functions_called_by
 from minitf.io.nodes import (
     Node,
     Output,
@@ -66,43 +67,36 @@ def as_ours(message: Any, kind: Any) -> Any:
     return message if isinstance(message, kind) else kind.FromString(message.SerializeToString())
 
 
-@contextlib.contextmanager
-def _without_collecting() -> Iterator[None]:
-    """What an import makes stays alive, so the garbage collector would search it in vain."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_without_collecting()
+@collector_paused()
 def import_nodes(
     graph: Graph, graph_def: Any, input_map: Mapping[str, Any] | None, name: str | None
 ) -> GraphBuilder:
     """Build the nodes of `graph_def`, and return what tells their ops by their old names."""
+    check_version("The graph", graph_def.versions.min_consumer, schema.GRAPH_VERSION)
     nodes = without_saving(read_nodes(graph_def.node))
     library = {f.signature.name: Function(f) for f in graph_def.library.function}
     _check_ops_are_known(nodes.values(), library)
+    limits.check_size(nodes.values(), library)
     old_loops.prepare_old_loops(nodes)
-    ordered = in_order(nodes)
     with graph.as_default():
         mapped = {parse_output(k): convert_to_tensor(x) for k, x in (input_map or {}).items()}
         if absent := [node for node, _ in mapped if node not in nodes]:
             raise ValueError(f"input_map names {absent}, which the imported graph does not have.")
         scope = "import" if name is None else name
         with graph.name_scope(scope or graph.scope.prefix):
-            loose: dict[str, TensorShape] = {}
-            while True:  # Again whenever a loop variable turns out to change its shape.
-                try:
-                    with graph.all_or_nothing():
-                        builder = GraphBuilder(graph, library, nodes, mapped, loose)
-                        builder.build_all(ordered)
-                        return builder
-                except _ShapeChanges:
-                    continue
+            return _build(graph, library, nodes, mapped)
+
+
+def _build(
+    graph: Graph, library: Any, nodes: dict[str, Node], mapped: dict[Output, Any]
+) -> GraphBuilder:
+    """Build the nodes, and start again whenever a loop variable turns out to change its shape."""
+    ordered, loosened = in_order(nodes), dict[str, TensorShape]()
+    while True:
+        with contextlib.suppress(_ShapeChanges), graph.all_or_nothing():
+            builder = GraphBuilder(graph, library, nodes, mapped, loosened)
+            builder.build_all(ordered)
+            return builder
 
 
 def _check_ops_are_known(nodes: Iterable[Node], library: dict[str, Function]) -> None:
@@ -110,7 +104,7 @@ def _check_ops_are_known(nodes: Iterable[Node], library: dict[str, Function]) ->
     queue, called = list(nodes), set[str]()
     for node in queue:
         if node.op in LOWERINGS or node.op in library:
-            for name in {*functions_named_by(node), node.op} & (library.keys() - called):
+            for name in set(functions_called_by(node, library)) - called:
                 called.add(name)
                 queue += library[name].nodes.values()
         elif not (op_def_for(node.op) or node.op in SPELLINGS or node.op == "ControlTrigger"):
@@ -136,10 +130,11 @@ class GraphBuilder(Builder):
         library: Any,
         nodes: dict[str, Node],
         mapped: dict[Output, Any],
-        loose: dict[str, TensorShape],
+        loosened: dict[str, TensorShape],
     ) -> None:
         super().__init__(graph, library)
-        self.nodes, self.mapped, self.loose = nodes, mapped, loose
+        self.nodes, self.mapped = nodes, mapped
+        self.loosened = loosened  # The shapes of the loop variables that are known to change.
         self.trusts_shapes = not mapped  # Other inputs may have other shapes.
         self.is_routed = any(RENAMED.get(node.op, node.op) in _ROUTING for node in nodes.values())
         self.frames: dict[str, str] = {}
@@ -187,7 +182,7 @@ class GraphBuilder(Builder):
         op, outputs = self.ops[node.name], self.tensors[node.name]
         if back and not outputs[0].dtype.is_handle:
             declared = declared_shapes(node) if self.trusts_shapes else ()
-            outputs[0].shape = self.loose.get(node.name, (*declared, outputs[0].shape)[0])
+            outputs[0].shape = self.loosened.get(node.name, (*declared, outputs[0].shape)[0])
         elif op.type == "Enter" and op.attrs["is_constant"]:
             outputs[0].outer = op.inputs[0]  # So that shape rules can see a constant through it.
         elif node.name.endswith(old_loops.GUARD):
@@ -245,7 +240,7 @@ class GraphBuilder(Builder):
             is_declared = self.trusts_shapes and "_output_shapes" in self.nodes[name].attrs
             fits = TensorShape.is_compatible_with if is_declared else TensorShape.is_subtype_of
             if not merged.dtype.is_handle and not fits(following.shape, merged.shape):
-                self.loose[name] = merged.shape.most_specific_compatible_shape(following.shape)
+                self.loosened[name] = merged.shape.most_specific_compatible_shape(following.shape)
                 has_changed = True
         if has_changed:
             raise _ShapeChanges

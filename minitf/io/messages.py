@@ -1,12 +1,15 @@
 """Read and write a protobuf message as a binary or a text file."""
 
 import codecs
+import io
 import re
 from typing import Any
 
-from minitf.io.files import PathLike, damaged, read_bytes, write_atomically
+from minitf.io.files import PathLike, damaged, read_bytes, replacing, reporting, too_large
 
-__all__ = ["parse_binary", "parse_message", "read_message", "to_text", "write_message"]
+__all__ = ["parse_binary", "parse_message", "read_message", "write_message"]
+
+MOST_TEXT_BYTES = 2**27  # Text is parsed in Python, hundreds of times more slowly than binary.
 
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
@@ -18,17 +21,21 @@ def read_message(path: PathLike, kind: Any) -> Any:
 
 def write_message(path: PathLike, message: Any, as_text: bool = False) -> None:
     """Write a message atomically. The same message always gives the same bytes."""
-    content = (
-        to_text(message).encode() if as_text else message.SerializeToString(deterministic=True)
-    )
-    write_atomically(path, content)
-
-
-def to_text(message: Any) -> str:
-    """A message in protobuf's text format."""
     from google.protobuf import text_format
 
-    return text_format.MessageToString(message)
+    if as_text:
+        content = text_format.MessageToString(message).encode()
+        _check_text_size(content, f"write '{path}'")
+    else:
+        content = message.SerializeToString(deterministic=True)
+    with replacing(path) as file:
+        file.write(content)
+
+
+def _check_text_size(content: bytes, action: str) -> None:
+    if len(content) > MOST_TEXT_BYTES:
+        hint = "\nWrite a large graph as binary, with as_text=False."
+        raise too_large(action, "bytes of text", len(content), MOST_TEXT_BYTES, hint)
 
 
 def parse_message(content: bytes, kind: Any, source: PathLike) -> Any:
@@ -57,7 +64,13 @@ def parse_binary(content: bytes, kind: Any, source: PathLike) -> Any:
 def _parse_text(content: bytes, encoding: str, kind: Any, source: PathLike) -> Any:
     from google.protobuf import text_format
 
+    _check_text_size(content, action := f"read '{source}'")
+    lines = io.TextIOWrapper(io.BytesIO(content), encoding)  # Decoded as the parser gets to them.
     try:
-        return text_format.Parse(content.decode(encoding), kind(), allow_unknown_field=True)
-    except (text_format.Error, ValueError, RecursionError) as error:
+        with reporting(action):
+            stripped = (line.rstrip("\n") for line in lines)
+            return text_format.ParseLines(stripped, kind(), allow_unknown_field=True)  # type: ignore[attr-defined]
+    except RecursionError:
+        raise damaged(source, "it is nested too deeply") from None
+    except (text_format.Error, ValueError) as error:
         raise damaged(source, f"it is not a {kind.__name__}: {str(error)[:300]}") from error

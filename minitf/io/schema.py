@@ -12,7 +12,9 @@ import functools
 from pathlib import Path
 from typing import Any
 
-__all__ = ["DATA_TYPES"]
+__all__ = ["DATA_TYPES", "GRAPH_VERSION"]
+
+GRAPH_VERSION = 1205  # Of the format of graphs. It is that of TensorFlow 2.9.
 
 # The position in this list is the number that files hold.
 _TYPE_NAMES = """

@@ -11,7 +11,7 @@ from collections import Counter
 from typing import Any, NoReturn
 
 from minitf.framework import Graph, OpDef, Spec, as_shape, dtypes, errors, hooks
-from minitf.io import schema
+from minitf.io import limits, schema
 from minitf.io.building import Builder, declared_shapes, op_def_for
 from minitf.io.files import PathLike, read_bytes
 from minitf.io.messages import parse_message
@@ -41,6 +41,7 @@ def read_graph_def(path: PathLike) -> Any:
 def sketch(graph_def: Any) -> Graph:
     """A graph with an op for each node of `graph_def`, with its name, type and edges."""
     nodes, graph = read_nodes(graph_def.node), Graph()
+    limits.check_size(nodes.values(), {})  # Calls are drawn, not inlined.
     builder = _Sketcher(graph, nodes)
     builder.build_all(in_order(nodes))
     for node in nodes.values():  # Now the back edges can be put in.

@@ -76,6 +76,12 @@ def known_shape(proto: Any) -> tuple[int, ...]:
     return shape
 
 
+def declared_bytes(proto: Any) -> int:
+    """The size of the array that a TensorProto stands for, which may be far above its own."""
+    itemsize = _DTYPES[proto.dtype].itemsize if proto.dtype in _DTYPES else 1
+    return itemsize * math.prod([max(dim.size, 0) for dim in proto.tensor_shape.dim])
+
+
 def strings_of(array: np.ndarray) -> list[bytes]:
     """The elements of an array of strings, with text as UTF-8."""
     items = [item.encode() if isinstance(item, str) else item for item in array.ravel().tolist()]

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from minitf.framework.missing import explain_missing
-from minitf.keras.engine import archive
+from minitf.keras.engine import archive, weight_files
 from minitf.keras.engine.blueprints import Describer, Maker
+from minitf.keras.engine.weights import sized_like
 
 __all__ = ["get_custom_objects", "load_model", "register_keras_serializable", "save_model"]
 __getattr__ = explain_missing(__name__)
@@ -43,7 +44,7 @@ def save_model(
         options = {"optimizer": model.optimizer, **vars(model._compiled_with)}
         content["compile"] = describer.describe(options)
         content["optimizer_state"] = model.optimizer._state_for(model.weights)
-    archive.save(model, filepath, overwrite, **content)
+    weight_files.save_weights(model, filepath, overwrite, content)
 
 
 def load_model(
@@ -56,9 +57,16 @@ def load_model(
     content = archive.read(filepath)
     if "model" not in content:
         raise ValueError(f"{filepath} holds only weights. Make the model, and call load_weights.")
-    maker = Maker({**_registered, **(custom_objects or {})})
+    try:
+        with sized_like(content["weights"]):
+            return _make_model(content, Maker({**_registered, **(custom_objects or {})}), compile)
+    except (KeyError, RecursionError) as error:
+        raise archive.damaged(filepath, error) from error
+
+
+def _make_model(content: dict[str, Any], maker: Maker, compile: bool) -> Any:
     model = maker.make(content["model"])
-    archive.load_weights(model, content)
+    weight_files.load_weights(model, content)
     for layer, trainable in zip(model._all_layers(), content["trainable"]):
         layer._set_own_trainable(trainable)
     if compile and "compile" in content:

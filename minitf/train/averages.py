@@ -79,7 +79,7 @@ class ExponentialMovingAverage:
     def average_name(self, var: Any) -> str:
         """The name under which a `Saver` saves the average of `var`."""
         average = self.average(var)
-        name = f"{var.name.rpartition(':')[0]}/{self.name}"
+        name = f"{var.name.partition(':')[0]}/{self.name}"
         return name if average is None else average.name.removesuffix(":0")
 
     def variables_to_restore(

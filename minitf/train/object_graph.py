@@ -60,7 +60,8 @@ def describe(root: Trackable) -> tuple[Any, dict[str, Variable]]:
     for item, path, node in zip(objects, paths, graph.nodes):
         if isinstance(item, Variable):
             variables[key := f"{path}.ATTRIBUTES/{_VALUE}"] = item
-            node.attributes.add(name=_VALUE, full_name=item.name[:-2], checkpoint_key=key)
+            full_name = item.name.removesuffix(":0")
+            node.attributes.add(name=_VALUE, full_name=full_name, checkpoint_key=key)
     return graph, variables
 
 

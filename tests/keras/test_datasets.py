@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 from minitf.compat.v1.examples.tutorials.mnist import input_data
 
+import minitf as tf
 from minitf.keras.datasets import files, mnist
+from minitf.keras.datasets.idx import read_idx
 
 IMAGES, LABELS = np.arange(24, dtype=np.uint8).reshape(6, 2, 2), np.arange(6, dtype=np.uint8)
 
@@ -62,3 +64,43 @@ def test_the_tutorial_reader_serves_each_example_of_a_local_folder_once_an_epoch
     labels = [data.train.next_batch(2)[1].argmax(1) for _ in range(2)]
     assert sorted(np.concatenate(labels)) == [2, 3, 4, 5] and not files.cache_folder().exists()
     np.testing.assert_allclose(data.test.images, IMAGES.reshape(6, 4) / 255, rtol=1e-6)
+
+
+def test_a_folder_that_lacks_one_file_is_not_passed_over_for_other_data(site):
+    mnist.load_data()
+    (site / "t10k-labels-idx1-ubyte.gz").unlink()
+    with pytest.raises(FileNotFoundError, match="lacks t10k-labels"):
+        mnist.load_data(site)
+
+
+def test_files_may_be_unpacked_under_names_with_a_dot(site):
+    for path in list(site.iterdir()):
+        path.with_name(path.stem.replace("-idx", ".idx")).write_bytes(
+            gzip.decompress(path.read_bytes())
+        )
+        path.unlink()
+    (x, _), _ = mnist.load_data(site)
+    assert np.array_equal(x, IMAGES) and not files.cache_folder().exists()
+
+
+def test_images_need_as_many_labels(site):
+    (site / "train-labels-idx1-ubyte").write_bytes(b"\0\0\x08\x01\0\0\0\x01\x07")
+    with pytest.raises(ValueError, match=r"\(6, 2, 2\).*\(1,\)"):
+        mnist.load_data(site)
+
+
+def test_an_idx_file_of_any_other_length_is_refused(site):
+    path = site / "train-images-idx3-ubyte.gz"
+    packed = path.read_bytes()
+    plain = gzip.decompress(packed)
+    cut = [whole[:size] for whole in (packed, plain) for size in range(len(whole))]
+    for content in [*cut, plain + b"\0", packed + gzip.compress(bytes(10**6))]:
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match="not a whole idx file"):
+            read_idx(path)
+
+
+def test_an_idx_header_cannot_ask_for_any_amount_of_memory(tmp_path):
+    (tmp_path / "x").write_bytes(b"\0\0\x08\x02" + b"\xff" * 8)
+    with pytest.raises(tf.errors.ResourceExhaustedError, match="by its header"):
+        read_idx(tmp_path / "x")

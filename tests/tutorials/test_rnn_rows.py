@@ -1,8 +1,8 @@
-import gzip
 import runpy
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import minitf as tf
 
@@ -21,10 +21,12 @@ def test_rows_past_an_images_length_are_not_read(session):
     assert used.tolist() == [[True, False, False, False], [True, True, True, False]]
 
 
-def test_it_reads_idx_files_gzipped_or_not(tmp_path):
-    pixels = np.arange(12, dtype=np.uint8).reshape(2, 3, 2)
-    data = bytes([0, 0, 8, 3]) + np.array(pixels.shape, ">u4").tobytes() + pixels.tobytes()
-    (tmp_path / "plain").write_bytes(data)
-    (tmp_path / "packed.gz").write_bytes(gzip.compress(data))
-    for name in ("plain", "packed"):
-        np.testing.assert_array_equal(script["read_idx"](tmp_path, name), pixels)
+def test_it_reads_a_folder_of_idx_files_and_refuses_one_without(tmp_path):
+    with pytest.raises(SystemExit, match="no idx files"):
+        script["load"](tmp_path)
+    for part in ("train", "t10k"):
+        sizes = np.array([1, 1, 2], ">u4").tobytes()
+        (tmp_path / f"{part}-images-idx3-ubyte").write_bytes(b"\0\0\x08\x03" + sizes + b"\0\xff")
+        (tmp_path / f"{part}-labels-idx1-ubyte").write_bytes(b"\0\0\x08\x01\0\0\0\x01\x07")
+    (images, labels), _ = script["load"](tmp_path)
+    assert (images.tolist(), labels.tolist()) == ([[[0, 1]]], [7])

@@ -8,7 +8,6 @@ differentiates it: that is backpropagation through time.
 """
 
 import argparse
-import gzip
 from pathlib import Path
 
 import numpy as np
@@ -20,29 +19,13 @@ HIDDEN, CLASSES, BATCH = 128, 10, 64
 Examples = tuple[np.ndarray, np.ndarray]
 
 
-def read_idx(folder: Path, name: str) -> np.ndarray:
-    """An idx file of bytes, gzipped or not: a header with the sizes, and then the data."""
-    path = next(folder.glob(f"{name}*"), None)
-    if path is None:
-        raise SystemExit(f"There is no {name} or {name}.gz in {folder}.")
-    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    rank = data[3]
-    return np.frombuffer(data, np.uint8, offset=4 + 4 * rank).reshape(
-        np.frombuffer(data, ">u4", rank, 4)
-    )
-
-
 def load(folder: Path | None) -> list[Examples]:
     """The training and the test set, as (images from 0 to 1, labels)."""
     if folder is None:
         return [(x.reshape(-1, 8, 8), y) for x, y in tf.data.load_digits()]
-    return [
-        (
-            read_idx(folder, f"{part}-images-idx3-ubyte") / np.float32(255),
-            read_idx(folder, f"{part}-labels-idx1-ubyte"),
-        )
-        for part in ("train", "t10k")
-    ]
+    if not any(folder.glob("*ubyte*")):  # load_data would turn to MNIST itself.
+        raise SystemExit(f"There are no idx files in {folder}.")
+    return [(x / np.float32(255), y) for x, y in tf.keras.datasets.mnist.load_data(folder)]
 
 
 def rows_with_ink(images: np.ndarray) -> np.ndarray:

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import gzip
 import hashlib
-import math
 import os
 import tempfile
-import zlib
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from minitf.keras.datasets.idx import read_idx
 
 IDX_NAMES = (
     "train-images-idx3-ubyte",
@@ -26,22 +23,6 @@ def cache_folder() -> Path:
     """`$MINITF_DATA`, or else `minitf` in the user's cache."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return Path(os.environ.get("MINITF_DATA") or cache / "minitf")
-
-
-def read_idx(path: Path) -> np.ndarray:
-    """The array of bytes in an idx file, which may be gzipped."""
-    try:
-        content = path.read_bytes()
-        content = gzip.decompress(content) if content[:2] == b"\x1f\x8b" else content
-        rank = content[3]
-        shape = np.frombuffer(content, ">u4", rank, offset=4).tolist()
-        if content[:3] != b"\0\0\x08" or len(content) != 4 + 4 * rank + math.prod(shape):
-            raise ValueError("its header does not fit its length")
-    except (ValueError, IndexError, EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise ValueError(
-            f"{path} is not a whole idx file ({error}). Delete or replace it."
-        ) from None
-    return np.frombuffer(content, np.uint8, offset=4 + 4 * rank).reshape(shape).copy()
 
 
 def download(url: str, path: Path, checksum: str) -> None:
@@ -68,20 +49,36 @@ def download(url: str, path: Path, checksum: str) -> None:
         os.replace(draft, path)
 
 
-def _find(folder: Path, name: str) -> Path | None:
-    return next((path for path in (folder / name, folder / f"{name}.gz") if path.is_file()), None)
+def _files_in(folder: Path) -> dict[str, Path]:
+    """Those of the four files that `folder` has. Some copies spell "-idx" as ".idx"."""
+    found: dict[str, Path] = {}
+    for name in IDX_NAMES:
+        for spelling in (name, f"{name}.gz", name.replace("-idx", ".idx")):
+            if (folder / spelling).is_file():
+                found.setdefault(name, folder / spelling)
+    return found
 
 
 def load_idx_set(name: str, url: str, checksums: tuple[str, ...], folder: Any = None) -> Any:
     """`(x_train, y_train), (x_test, y_test)`, from the first folder that has all four files."""
+    if folder and any(Path(folder).glob("*ubyte*")):  # The user's own data: no other will do.
+        return _read_set(Path(folder))
     cache = cache_folder() / name
-    for place in [*([Path(folder)] if folder else []), cache, SYSTEM_FOLDER / name]:
-        if all(_find(place, file) for file in IDX_NAMES):
-            break
-    else:
-        place = cache
-        _download_missing(cache, url, checksums)
-    x_train, y_train, x_test, y_test = (read_idx(_find(place, file)) for file in IDX_NAMES)  # type: ignore[arg-type]
+    for place in (cache, SYSTEM_FOLDER / name):
+        if len(_files_in(place)) == len(IDX_NAMES):
+            return _read_set(place)
+    _download_missing(cache, url, checksums)
+    return _read_set(cache)
+
+
+def _read_set(folder: Path) -> Any:
+    paths = _files_in(folder)
+    if missing := [name for name in IDX_NAMES if name not in paths]:
+        raise FileNotFoundError(f"{folder} has idx files, but lacks {', '.join(missing)}.")
+    x_train, y_train, x_test, y_test = map(read_idx, paths.values())
+    for x, y in ((x_train, y_train), (x_test, y_test)):
+        if x.shape[:1] != y.shape:
+            raise ValueError(f"In {folder}, images of shape {x.shape} have labels of {y.shape}.")
     return (x_train, y_train), (x_test, y_test)
 
 
@@ -90,7 +87,7 @@ def _download_missing(cache: Path, url: str, checksums: tuple[str, ...]) -> None
 
     for file, checksum in zip(IDX_NAMES, checksums):
         try:
-            if _find(cache, file) is None:
+            if file not in _files_in(cache):
                 download(f"{url}{file}.gz", cache / f"{file}.gz", checksum)
         except (OSError, HTTPException) as error:
             raise OSError(

@@ -61,6 +61,7 @@ class Describer:
 
     def __init__(self) -> None:
         self._numbers: dict[int, int] = {}
+        self._stand_ins: dict[int, int] = {}  # The same, for the network that is being described.
         self._kept: list[Any] = []  # So that no id is used again.
 
     def describe(self, item: Any) -> Any:
@@ -84,15 +85,16 @@ class Describer:
         if item is Ellipsis:
             return {"ellipsis": True}
         if isinstance(item, KerasTensor):
-            return {"tensor": self._numbers[id(item)]}
+            return {"tensor": self._stand_ins[id(item)]}
         if hasattr(item, "__name__"):
             return {"name": _name_of(item)}
         return self._object(item)
 
     def _number(self, item: Any) -> int:
-        self._numbers[id(item)] = len(self._kept)
+        numbers = self._stand_ins if isinstance(item, KerasTensor) else self._numbers
+        numbers[id(item)] = len(self._kept)
         self._kept.append(item)
-        return self._numbers[id(item)]
+        return numbers[id(item)]
 
     def _object(self, item: Any) -> dict[str, Any]:
         if id(item) in self._numbers:
@@ -109,20 +111,20 @@ class Describer:
 
     def _network(self, model: Model) -> dict[str, Any]:
         network = model._network
+        # A model inside another may share its stand-ins, and numbers them for itself.
+        outer, self._stand_ins = self._stand_ins, {}
         entries = [
             {"shape": x.shape.dims, "dtype": x.dtype.name, "name": x.name, "id": self._number(x)}
             for x in nest.flatten(network.inputs)
         ]
         calls = []
         for node in network.nodes:
-            # A model inside this one may share its stand-ins, and number them for itself.
-            outer = {id(x): self._numbers[id(x)] for x in self._kept if type(x) is KerasTensor}
             layer = self.describe(node.layer)
-            self._numbers.update(outer)
             arguments = self.describe([node.args, node.kwargs])
             results = [self._number(y) for y in nest.flatten(node.outputs)]
             calls.append({"layer": layer, "arguments": arguments, "results": results})
         ends = self.describe([network.inputs, network.outputs])
+        self._stand_ins = outer
         return {"network": model.name, "entries": entries, "calls": calls, "ends": ends}
 
 

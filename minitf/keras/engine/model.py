@@ -15,7 +15,7 @@ from minitf.autodiff.tape import GradientTape
 from minitf.framework import TensorSpec, name_scope, nest
 from minitf.framework.missing import nearest
 from minitf.keras import optimizers
-from minitf.keras.engine import archive, symbolic
+from minitf.keras.engine import archive, symbolic, weight_files
 from minitf.keras.engine.batches import as_arrays, unpack_x_y_sample_weight
 from minitf.keras.engine.layer import Layer, training_mode
 from minitf.keras.engine.loops import Loops
@@ -264,11 +264,11 @@ class Model(Layer, Loops):
 
     def save_weights(self, filepath: Any, overwrite: bool = True) -> None:
         """Write the weights to one file, in minitf's format whatever its name ends in."""
-        archive.save(self, filepath, overwrite)
+        weight_files.save_weights(self, filepath, overwrite, {})
 
     def load_weights(self, filepath: Any) -> None:
         """Read the weights in a file of `save_weights` or `save`. All must fit, or none is read."""
-        archive.load_weights(self, archive.read(filepath))
+        weight_files.load_weights(self, archive.read(filepath))
 
     def save(self, filepath: Any, overwrite: bool = True, include_optimizer: bool = True) -> None:
         """Write the layers, the weights and the state of training to one file, for `load_model`."""

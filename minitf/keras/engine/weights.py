@@ -5,8 +5,10 @@ Nothing has to be registered. A layer finds what it holds by looking through its
 
 from __future__ import annotations
 
+import contextlib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,9 @@ from minitf.train.tracking import Trackable
 
 _CONTAINERS = (list, tuple, dict)
 _WORTH_A_LOOK = (Variable, Trackable, *_CONTAINERS)
+
+_HARMLESS_SIZE = 2**24
+_largest_weight: ContextVar[float] = ContextVar("largest_weight", default=math.inf)
 
 
 class Weight(Variable):
@@ -37,6 +42,16 @@ def distinct(items: Iterable[Any]) -> list[Any]:
 def count_numbers(weights: Iterable[Any]) -> int:
     """How many numbers these variables hold together."""
     return sum(math.prod(weight.shape) for weight in weights)
+
+
+@contextlib.contextmanager
+def sized_like(saved: Iterable[np.ndarray]) -> Iterator[None]:
+    """While a file's model is built: refuse a weight that is far larger than any in the file."""
+    token = _largest_weight.set(max([_HARMLESS_SIZE, *(array.size for array in saved)]))
+    try:
+        yield
+    finally:
+        _largest_weight.reset(token)
 
 
 class WeightHolder(Module):
@@ -64,6 +79,10 @@ class WeightHolder(Module):
         if any(size is None for size in shape):
             raise ValueError(
                 f"'{self.name}' cannot make '{name}' with the unknown size in {shape}."
+            )
+        if math.prod(map(int, shape)) > _largest_weight.get():
+            raise ValueError(
+                f"'{self.name}/{name}' would have shape {shape}, and no saved weight is that large."
             )
         default = "glorot_uniform" if dtype.is_floating else "zeros"
         make = initializers.get(initializer or default)
