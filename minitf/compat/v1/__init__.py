@@ -3,17 +3,14 @@
 # ruff: noqa: F403, F401
 import importlib
 import sys as _sys
-import unittest as _unittest
 from types import SimpleNamespace as _Settings
 from typing import Any
 
 import minitf as _v2
 from minitf import *
-from minitf import __version__, keras
+from minitf import __version__
 from minitf import ops as _ops
 from minitf.compat import aliases as _aliases
-from minitf.compat.v1 import contrib, layers, losses
-from minitf.compat.v1 import input_data as _input_data
 from minitf.compat.v1 import sessions as _sessions
 from minitf.compat.v1.sessions import ConfigProto, InteractiveSession
 from minitf.framework.missing import explain_missing as _explain_missing
@@ -52,11 +49,6 @@ from minitf.ops import select as where  # type: ignore[assignment]
 from minitf.ops import set_seed as set_random_seed
 from minitf.ops import where as where_v2
 from minitf.runtime.session import get_default_session
-
-image = importlib.import_module("minitf.compat.v1.image")  # In place of the one that `*` brought.
-data = importlib.import_module("minitf.compat.v1.data")
-nn = importlib.import_module("minitf.compat.v1.nn")
-summary = importlib.import_module("minitf.compat.v1.summary")
 
 
 def disable_control_flow_v2() -> None:
@@ -138,59 +130,55 @@ expand_dims = _aliases.with_old_keywords(_ops.expand_dims, dim="axis")
 squeeze = _aliases.with_old_keywords(_ops.squeeze, squeeze_dims="axis")
 norm = _aliases.with_old_keywords(_ops.norm, keep_dims="keepdims")
 
-
-def _with_unit_defaults(kind: Any, **defaults: float) -> Any:
-    """Version 1's initializers were 20 times as wide as Keras's, and took a dtype as a hint."""
-    return lambda *args, dtype=None, **given: kind(
-        **{**defaults, **dict(zip([*defaults, "seed"], args)), **given}
-    )
-
-
-_makers = keras.initializers
-random_normal_initializer = _with_unit_defaults(_makers.RandomNormal, mean=0.0, stddev=1.0)  # type: ignore[misc]
-truncated_normal_initializer = _with_unit_defaults(_makers.TruncatedNormal, mean=0.0, stddev=1.0)
-random_uniform_initializer = _with_unit_defaults(_makers.RandomUniform, minval=0.0, maxval=1.0)  # type: ignore[misc]
-glorot_uniform_initializer, glorot_normal_initializer = _makers.GlorotUniform, _makers.GlorotNormal
-orthogonal_initializer, variance_scaling_initializer = _makers.Orthogonal, _makers.VarianceScaling
-
 # Old namespaces
 
-_space = _aliases.namespace
-app = _space("app", run=_sessions.run_main)
-compat = _space("compat", v1=_sys.modules[__name__])
-examples = _space(
-    "examples",
-    tutorials=_space(
-        "examples.tutorials", mnist=_space("examples.tutorials.mnist", input_data=_input_data)
-    ),
-)
-initializers = _space(
-    "initializers",
-    _makers,
-    global_variables=_ops.global_variables_initializer,
-    random_normal=random_normal_initializer,
-    random_uniform=random_uniform_initializer,
-    truncated_normal=truncated_normal_initializer,
-    variance_scaling=variance_scaling_initializer,
-)
+app = _aliases.namespace("app", run=_sessions.run_main)
+compat = _aliases.namespace("compat", v1=_sys.modules[__name__])
+random = _aliases.namespace("random", _v2.random, set_random_seed=set_random_seed)
 # minitf logs nothing, so there is nothing to silence.
-logging = _space("logging", set_verbosity=lambda level: None, DEBUG=10, INFO=20, WARN=30, ERROR=40)
-random = _space("random", _v2.random, set_random_seed=set_random_seed)
-test = _space(
-    "test",
-    _v2.test,
-    TestCase=_sessions.TestCase,
-    main=_unittest.main,
-    is_gpu_available=lambda: False,
+logging = _aliases.namespace(
+    "logging", set_verbosity=lambda level: None, DEBUG=10, INFO=20, WARN=30, ERROR=40
 )
 
-__all__ = [name for name in dir() if name[0] != "_" and name not in ("Any", "importlib")]
+# These need Keras, protobuf or unittest, which are slow to import, so they wait until first used.
+_MODULES = [
+    "contrib",
+    "data",
+    "examples",
+    "image",
+    "initializers",
+    "keras",
+    "layers",
+    "losses",
+    "nn",
+    "summary",
+    "test",
+]
+_MESSAGES = ["GraphDef", "MetaGraphDef", "Summary"]
+_INITIALIZERS = {
+    "glorot_normal_initializer": "GlorotNormal",
+    "glorot_uniform_initializer": "GlorotUniform",
+    "orthogonal_initializer": "Orthogonal",
+    "random_normal_initializer": "random_normal",
+    "random_uniform_initializer": "random_uniform",
+    "truncated_normal_initializer": "truncated_normal",
+    "variance_scaling_initializer": "VarianceScaling",
+}
+for _name in [*_MODULES, *_INITIALIZERS]:
+    globals().pop(_name, None)  # Version 2's, which came with `*`.
+
+__all__ = [
+    name for name in dir() if name[0] != "_" and name not in ("Any", "importlib", "sessions")
+]
+_aliases.importable_as(__name__, _sys.modules[__name__])
+__all__ += [*_MODULES, *_INITIALIZERS]
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("GraphDef", "MetaGraphDef", "Summary"):  # On first use: protobuf is slow to import.
+    if name in _MODULES:
+        return importlib.import_module(f"{__name__}.{name}")
+    if name in _INITIALIZERS:
+        return getattr(__getattr__("initializers"), _INITIALIZERS[name])
+    if name in _MESSAGES:
         return getattr(_schema, name)
     return _explain_missing(__name__)(name)
-
-
-_aliases.importable_as(__name__, _sys.modules[__name__])

@@ -6,7 +6,7 @@ from typing import Any
 
 import minitf.nn
 from minitf import ops
-from minitf.compat.aliases import with_old_keywords
+from minitf.compat.aliases import importable_as, with_old_keywords
 from minitf.compat.v1 import rnn_cell
 from minitf.compat.v1.rnn import (
     bidirectional_dynamic_rnn,
@@ -29,6 +29,7 @@ __all__ = [
 ]
 __all__ += minitf.nn.__all__
 __getattr__ = explain_missing(__name__)
+importable_as(f"{__name__}.rnn_cell", rnn_cell)
 
 softmax = with_old_keywords(ops.softmax, dim="axis")
 log_softmax = with_old_keywords(ops.log_softmax, dim="axis")
