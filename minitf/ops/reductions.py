@@ -43,6 +43,7 @@ __all__ = [
 ]
 
 _SUM, _MAX, _MIN = range(3)
+_LONG, _MOST_PARTS = 256, 8
 
 
 def reduced_axes(x: Any, axes: Any) -> list[int] | None:
@@ -65,6 +66,14 @@ def _infer_reduction(x: Spec, axes: Spec, *, keep_dims: bool) -> Spec:
     return Spec(x.dtype, [size for axis, size in enumerate(x.dims) if axis not in found])
 
 
+def _in_parts(outer: int, count: int, inner: int) -> list[int]:
+    """One pass; or for one long sum, a pass over parts that threads can share, then their total."""
+    parts = math.gcd(count, _MOST_PARTS)
+    if outer > 1 or parts == 1 or count < _LONG or count * inner < _LONG**2:
+        return [outer, count, inner]
+    return [parts, count // parts, inner, 1, parts, inner]
+
+
 def _passes(reduction: int, x: Spec, axes: Spec, mean: bool = False) -> Native:
     """One pass of the kernel for each run of neighbouring axes, from the outermost in."""
     found = reduced_axes(x, axes) or []
@@ -73,7 +82,7 @@ def _passes(reduction: int, x: Spec, axes: Spec, mean: bool = False) -> Native:
         first, *_, last = [*run] * 2
         count = math.prod(x.dims[first : last + 1])
         if reduced:
-            passes += [outer, count, math.prod(x.dims[last + 1 :])]
+            passes += _in_parts(outer, count, math.prod(x.dims[last + 1 :]))
         else:
             outer *= count
     passes = passes or [1, 1, math.prod(x.dims)]

@@ -6,13 +6,13 @@ And if its kernel cannot take the real shapes, it runs the parts one by one.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from minitf.framework import EagerTensor, Native, Spec
 from minitf.framework.collector import collector_paused
 from minitf.framework.routine import make_binding
-from minitf.runtime.steps import Slot, Step
+from minitf.runtime.steps import Draft, Slot, Step
 from minitf_c.dispatch import compute
 from minitf_c.executor import Opcode
 from minitf_c.routine import Binding, Routine
@@ -81,3 +81,21 @@ class FusedRoutine(Routine):
             inputs, lambda op, xs: compute(op.op_def.routine(op.attrs, len(xs)), xs)
         )
         return [values[slot] for slot in self.outputs]
+
+
+def sole_reader(step: Step, readers: dict[Slot, Any], types: tuple[str, ...]) -> Step | None:
+    """The step of one of these `types` that alone uses the result of `step`, if there is one."""
+    found = readers.get(step.outputs[0], ())
+    reader = found[0] if len(found) == 1 else None
+    if reader is None or reader.type not in types or reader.frame is not step.frame:
+        return None
+    return reader if step.outputs[0] in reader.inputs else None
+
+
+def replace_fused(draft: Draft, routines: Iterable[FusedRoutine]) -> None:
+    """Put each routine in the place of its last part, and drop its other parts."""
+    replaced: dict[Step, Step | None] = {}
+    for routine in routines:
+        replaced.update(dict.fromkeys(routine.parts))
+        replaced[routine.parts[-1]] = routine.as_step()
+    draft.steps = [new for step in draft.steps if (new := replaced.get(step, step)) is not None]

@@ -6,7 +6,8 @@ three axes flattened. Then all three are matrix products:
     y = P @ W        dW = P.T @ g        dP = g @ W.T
 
 P is never built: the product reads it out of the image (see bands.pxd). dP is made a few rows at a
-time, and each row is added to the place in dx that its window came from.
+time, and each row is added to the place in dx that its window came from. But where windows
+move by single steps, dx is simply a convolution of g with the filter turned round.
 """
 
 from cython cimport floating
@@ -20,12 +21,12 @@ from minitf_c.kernels.product cimport (
     use_b_in_place,
 )
 from minitf_c.kernels.windows cimport (
-    Sliding, Span, add_scaled, image_size, out_pixels, patch_size, span_of,
+    Axis, Sliding, Span, add_scaled, image_size, out_pixels, patch_size, span_of,
 )
 from minitf_c.platform cimport allocate_aligned, atomic_write, free_aligned
 from minitf_c.pool cimport give_back, take
 from minitf_c.threads cimport Task, parallel_for
-from minitf_c.values cimport FLOAT32, FLOAT64, Value, byte_size
+from minitf_c.values cimport FLOAT32, FLOAT64, Value, byte_size, new_value, release
 
 
 cdef enum:
@@ -50,10 +51,14 @@ cdef bint conv2d(Call* call) noexcept nogil:
     if not describe(call, &job):
         return False
     job.x = call.inputs[0].data
-    job.product.depth, job.product.columns = patch_size(job.sliding), job.sliding.out_channels
     job.product.addend = call.inputs[2].data if call.input_count > 2 else NULL
     job.product.relu = call.ints[sizeof(Sliding) // sizeof(call.ints[0])]
-    return run_with_filter(&job, call.inputs[1], False, do_outputs, band_count(job.sliding))
+    return convolve(&job, call.inputs[1])
+
+
+cdef bint convolve(Convolution* job, const Value* filters) noexcept nogil:
+    job.product.depth, job.product.columns = patch_size(job.sliding), job.sliding.out_channels
+    return run_with_filter(job, filters, False, do_outputs, band_count(job.sliding))
 
 
 cdef bint conv2d_input_gradient(Call* call) noexcept nogil:
@@ -62,8 +67,51 @@ cdef bint conv2d_input_gradient(Call* call) noexcept nogil:
     if not describe(call, &job):
         return False
     job.g = call.inputs[2].data
+    cdef bint fills_vectors = job.sliding.channels % lanes(job.item_size) == 0
+    if fills_vectors and can_turn_round(&job.sliding.down) and can_turn_round(&job.sliding.across):
+        return convolve_backwards(&job, call.inputs[1])
     job.product.depth, job.product.columns = job.sliding.out_channels, patch_size(job.sliding)
     return run_with_filter(&job, call.inputs[1], True, do_input_gradients, job.sliding.batch)
+
+
+cdef inline bint can_turn_round(const Axis* axis) noexcept nogil:
+    return axis.stride == 1 and axis.padding <= (axis.taps - 1) * axis.dilation
+
+
+cdef inline void turn_round(Axis* axis) noexcept nogil:
+    """Describe instead the window of outputs that looked at each input."""
+    axis.size, axis.out_size = axis.out_size, axis.size
+    axis.padding = (axis.taps - 1) * axis.dilation - axis.padding
+
+
+cdef bint convolve_backwards(Convolution* job, const Value* filters) noexcept nogil:
+    cdef const Sliding* forwards = job.sliding
+    cdef Sliding backwards = forwards[0]
+    backwards.channels, backwards.out_channels = forwards.out_channels, forwards.channels
+    turn_round(&backwards.down)
+    turn_round(&backwards.across)
+    cdef Value* turned = new_value(filters.kind, filters.rank, filters.shape)
+    if turned == NULL:
+        return False
+    if job.item_size == sizeof(float):
+        turn_filter(forwards, <float*>filters.data, <float*>turned.data)
+    else:
+        turn_filter(forwards, <double*>filters.data, <double*>turned.data)
+    job.sliding, job.x = &backwards, job.g
+    cdef bint done = convolve(job, turned)
+    release(turned)
+    return done
+
+
+cdef void turn_filter(const Sliding* sliding, const floating* w, floating* out) noexcept nogil:
+    """Reverse the order of the taps, and swap the two kinds of channel."""
+    cdef Py_ssize_t tap, c, k, taps = sliding.down.taps * sliding.across.taps
+    cdef Py_ssize_t channels = sliding.channels, kinds = sliding.out_channels
+    for tap in range(taps - 1, -1, -1):
+        for k in range(kinds):
+            for c in range(channels):
+                out[c] = w[(tap * channels + c) * kinds + k]
+            out += channels
 
 
 cdef bint conv2d_filter_gradient(Call* call) noexcept nogil:

@@ -18,7 +18,7 @@ from minitf_c.values cimport FLOAT32, FLOAT64
 
 
 cdef enum Reduction:
-    MAX, MEAN
+    MAX, MAX_OF_RELU, MEAN
 
 
 cdef struct Pooling:
@@ -38,6 +38,11 @@ cdef bint max_pool(Call* call) noexcept nogil:
 cdef bint max_pool_gradient(Call* call) noexcept nogil:
     """inputs: x, the pooled x, g."""
     return run(call, MAX, call.inputs[0].data, call.inputs[2].data)
+
+
+cdef bint relu_max_pool_gradient(Call* call) noexcept nogil:
+    """The same, and on through the ReLU that gave x."""
+    return run(call, MAX_OF_RELU, call.inputs[0].data, call.inputs[2].data)
 
 
 cdef bint average_pool(Call* call) noexcept nogil:
@@ -128,6 +133,7 @@ cdef void backward(const Pooling* job, Py_ssize_t image, floating* dx) noexcept 
     cdef Py_ssize_t row, column, at, first = image * image_size(&sliding)
     cdef Span down, across
     cdef Window window
+    cdef bint relu = job.reduction == MAX_OF_RELU
     cdef bint overlap = sliding.down.stride < sliding.down.taps
     overlap |= sliding.across.stride < sliding.across.taps
     if job.reduction == MEAN or not (covers_once(&sliding.down) and covers_once(&sliding.across)):
@@ -142,9 +148,9 @@ cdef void backward(const Pooling* job, Py_ssize_t image, floating* dx) noexcept 
             if job.reduction == MEAN:
                 spread_evenly(&window, g, dx + at)
             elif floating is float:
-                window_max_gradient_float(&window, <float*>job.x + at, g, dx + at, overlap)
+                window_max_gradient_float(&window, <float*>job.x + at, g, dx + at, overlap, relu)
             else:
-                window_max_gradient_double(&window, <double*>job.x + at, g, dx + at, overlap)
+                window_max_gradient_double(&window, <double*>job.x + at, g, dx + at, overlap, relu)
             g += window.channels
 
 
@@ -162,5 +168,6 @@ cdef inline void spread_evenly(
 
 register("max_pool", max_pool)
 register("max_pool_gradient", max_pool_gradient)
+register("relu_max_pool_gradient", relu_max_pool_gradient)
 register("average_pool", average_pool)
 register("average_pool_gradient", average_pool_gradient)

@@ -13,7 +13,7 @@ INLINE vector TYPED(largest)(const Window *window, const real *x, ptrdiff_t coun
     return best;
 }
 
-INLINE void TYPED(window_max)(const Window *window, const real *x, real *out) {
+INLINE void TYPED(any_max)(const Window *window, const real *x, real *out) {
     for (ptrdiff_t c = 0; c < window->channels; c += LANES) {
         const ptrdiff_t count = window->channels - c;
         TYPED(store)(out + c, TYPED(largest)(window, x + c, count), count);
@@ -21,14 +21,15 @@ INLINE void TYPED(window_max)(const Window *window, const real *x, real *out) {
 }
 
 /* Give `g` to the first place that holds the largest value, and 0 to the others. That is added to
- * `dx` if `add`, and else replaces it. */
-INLINE void TYPED(window_max_gradient)(const Window *window, const real *x, const real *g, real *dx,
-                                       int add) {
+ * `dx` if `add`, and else replaces it. With `relu`, only a positive winner gets anything. */
+INLINE void TYPED(any_max_gradient)(const Window *window, const real *x, const real *g, real *dx,
+                                    int add, int relu) {
     const vector zero = TYPED(repeat)(0);
     for (ptrdiff_t c = 0; c < window->channels; c += LANES) {
         const ptrdiff_t count = window->channels - c;
         const vector best = TYPED(largest)(window, x + c, count);
         vector unclaimed = TYPED(load)(g + c, count);
+        if (relu) unclaimed = TYPED(choose)(best > zero, unclaimed, zero);
         for (ptrdiff_t row = 0; row < window->rows; row++) {
             for (ptrdiff_t column = 0; column < window->columns; column++) {
                 const ptrdiff_t at = row * window->row_step + column * window->channels + c;
@@ -40,6 +41,23 @@ INLINE void TYPED(window_max_gradient)(const Window *window, const real *x, cons
                 TYPED(store)(dx + at, share, count);
             }
         }
+    }
+}
+
+/* Most windows are 2 by 2. With those sizes as constants, the loops over a window vanish. */
+INLINE void TYPED(window_max)(const Window *window, const real *x, real *out) {
+    const Window usual = {2, 2, window->channels, window->row_step};
+    if (window->rows == 2 && window->columns == 2) TYPED(any_max)(&usual, x, out);
+    else TYPED(any_max)(window, x, out);
+}
+
+INLINE void TYPED(window_max_gradient)(const Window *window, const real *x, const real *g, real *dx,
+                                       int add, int relu) {
+    const Window usual = {2, 2, window->channels, window->row_step};
+    if (window->rows == 2 && window->columns == 2 && !add) {
+        TYPED(any_max_gradient)(&usual, x, g, dx, 0, relu);
+    } else {
+        TYPED(any_max_gradient)(window, x, g, dx, add, relu);
     }
 }
 

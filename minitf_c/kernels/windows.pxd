@@ -26,8 +26,10 @@ cdef extern from "simd.h" nogil:
 
     void window_max_float(const Window*, const float*, float*)
     void window_max_double(const Window*, const double*, double*)
-    void window_max_gradient_float(const Window*, const float*, const float*, float*, bint)
-    void window_max_gradient_double(const Window*, const double*, const double*, double*, bint)
+    void window_max_gradient_float(const Window*, const float*, const float*, float*, bint, bint)
+    void window_max_gradient_double(
+        const Window*, const double*, const double*, double*, bint, bint
+    )
     void window_mean_float(const Window*, const float*, float*)
     void window_mean_double(const Window*, const double*, double*)
     void add_scaled_float(float*, const float*, float, ptrdiff_t)

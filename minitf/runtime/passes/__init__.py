@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from minitf.runtime.passes.drop_unused import drop_unused
 from minitf.runtime.passes.fold_constants import fold_constants
 from minitf.runtime.passes.fuse_elementwise import fuse_elementwise
+from minitf.runtime.passes.fuse_pooling import fuse_pooling
 from minitf.runtime.passes.fuse_products import fuse_products
 from minitf.runtime.passes.merge_duplicates import merge_duplicates
 from minitf.runtime.passes.skip_identities import skip_identities
@@ -23,6 +24,7 @@ PASSES: dict[str, Callable[[Draft], None]] = {
     "merge_duplicates": merge_duplicates,
     "drop_unused": drop_unused,
     "fuse_products": fuse_products,
+    "fuse_pooling": fuse_pooling,
     "fuse_elementwise": fuse_elementwise,
 }
 

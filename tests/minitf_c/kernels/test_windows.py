@@ -9,6 +9,12 @@ from minitf.ops.window_options import lay_out
 
 quick = settings(max_examples=50, deadline=None, derandomize=True)
 
+CONVOLUTIONS = (
+    convolution_ops.Conv2D,
+    convolution_ops.Conv2DBackpropInput,
+    convolution_ops.Conv2DBackpropFilter,
+)
+
 floats = st.sampled_from([np.float32, np.float64])
 
 
@@ -57,13 +63,18 @@ def test_convolution_and_its_gradients(run_kernel, layout, out_channels, dtype):
     shape, window, attrs = layout
     x = whole_numbers(0, shape, dtype)
     w = whole_numbers(1, (*window, shape[3], out_channels), dtype)
-    ops = (
-        convolution_ops.Conv2D,
-        convolution_ops.Conv2DBackpropInput,
-        convolution_ops.Conv2DBackpropFilter,
-    )
     sliding = lay_out(shape, window, out_channels, **attrs)
-    check_convolutions(run_kernel, "conv2d", ops, x, w, sliding, attrs)
+    check_convolutions(run_kernel, "conv2d", CONVOLUTIONS, x, w, sliding, attrs)
+
+
+@quick
+@given(layouts(dilated=True), st.sampled_from([16, 48]), st.sampled_from([1, 5, 32]), floats)
+def test_convolution_by_single_steps_over_whole_vectors(run_kernel, layout, channels, kinds, dtype):
+    shape, window, attrs = layout
+    shape, attrs = (*shape[:3], channels), {**attrs, "strides": (1, 1, 1, 1)}
+    x, w = whole_numbers(0, shape, dtype), whole_numbers(1, (*window, channels, kinds), dtype)
+    sliding = lay_out(shape, window, kinds, **attrs)
+    check_convolutions(run_kernel, "conv2d", CONVOLUTIONS, x, w, sliding, attrs)
 
 
 @quick
@@ -111,3 +122,7 @@ def test_pooling_and_its_gradients_with_ties_nan_and_infinity(run_kernel, layout
         expected = op.reference(*inputs, ksize=(1, *window, 1), **attrs)
         result = run_kernel(name, inputs, sliding.integers(), expected.shape)
         np.testing.assert_allclose(result, expected, atol=1e-5, err_msg=name)
+
+    unmasked = pooling_ops.MaxPoolGrad.reference(x, g, g, ksize=(1, *window, 1), **attrs)
+    result = run_kernel("relu_max_pool_gradient", [x, g, g], sliding.integers(), shape)
+    np.testing.assert_array_equal(result, np.where(x > 0, unmasked, 0))
