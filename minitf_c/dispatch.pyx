@@ -19,6 +19,7 @@ from minitf_c.tensor import from_numpy
 
 cdef extern from "Python.h":
     void* PyThreadState_GetDict()
+    void PyObject_GC_UnTrack(void* item)
 
 
 cdef enum:
@@ -69,6 +70,8 @@ cdef class Op:
     cdef public bint takes_numbers  # All inputs share a dtype, which a Python number can adopt.
     cdef public tuple int_inputs  # The positions of axes, shapes and the like.
     cdef dict routines
+    cdef Routine plain  # The latest one without attributes, as most are.
+    cdef int plain_input_count
 
     def __cinit__(self):
         self.rules = Rules()
@@ -77,27 +80,43 @@ cdef class Op:
     def __call__(self, *inputs, name=None, **attrs):
         return self.call(inputs, attrs, name)
 
-    cpdef call(self, tuple inputs, dict attrs, name):
-        """`__call__` without the cost of keywords."""
+    def as_operators(self, str name):
+        """The methods for `x * y` and for its reflection, which spare the call a Python frame."""
+        def operator(x, y):
+            return self.call((x, y), {}, name)
+
+        def reflected(y, x):
+            return self.call((x, y), {}, name)
+
+        return operator, reflected
+
+    cdef call(self, tuple inputs, dict attrs, name):
         cdef ThreadState state = thread_state()
         if state.current_graph() is None:
             tensors = self.as_tensors(inputs, state)
             if tensors is not None:
-                return self.execute(self.routine(attrs, len(inputs)), tensors, state)
+                return self.execute(self.routine_for(attrs, len(inputs)), tensors, state)
         return self.apply(inputs, attrs, name)
 
     def run(self, tuple tensors not None, dict attrs not None):
         """Compute the op on eager tensors."""
-        return self.execute(self.routine(attrs, len(tensors)), tensors, thread_state())
+        return self.execute(self.routine_for(attrs, len(tensors)), tensors, thread_state())
 
-    cpdef Routine routine(self, dict attrs, int input_count):
+    def routine(self, dict attrs not None, int input_count):
         """The routine for these attributes, made on first use."""
-        variant = (input_count, *attrs.items()) if attrs else input_count
+        return self.routine_for(attrs, input_count)
+
+    cdef Routine routine_for(self, dict attrs, int input_count):
+        if not attrs and self.plain is not None and input_count == self.plain_input_count:
+            return self.plain
+        variant = (input_count, *attrs, *attrs.values())
         routine = self.routines.get(variant)
         if routine is None:
             if len(self.routines) >= MOST_REMEMBERED:
                 self.routines.clear()
             routine = self.routines[variant] = self.new_routine(attrs, input_count)
+        if not attrs:
+            self.plain, self.plain_input_count = routine, input_count
         return routine
 
     cdef tuple as_tensors(self, tuple inputs, ThreadState state):
@@ -132,7 +151,12 @@ cdef class Op:
         except Exception as error:
             raise self.failure(error, inputs) from error.__cause__
         if state.tapes and outputs:
-            record_entry(state, self, self.rules, inputs, outputs, routine.attrs)
+            entry = record_entry(state, self, self.rules, inputs, outputs, routine.attrs)
+            if entry is not None:
+                # These are part of no cycle: spare the collector its visits to a long tape.
+                PyObject_GC_UnTrack(<void*>entry)
+                PyObject_GC_UnTrack(<void*>inputs)
+                PyObject_GC_UnTrack(<void*>outputs)
         return outputs[0] if len(outputs) == 1 else outputs or None
 
 
@@ -142,13 +166,16 @@ cdef dict int_constants = {}
 cdef int_constant(x):
     """An int, or a few of them, as an int32 tensor; else None. The same ones keep coming."""
     if type(x) is list or type(x) is tuple:
-        if len(x) > FEW or not all([type(n) is int and -2**31 <= n < 2**31 for n in x]):
+        if len(x) > FEW:
             return None
-        x = tuple(x)
-    elif type(x) is not int or not -2**31 <= x < 2**31:
-        return None
+        x = numbers = tuple(x)
+    else:
+        numbers = (x,)
+    for n in numbers:
+        if type(n) is not int:  # 1.0 and True would find the constant 1.
+            return None
     constant = int_constants.get(x)
-    if constant is None:
+    if constant is None and all([-2**31 <= n < 2**31 for n in numbers]):
         if len(int_constants) >= MOST_REMEMBERED:
             int_constants.clear()
         constant = int_constants[x] = from_numpy(x, INT32)
@@ -196,7 +223,7 @@ cdef inline Value** room(Value** few, int count) except NULL:
 
 
 cpdef record_entry(ThreadState state, op_def, Rules rules, tuple inputs, tuple outputs, dict attrs):
-    """Put one entry on each open tape that watches one of `inputs`."""
+    """Put one entry on each open tape that watches one of `inputs`, and return it."""
     cdef Entry entry = None
     cdef Tape tape
     for tape in state.tapes:
@@ -206,6 +233,7 @@ cpdef record_entry(ThreadState state, op_def, Rules rules, tuple inputs, tuple o
                 entry.op_def, entry.rules, entry.attrs = op_def, rules, attrs
                 entry.inputs, entry.outputs, entry.origin = inputs, outputs, users_line()
             tape.record(entry)
+    return entry
 
 
 cdef class NativeVariable:
@@ -215,20 +243,37 @@ cdef class NativeVariable:
     cdef public bint _trainable
     cdef public Routine _reader
 
+    @property
+    def handle(self):
+        """The tensor that variable ops take. Gradients are taken with respect to it."""
+        graph = None if self._reader is None else thread_state().current_graph()
+        return self._handle if graph is None else graph.capture(self._handle, self.shape)
+
+    def _read_eagerly(self):
+        if self._reader is None:
+            raise TypeError("This variable belongs to a graph.")
+        return self.read_anew(thread_state())
+
+    cdef read_anew(self, ThreadState state):
+        self.announce(self._handle, state.tapes)
+        return (<Op?>self._reader.op_def).execute(self._reader, (self._handle,), state)
+
     cdef read(self, ThreadState state):
         """The value, for use as an operand. Under a tape, one read serves until it changes."""
         cdef Tape tape = state.tapes[0] if len(state.tapes) == 1 else None
         cdef NativeTensor value = None if tape is None else tape.reads.get(key(self))
         if value is not None and holds(self._handle, value):
             return value
-        self._announce(self._handle, state.tapes)
-        value = (<Op?>self._reader.op_def).execute(self._reader, (self._handle,), state)
+        value = self.read_anew(state)
         if tape is not None and key(self._handle) in tape.variables:
             tape.reads[key(self)] = value
         return value
 
-    cpdef _announce(self, handle, tuple tapes):
+    def _announce(self, handle, tuple tapes not None):
         """Tell `tapes` that the variable is being used. They watch trainable ones unasked."""
+        self.announce(handle, tapes)
+
+    cdef announce(self, handle, tuple tapes):
         cdef Tape tape
         for tape in tapes:
             if self._trainable and tape.watches_variables:

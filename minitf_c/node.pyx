@@ -15,6 +15,7 @@ cdef extern from "frameobject.h":
 
 
 cdef str library = os.path.dirname(os.path.dirname(__file__)) + os.sep + "minitf" + os.sep
+cdef object latest_users_code = None  # Most ops come from the same function as the one before.
 
 
 cdef class Rules:
@@ -48,13 +49,23 @@ cdef class Node:
         return self.attrs[name]
 
 
+cdef inline bint is_library(code) except -1:
+    global latest_users_code
+    if code is latest_users_code:
+        return False
+    if (<str>code.co_filename).startswith(library):
+        return True
+    latest_users_code = code
+    return False
+
+
 cpdef tuple users_line():
     """The innermost caller outside minitf, as (code object, line number)."""
     if PyEval_GetFrame() == NULL:
         return None
     frame = <object>PyEval_GetFrame()
     code = PyFrame_GetCode(<PyFrameObject*>frame)
-    while (<str>code.co_filename).startswith(library) and frame.f_back is not None:
+    while is_library(code) and frame.f_back is not None:
         frame = frame.f_back
         code = PyFrame_GetCode(<PyFrameObject*>frame)
     return code, PyFrame_GetLineNumber(<PyFrameObject*>frame)

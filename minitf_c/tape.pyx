@@ -9,6 +9,12 @@ from minitf_c.node cimport Rules
 from minitf_c.tensor cimport key
 from minitf_c.traversal cimport Traversal
 
+
+cdef extern from "Python.h":
+    bint PyGC_Disable()
+    bint PyGC_Enable()
+
+
 cdef Rules NO_RULES = Rules()
 
 
@@ -46,12 +52,23 @@ cdef class Tape:
 
 
 cdef class TapeTraversal(Traversal):
-    """The traversal over a tape's entries."""
+    """The traversal over a tape's entries. It is given the three functions that need ops."""
 
     cdef dict producers
+    cdef readonly object add, zeros, no_gradient
 
-    def __init__(self, Tape tape not None):
+    def __init__(self, Tape tape not None, add, zeros, no_gradient):
         self.producers = tape.producers
+        self.add, self.zeros, self.no_gradient = add, zeros, no_gradient
+
+    def run(self, ys, seeds, xs):
+        """Traverse with the cycle collector paused, since it would search our lists in vain."""
+        cdef bint was_on = PyGC_Disable()
+        try:
+            return Traversal.run(self, ys, seeds, xs)
+        finally:
+            if was_on:
+                PyGC_Enable()
 
     cpdef Node producer(self, tensor):
         return self.producers.get(key(tensor))

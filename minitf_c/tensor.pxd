@@ -4,6 +4,7 @@ from minitf_c.values cimport Value
 cdef class NativeTensor:
     cdef Value* value
     cdef object address
+    cdef tuple known_dims
 
 
 cdef inline object key(tensor):

@@ -43,10 +43,11 @@ cdef class NativeTensor:
     """One owner of a `Value`."""
 
     def __cinit__(self):
-        self.value = retain(BLANK)  # Never NULL, even if Python code calls the class.
+        self.value = BLANK  # Never NULL, even if Python code calls the class.
 
     def __dealloc__(self):
-        release(self.value)
+        if self.value != BLANK:
+            release(self.value)
 
     @property
     def dtype(self):
@@ -60,7 +61,9 @@ cdef class NativeTensor:
         """The shape as a plain tuple."""
         if self.value.rank == 0:
             return ()
-        return tuple([self.value.shape[axis] for axis in range(self.value.rank)])
+        if self.known_dims is None:
+            self.known_dims = tuple([self.value.shape[axis] for axis in range(self.value.rank)])
+        return self.known_dims
 
     def numpy(self):
         """A copy of the value: a NumPy array, or a NumPy scalar if there are no axes."""
@@ -78,6 +81,11 @@ cdef class NativeTensor:
 
 
 cdef extern from "Python.h":
+    """
+    #define instantiate(kind, arguments) \
+        ((PyTypeObject*)(kind))->tp_new((PyTypeObject*)(kind), arguments, NULL)
+    """
+    object instantiate(type kind, tuple arguments)  # `kind.__new__(kind)`, without the look-up.
     bint PyObject_IS_GC(object item)
     void PyObject_GC_UnTrack(void* item)
 
@@ -96,10 +104,9 @@ cdef NativeTensor wrap(Value* value):
     """A tensor that takes over the caller's share of `value`."""
     if value == NULL:
         raise MemoryError()
-    cdef NativeTensor tensor = NativeTensor.__new__(tensor_class)
+    cdef NativeTensor tensor = instantiate(tensor_class, ())
     if PyObject_IS_GC(tensor):
         PyObject_GC_UnTrack(<void*>tensor)  # It is part of no cycle: spare the collector the visit.
-    release(tensor.value)
     tensor.value = value
     return tensor
 

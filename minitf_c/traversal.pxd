@@ -10,7 +10,6 @@ cdef class Traversal:
     cdef readonly dict pending
     cdef readonly dict partials
     cdef readonly set marked
-    cdef set wanted
     cdef public LoopState loops
     cdef public object observer
 

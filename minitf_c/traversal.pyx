@@ -28,9 +28,8 @@ cdef class Traversal:
     def __cinit__(self):
         self.queue = deque()
         self.pending = {}  # op -> how many gradients it still waits for
-        self.partials = {}  # id(tensor) -> the gradients that have arrived
+        self.partials = {}  # id(tensor) -> the gradients so far, if it depends on an x
         self.marked = set()  # the ops whose rules will be needed
-        self.wanted = set()  # id(tensor) for each tensor that depends on an x
 
     def run(self, list ys not None, list seeds not None, list xs not None, stops=()):
         """The gradient for each of `xs`, or None. No gradient passes the ops in `stops`."""
@@ -59,9 +58,10 @@ cdef class Traversal:
                 self.loops.leave(op)
             if self.observer is not None:
                 self.observer("rule", op, grads, partials)
-            if op in visited:
-                continue  # A loop's Switch, for the second time: that closed the back edge.
-            visited.add(op)
+            if self.loops is not None:
+                if op in visited:
+                    continue  # A loop's Switch, for the second time: that closed the back edge.
+                visited.add(op)
             for i, x in enumerate(op.inputs):
                 if self.wants(x) and op.rules.reaches(i):
                     self.send(x, partials[i])
@@ -84,7 +84,7 @@ cdef class Traversal:
             for i, x in enumerate(op.inputs):
                 source = self.producer(x)
                 if source is not None and op.rules.reaches(i):
-                    consumers.setdefault(key(x), []).append(op)
+                    (<list>consumers.setdefault(key(x), [])).append(op)
                     if source not in reached and x.dtype.is_differentiable:
                         reached.add(source)
                         stack.append(source)
@@ -95,7 +95,7 @@ cdef class Traversal:
             x = stack.pop()
             if self.wants(x) or not x.dtype.is_differentiable:
                 continue
-            self.wanted.add(key(x))
+            self.partials[key(x)] = []
             source, edges = self.producer(x), consumers.get(key(x), ())
             self.pending[source] = self.pending.get(source, 0) + len(edges)
             for op in edges:
@@ -134,14 +134,16 @@ cdef class Traversal:
             return list(op.rules.joint(op, g))
         if not op.rules.by_input:
             raise self.no_gradient(op)
+        cdef Py_ssize_t i
         for i, rule in op.rules.by_input.items():
             if self.wants(op.inputs[i]):  # Nothing is computed for an input that nobody asked for.
                 partials[i] = rule(op, g)
         return partials
 
     cdef send(self, tensor, gradient):
-        if gradient is not None and self.wants(tensor):
-            (<list>self.partials.setdefault(key(tensor), [])).append(gradient)
+        cdef list arrived = self.partials.get(key(tensor))
+        if gradient is not None and arrived is not None:
+            arrived.append(gradient)
 
     cdef count_down(self, Node op):
         cdef Py_ssize_t count = self.pending[op] - 1
@@ -172,7 +174,7 @@ cdef class Traversal:
 
     cpdef bint wants(self, tensor):
         """Is the gradient of `tensor` needed on the way to `xs`?"""
-        return key(tensor) in self.wanted
+        return key(tensor) in self.partials
 
     cpdef Node producer(self, tensor):
         """The node that made `tensor`, or None if that is not on record."""

@@ -15,6 +15,7 @@ from minitf.autodiff import control_gradients as control_gradients  # Registers 
 from minitf.autodiff.loop_state import GraphLoopState
 from minitf.control_flow.primitives import PRIMITIVES
 from minitf.framework import (
+    EagerTensor,
     Graph,
     GraphTensor,
     Node,
@@ -114,7 +115,8 @@ def seed_for(y: Tensor, weights: Any) -> Tensor | None:
     if not y.dtype.is_differentiable:
         return None
     if weights is None:
-        return ops.ones_like(y, name="Fill")
+        is_eager = type(y) is EagerTensor
+        return ops.ones(y.dims, y.dtype) if is_eager else ops.ones_like(y, name="Fill")
     seed = convert_to_tensor(weights, dtype_hint=None if y.dtype.is_list else y.dtype)
     if seed.dtype != y.dtype:
         raise TypeError(f"The weights of a {y.dtype.name} tensor cannot be {seed.dtype.name}.")

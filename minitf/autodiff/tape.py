@@ -27,7 +27,16 @@ from minitf.autodiff.gradients import (
     no_gradient,
     seed_for,
 )
-from minitf.framework import Graph, GraphTensor, Node, Operand, Tensor, convert_to_tensor, nest
+from minitf.framework import (
+    EagerTensor,
+    Graph,
+    GraphTensor,
+    Node,
+    Operand,
+    Tensor,
+    convert_to_tensor,
+    nest,
+)
 from minitf.ops.arithmetic import AddN
 from minitf.ops.variables import Variable
 from minitf_c.dispatch import current_graph, thread_state
@@ -172,6 +181,8 @@ class GradientTape:
 
 
 def _source(x: Any) -> Tensor:
+    if type(x) is EagerTensor and current_graph() is None:
+        return x
     if isinstance(x, Variable):
         return x.handle
     if not isinstance(x, Tensor):
@@ -191,35 +202,30 @@ def backward(
     observer: Observer | None = None,
 ) -> list[Any]:
     """Run the traversal over `record`, which is left as it is."""
-    graph, sources = current_graph(), [_source(x) for x in xs]
+    graph, sources = current_graph(), list(map(_source, xs))
     if graph is not None:
         limited = _LimitedTraversal(graph, record)
         limited.observer = observer
         return limited.differentiate(
             [convert_to_tensor(y) for y in ys], sources, weights, "gradient_tape", (), zeros
         )
-    traversal = _EagerTraversal(record)
+    traversal = TapeTraversal(record, _add, _zeros, no_gradient)
     traversal.observer = observer
-    seeds = [
-        seed_for(_source(y) if not isinstance(y, Variable) else y.read_value(), g)
-        for y, g in zip(ys, weights)
-    ]
-    results = traversal.run([_source(y) for y in ys], seeds, sources)
-    return (
-        [traversal.zeros(x) if g is None else g for x, g in zip(sources, results)]
-        if zeros
-        else results
-    )
+    targets = list(map(_source, ys))
+    results = traversal.run(targets, list(map(seed_for, map(_value, targets), weights)), sources)
+    return [_zeros(x) if g is None else g for x, g in zip(sources, results)] if zeros else results
 
 
-class _EagerTraversal(TapeTraversal):
-    def add(self, tensor: Tensor, partials: list[Tensor]) -> Tensor:
-        return AddN(*partials)
+def _value(source: Tensor) -> Tensor:
+    return load(source) if source.dtype.is_handle else source
 
-    def zeros(self, tensor: Tensor) -> Tensor:
-        return ops.zeros_like(load(tensor) if tensor.dtype.is_handle else tensor)
 
-    no_gradient = staticmethod(no_gradient)
+def _add(tensor: Tensor, partials: list[Tensor]) -> Tensor:
+    return AddN(*partials)
+
+
+def _zeros(tensor: Tensor) -> Tensor:
+    return ops.zeros_like(_value(tensor))
 
 
 class _LimitedTraversal(GraphTraversal):

@@ -4,8 +4,11 @@
 {'a': 10, 'b': (20, [30])}
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
+
+from minitf_c.nest import flatten
+from minitf_c.nest import refill as refill
 
 __all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pack_sequence_as"]
 
@@ -15,19 +18,6 @@ _NESTS = (list, tuple, dict)
 def is_nested(value: Any) -> bool:
     """Whether `value` is a list, tuple or dict."""
     return isinstance(value, _NESTS)
-
-
-def flatten(structure: Any) -> list[Any]:
-    """The leaves in order. A dict's values come in the order of its sorted keys."""
-    if not isinstance(structure, _NESTS):
-        return [structure]
-    leaves = []
-    for item in map(structure.get, sorted(structure)) if isinstance(structure, dict) else structure:
-        if isinstance(item, _NESTS):
-            leaves += flatten(item)
-        else:
-            leaves.append(item)
-    return leaves
 
 
 def flatten_with_paths(structure: Any, path: str = "") -> list[tuple[str, Any]]:
@@ -44,21 +34,6 @@ def pack_sequence_as(structure: Any, flat_sequence: Sequence[Any]) -> Any:
     if wanted != len(flat_sequence):
         raise ValueError(f"The structure has {wanted} leaves, but {len(flat_sequence)} were given.")
     return refill(structure, iter(flat_sequence))
-
-
-def refill(structure: Any, leaves: Iterator[Any]) -> Any:
-    """`structure` with its leaves taken from an iterator."""
-    if not isinstance(structure, _NESTS):
-        return next(leaves)
-    if isinstance(structure, dict):
-        filled = structure.copy()
-        filled.update({key: refill(structure[key], leaves) for key in sorted(structure)})
-        return filled
-    items = [
-        refill(item, leaves) if isinstance(item, _NESTS) else next(leaves) for item in structure
-    ]
-    kind: Any = type(structure)
-    return items if kind is list else kind(*items) if hasattr(kind, "_fields") else kind(items)
 
 
 def assert_same_structure(nest1: Any, nest2: Any, check_types: bool = True) -> None:

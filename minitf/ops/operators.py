@@ -40,9 +40,12 @@ _OTHERS: dict[str, Callable[..., Tensor]] = {
 
 
 def _add_binary(name: str, op: Callable[..., Tensor]) -> None:
-    call = op.call if isinstance(op, OpDef) else lambda inputs, _, name: op(*inputs, name=name)
-    setattr(Operand, f"__{name}__", lambda x, y: call((x, y), {}, name))
-    setattr(Operand, f"__r{name}__", lambda y, x: call((x, y), {}, name))
+    if isinstance(op, OpDef):
+        operator, reflected = op.as_operators(name)
+    else:
+        operator, reflected = lambda x, y: op(x, y, name=name), lambda y, x: op(x, y, name=name)
+    setattr(Operand, f"__{name}__", operator)
+    setattr(Operand, f"__r{name}__", reflected)
 
 
 def _compare(op: OpDef, x: Any, other: Any) -> Any:

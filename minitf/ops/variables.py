@@ -151,14 +151,6 @@ class Variable(NativeVariable, Concrete, Operand):
         return self._trainable
 
     @property
-    def handle(self) -> Tensor:
-        """The tensor that variable ops take. Gradients are taken with respect to it."""
-        if self._reader is None:
-            return self._handle
-        graph = current_graph()
-        return self._handle if graph is None else graph.capture(self._handle, self.shape)
-
-    @property
     def op(self) -> Operation:
         """The operation that makes the handle, in a graph."""
         return self._handle.op
@@ -175,9 +167,12 @@ class Variable(NativeVariable, Concrete, Operand):
 
     def read_value(self) -> Tensor:
         """The value at this point of the program."""
+        graph = current_graph()
+        if graph is None and self._reader is not None:
+            return self._read_eagerly()
         handle = self.handle
         self._announce(handle, thread_state().tapes)
-        if (graph := current_graph()) is not None and graph.building_function:
+        if graph is not None and graph.building_function:
             graph.variables_read[id(self)] = self
         return raw.ReadVariableOp(handle, dtype=self.dtype)
 

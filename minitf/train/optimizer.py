@@ -7,6 +7,7 @@ graph and takes a step at once in eager mode.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -28,6 +29,8 @@ from minitf.ops.variables import Variable
 from minitf.train.tracking import Trackable
 from minitf_c.dispatch import current_graph
 
+_eager_constant = functools.lru_cache(maxsize=64)(convert_to_tensor)
+
 
 class Optimizer(Trackable):
     """The base of the `tf.train` optimizers.
@@ -43,7 +46,6 @@ class Optimizer(Trackable):
         self._slots: dict[str, dict[int, Variable]] = {}  # By slot name, then by id(variable).
         self._trained: dict[int, Variable] = {}
         self._shared: list[Variable] = []  # State that belongs to no one variable.
-        self._constants: dict[tuple[float, DType], Tensor] = {}
 
     def minimize(
         self,
@@ -139,8 +141,10 @@ class Optimizer(Trackable):
         return train_op
 
     def _usable(self, pairs: list[tuple[Any, Variable]]) -> list[tuple[Any, Variable]]:
-        usable = [(g, variable) for g, variable in pairs if g is not None]
-        for _, variable in pairs:
+        usable = []
+        for g, variable in pairs:
+            if g is not None:
+                usable.append((g, variable))
             if not isinstance(variable, Variable):
                 raise TypeError(
                     f"apply_gradients takes (gradient, variable) pairs, and {variable!r:.80} is no"
@@ -164,11 +168,10 @@ class Optimizer(Trackable):
         settings: dict[DType, Any] = {}
         updates = []
         for g, variable in pairs:
-            if variable.dtype not in settings:  # Read once, before anything changes.
-                settings[variable.dtype] = [
-                    self._setting(x, variable.dtype) for x in self._settings()
-                ]
-            updates.append(self._update(variable, g, *settings[variable.dtype]))
+            dtype = variable.dtype
+            if dtype not in settings:  # Read once, before anything changes.
+                settings[dtype] = [self._setting(x, dtype) for x in self._settings()]
+            updates.append(self._update(variable, g, settings[dtype]))
             if variable.constraint is not None:
                 with control_dependencies(updates[-1:]):
                     updates.append(variable.assign(variable.constraint(variable), read_value=False))
@@ -181,13 +184,11 @@ class Optimizer(Trackable):
 
     def _setting(self, value: Any, dtype: DType) -> Tensor:
         value = value() if callable(value) else value
-        if type(value) is not float or current_graph() is not None:
-            return ops.cast(value, dtype)
-        if (value, dtype) not in self._constants:
-            if len(self._constants) > 16:  # A schedule gives a new rate for every step.
-                self._constants.clear()
-            self._constants[value, dtype] = convert_to_tensor(value, dtype)
-        return self._constants[value, dtype]
+        if type(value) is float and current_graph() is None:
+            return _eager_constant(value, dtype)
+        if isinstance(value, Variable) and value.dtype is dtype:
+            return value.read_value()
+        return ops.cast(value, dtype)
 
     def _add_slot(self, variable: Variable, slot_name: str, start: float = 0.0) -> None:
         """Keep a variable of the same shape beside `variable`, named after it."""
@@ -240,7 +241,7 @@ class Optimizer(Trackable):
         """The numbers that `_update` takes after the gradient."""
         raise NotImplementedError
 
-    def _update(self, variable: Variable, g: Any, *settings: Tensor) -> Any:
+    def _update(self, variable: Variable, g: Any, settings: list[Tensor]) -> Any:
         """Apply the update op to one variable."""
         raise NotImplementedError
 

@@ -23,7 +23,7 @@ class GradientDescentOptimizer(Optimizer):
     def _settings(self) -> Sequence[Any]:
         return [self._learning_rate]
 
-    def _update(self, variable: Variable, g: Any, *settings: Tensor) -> Any:
+    def _update(self, variable: Variable, g: Any, settings: list[Tensor]) -> Any:
         return updates.ResourceApplyGradientDescent(variable.handle, *settings, g)
 
 
@@ -58,7 +58,7 @@ class AdamOptimizer(Optimizer):
     def _settings(self) -> Sequence[Any]:
         return [*self._shared, self._learning_rate, *self._betas, self._epsilon]
 
-    def _update(self, variable: Variable, g: Any, *settings: Tensor) -> Any:
+    def _update(self, variable: Variable, g: Any, settings: list[Tensor]) -> Any:
         m, v = self._slot_handle(variable, "m"), self._slot_handle(variable, "v")
         return updates.ResourceApplyAdam(variable.handle, m, v, *settings, g)
 
@@ -91,7 +91,7 @@ class MomentumOptimizer(Optimizer):
     def _settings(self) -> Sequence[Any]:
         return [self._learning_rate, self._momentum]
 
-    def _update(self, variable: Variable, g: Any, *settings: Tensor) -> Any:
+    def _update(self, variable: Variable, g: Any, settings: list[Tensor]) -> Any:
         rate, momentum = settings
         velocity = self._slot_handle(variable, "momentum")
         return updates.ResourceApplyMomentum(
@@ -124,7 +124,7 @@ class AdagradOptimizer(Optimizer):
     def _settings(self) -> Sequence[Any]:
         return [self._learning_rate]
 
-    def _update(self, variable: Variable, g: Any, *settings: Tensor) -> Any:
+    def _update(self, variable: Variable, g: Any, settings: list[Tensor]) -> Any:
         squares = self._slot_handle(variable, "accumulator")
         return updates.ResourceApplyAdagrad(variable.handle, squares, *settings, g)
 
@@ -151,7 +151,7 @@ class AdadeltaOptimizer(Optimizer):
     def _settings(self) -> Sequence[Any]:
         return [self._learning_rate, self._rho, self._epsilon]
 
-    def _update(self, variable: Variable, g: Any, *settings: Tensor) -> Any:
+    def _update(self, variable: Variable, g: Any, settings: list[Tensor]) -> Any:
         slots = [self._slot_handle(variable, name) for name in ("accum", "accum_update")]
         return updates.ResourceApplyAdadelta(variable.handle, *slots, *settings, g)
 
@@ -183,7 +183,7 @@ class RMSPropOptimizer(Optimizer):
     def _settings(self) -> Sequence[Any]:
         return [self._learning_rate, self._decay, self._momentum, self._epsilon]
 
-    def _update(self, variable: Variable, g: Any, *settings: Tensor) -> Any:
+    def _update(self, variable: Variable, g: Any, settings: list[Tensor]) -> Any:
         slots = [self._slot_handle(variable, name) for name in ("rms", "momentum")]
         if not self._centered:
             return updates.ResourceApplyRMSProp(variable.handle, *slots, *settings, g)
