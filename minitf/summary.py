@@ -154,8 +154,11 @@ def graph_bytes(source: Any) -> bytes:
     return source.SerializeToString()
 
 
-def trace_on(graph: bool = True, profiler: bool = False, profiler_outdir: None = None) -> None:
-    """Start to note which `tf.function`s are called, for `trace_export`."""
+def trace_on(graph: bool = True, profiler: bool = False, profiler_outdir: Any = None) -> None:
+    """Start to note which `tf.function`s are called, for `trace_export`.
+
+    There is no profiler, so `profiler_outdir` stays empty, as in TensorFlow when that is off.
+    """
     if profiler or not graph:
         raise ValueError("minitf traces graphs only. viz.trace times each op of a run.")
     hooks.called_graphs[:] = [None]
@@ -167,8 +170,13 @@ def trace_off() -> None:
 
 
 def trace_export(name: str, step: Any = None, profiler_outdir: Any = None) -> None:
-    """Write the graph of the last `tf.function` that was called since `trace_on`, and stop."""
+    """Write the graph of the last `tf.function` that was called since `trace_on`, and stop.
+
+    It becomes the graph of the writer's run, so it needs no `name` there.
+    """
     if not hooks.called_graphs:
         raise ValueError("There is no trace to export. Call tf.summary.trace_on() first.")
-    if (called := hooks.called_graphs.pop()) is not None:
-        graph(called)
+    called, step = hooks.called_graphs.pop(), _defaults.step if step is None else step
+    if called is not None and _defaults.writer is not None:
+        number = 0 if step is None else int(step)
+        _defaults.writer._file.write(step=number, graph_def=graph_bytes(called))

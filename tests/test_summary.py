@@ -45,8 +45,9 @@ def test_a_trace_holds_the_function_even_with_python_in_it(tmp_path):
     with tf.summary.create_file_writer(tmp_path).as_default():
         tf.summary.trace_on()
         tf.function(lambda x: tf.py_function(abs, [tf.sin(x)], tf.float32))(tf.constant(1.0))
-        tf.summary.trace_export("f", step=0)
+        tf.summary.trace_export("f", step=7)
     (event,) = events_in(tmp_path)
+    assert event.step == 7
     assert {"Sin", "EagerPyFunc"} <= {
         n.op for n in schema.GraphDef.FromString(event.graph_def).node
     }

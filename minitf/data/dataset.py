@@ -103,6 +103,8 @@ class Dataset:
             raise TypeError("Pass the generator function itself, so that each pass can call it.")
         if (output_signature is None) == (output_types is None):
             raise TypeError("from_generator needs either output_signature or output_types.")
+        if output_signature is not None and output_shapes is not None:
+            raise TypeError("output_signature has the shapes already. Leave out output_shapes.")
         if output_signature is not None:
             spec = elements.as_tuples(output_signature)
         elif output_shapes is None:
@@ -129,6 +131,8 @@ class Dataset:
     @staticmethod
     def zip(*args: Any, datasets: Any = None, name: str | None = None) -> Dataset:
         """One element of each dataset at a time, nested as they are, until one ends."""
+        if args and datasets is not None:
+            raise TypeError("Give zip its datasets by position or as datasets=, not both.")
         nested = datasets if not args else args[0] if len(args) == 1 else args
         parts = nest.flatten(nested := elements.as_tuples(nested))
         if not parts or not all(isinstance(part, Dataset) for part in parts):

@@ -18,8 +18,9 @@ from minitf.io import summary_ops  # noqa: F401  It registers ops that files may
 from minitf.io.functions import LOWERINGS, Function
 from minitf.io.nodes import Node, Output, in_order
 from minitf.io.old_containers import OLD_OPS
-from minitf.io.signatures import HINTS, REQUIRED, signatures
-from minitf.io.spellings import REFERENCES, RENAMED, SPELLINGS, read
+from minitf.io.signatures import HINTS, REQUIRED, Signature, signatures
+from minitf.io.spellings import RENAMED, SPELLINGS
+from minitf.io.variable_spellings import REFERENCES, read
 
 _MOST_OUTPUTS = 100_000
 
@@ -100,15 +101,12 @@ class Builder:
         for name in node.attrs:
             if name in attrs:
                 attrs[name] = node.attr(name)
-            elif name in signature.derived or name in HINTS or name.startswith("_"):
+            elif _is_needless(node, name, signature):
                 continue
-            elif name in signature.fixed and node.attr(name) != signature.fixed[name]:
-                raise ValueError(f"minitf has it only with {name}={signature.fixed[name]!r}")
-            elif name not in signature.fixed and (node.op, name) != (
-                "IsVariableInitialized",
-                "dtype",
-            ):
+            elif name not in signature.fixed:
                 raise ValueError(f"minitf does not know its attribute '{name}'")
+            elif node.attr(name) != signature.fixed[name]:
+                raise ValueError(f"minitf has it only with {name}={signature.fixed[name]!r}")
         for name, value in attrs.items():
             if value is REQUIRED:
                 raise ValueError(f"it lacks the attribute '{name}'")
@@ -157,6 +155,13 @@ class Builder:
         results = [body.tensor(output) for output in function.results]
         with self.graph.control_dependencies([body.ops[effect] for effect in function.effects]):
             return [*map(ops.identity, results), ops.constant(True, name="done")]
+
+
+def _is_needless(node: Node, attribute: str, signature: Signature) -> bool:
+    """Whether an attribute only repeats what the inputs say, or cannot change a result."""
+    if (node.op, attribute) == ("IsVariableInitialized", "dtype"):
+        return True
+    return attribute in signature.derived or attribute in HINTS or attribute.startswith("_")
 
 
 def declared_shapes(node: Node) -> Sequence[Any]:

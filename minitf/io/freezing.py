@@ -7,12 +7,14 @@ from typing import Any
 
 from minitf.framework import dtypes
 from minitf.framework.conversion import to_eager
+from minitf.framework.missing import explain_missing
 from minitf.io import schema
 from minitf.io.attributes import write_attribute
 from minitf.io.importing import as_ours
 from minitf.io.nodes import ancestors, in_order, read_nodes
 
 __all__ = ["convert_variables_to_constants", "extract_sub_graph"]
+__getattr__ = explain_missing(__name__)
 
 _CARRIERS = ("Identity", "Enter", "Switch")
 

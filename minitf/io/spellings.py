@@ -10,9 +10,9 @@ from typing import Any
 
 from minitf import ops
 from minitf.control_flow import lists
-from minitf.framework import DType, Tensor, dtypes, hooks
+from minitf.framework import DType, Tensor, dtypes
 from minitf.io.attributes import SOME_LIST
-from minitf.ops import variable_ops
+from minitf.io.variable_spellings import VARIABLE_SPELLINGS
 
 # Ops that differ from one of minitf's in name only.
 RENAMED = {
@@ -30,6 +30,7 @@ RENAMED = {
 _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 
 SPELLINGS: dict[str, Callable[..., Any]] = {
+    **VARIABLE_SPELLINGS,
     "BiasAddV1": lambda x, bias: ops.bias_add(x, bias),
     "ClipByValue": lambda x, low, high: ops.clip_by_value(x, low, high),
     "Concat": lambda axis, *values: ops.concat(list(values), axis),
@@ -149,10 +150,8 @@ def _batch_norm(
     if is_training:
         mean, variance = ops.moments(x, _all_but_last_axis(x))
         count = ops.cast(ops.size(x) // ops.size(scale), x.dtype)
-        latest, weight = (
-            [mean, variance * count / ops.maximum(count - 1, 1)],
-            exponential_avg_factor,
-        )
+        latest = [mean, variance * count / ops.maximum(count - 1, 1)]
+        weight = exponential_avg_factor
         running = [
             new if weight == 1 else (1 - weight) * old + weight * new
             for old, new in zip(running, latest)
@@ -173,68 +172,3 @@ def _batch_norm_gradient(
     if is_training:
         g = g - ops.reduce_mean(g, axes) - normal * ops.reduce_mean(g * normal, axes)
     return [g * scale * inverse, for_scale, for_offset, mean, variance]
-
-
-# Variables. An op on a reference variable gives the reference back, after the change.
-
-
-def read(handle: Tensor) -> Tensor:
-    """The value behind a handle."""
-    return variable_ops.ReadVariableOp(handle, dtype=handle.dtype.element)
-
-
-@_spells("VariableShape")
-def _variable_shape(handle: Tensor, *, out_type: DType = dtypes.int32) -> Tensor:
-    return ops.shape(read(handle), out_type=out_type)
-
-
-@_spells("ResourceGather")
-def _gather_rows(handle: Tensor, indices: Tensor, *, batch_dims: int = 0) -> Tensor:
-    return ops.gather(read(handle), indices, batch_dims=batch_dims)
-
-
-def _scatter(combine: Callable[..., Tensor]) -> Callable[..., None]:
-    def spelling(handle: Tensor, indices: Tensor, rows: Tensor) -> None:
-        variable_ops.AssignVariableOp(handle, combine(read(handle), indices[..., None], rows))
-
-    return spelling
-
-
-REFERENCES: dict[str, int] = {}  # How many of an op's first inputs are references, not values.
-
-
-def _on_reference(name: str, change: Callable[..., Any], count: int = 1, **defaults: Any) -> None:
-    def spelling(*inputs: Tensor, use_nesterov: bool = False, update_slots: bool = True) -> Tensor:
-        if (use_nesterov and not defaults) or not update_slots:
-            raise ValueError("minitf has it only with use_nesterov=False and update_slots=True")
-        change(*inputs, **dict.fromkeys(defaults, use_nesterov))
-        return inputs[0]
-
-    SPELLINGS[name], REFERENCES[name] = spelling, count
-
-
-def _update(name: str) -> Callable[..., Any]:
-    return lambda *inputs, **attrs: hooks.OPS[name](*inputs, **attrs)
-
-
-for _name in ("Assign", "AssignAdd", "AssignSub"):
-    _on_reference(_name, _update(f"{_name}VariableOp"))
-for _name, _count in {
-    "GradientDescent": 1,
-    "Adagrad": 2,
-    "Adadelta": 3,
-    "Adam": 3,
-    "RMSProp": 3,
-    "CenteredRMSProp": 4,
-}.items():
-    _on_reference(f"Apply{_name}", _update(f"ResourceApply{_name}"), _count)
-_on_reference("ApplyMomentum", _update("ResourceApplyMomentum"), 2, use_nesterov=False)
-for _name, _combine in {
-    "Add": ops.tensor_scatter_nd_add,
-    "Sub": ops.tensor_scatter_nd_sub,
-    "Update": ops.tensor_scatter_nd_update,
-}.items():
-    SPELLINGS[f"ResourceScatter{_name}"] = _scatter(_combine)
-    _on_reference(f"Scatter{_name}", _scatter(_combine))
-REFERENCES |= {name: 1 for name in RENAMED if name.startswith("Ref") or "Variable" in name}
-REFERENCES["RefMerge"] = 2**31

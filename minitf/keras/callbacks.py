@@ -55,6 +55,15 @@ class Callback:
     on_predict_batch_begin = on_predict_batch_end = _ignore
 
 
+def _hook(callback: Callback, event: str) -> Any:
+    """The method with which `callback` listens for `event`, or None."""
+    for name in (event, event.replace("train_batch", "batch")):  # The second is the older name.
+        method = getattr(callback, name)
+        if getattr(method, "__func__", None) is not Callback._ignore:
+            return method
+    return None
+
+
 class CallbackList:
     """The callbacks of one loop."""
 
@@ -68,17 +77,8 @@ class CallbackList:
 
     def hooks(self, event: str) -> list[Any]:
         """The methods that listen for `event`. With none, a loop need not read its metrics."""
-        names = [event, event.replace("train_batch", "batch")]  # The second is the older name.
-        found = [
-            [
-                hook
-                for name in names
-                if getattr(hook := getattr(callback, name), "__func__", None)
-                is not Callback._ignore
-            ]
-            for callback in self._callbacks
-        ]
-        return [own[0] for own in found if own]
+        found = [_hook(callback, event) for callback in self._callbacks]
+        return [hook for hook in found if hook is not None]
 
     def tell(self, event: str, *details: Any) -> None:
         """Call all that listen for `event`."""

@@ -108,3 +108,11 @@ def test_a_one_shot_iterator_starts_by_itself():
         dataset = Dataset.from_tensor_slices((tf.constant([1, 2]), np.array([3, 4])))
         pair = tf.compat.v1.data.make_one_shot_iterator(dataset).get_next()
         assert [session.run(pair), session.run(pair)] == [(1, 3), (2, 4)]
+
+
+def test_arguments_that_would_be_dropped_are_refused():
+    numbers, spec = tf.data.Dataset.range(2), tf.TensorSpec([], tf.int32)
+    with pytest.raises(TypeError, match="not both"):
+        tf.data.Dataset.zip(numbers, datasets=(numbers, numbers))
+    with pytest.raises(TypeError, match="output_shapes"):
+        tf.data.Dataset.from_generator(list, output_shapes=[3], output_signature=spec)

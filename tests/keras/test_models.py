@@ -9,6 +9,7 @@ import pytest
 import minitf as tf
 from minitf import keras
 from minitf.keras import layers
+from minitf.train import object_graph
 
 RANDOM = np.random.default_rng(0)
 X, Y = RANDOM.normal(size=(16, 3)).astype("float32"), RANDOM.normal(size=(16, 1)).astype("float32")
@@ -258,3 +259,14 @@ def test_padding_does_not_count_in_the_loss():
     model.compile("sgd", "sparse_categorical_crossentropy")
     right = model(ids).numpy()[0, [0, 1], [1, 0]]
     assert model.evaluate(ids, labels, verbose=0) == pytest.approx(-np.log(right).mean(), 1e-5)
+
+
+def test_the_averages_of_a_layers_weights_are_named_after_them():
+    average = tf.train.ExponentialMovingAverage(0.5, name="smooth")
+    names = [average.average_name(weight) for weight in network().weights[:2]]
+    assert names == ["kernel/smooth", "bias/smooth"]
+
+
+def test_a_checkpoint_records_the_whole_names_of_a_layers_weights():
+    graph, _ = object_graph.describe(tf.train.Checkpoint(layer=network().layers[0]))
+    assert [a.full_name for node in graph.nodes for a in node.attributes] == ["kernel", "bias"]

@@ -1,15 +1,21 @@
 """`tf.compat.v1.image`: resizing that by default places pixels as TensorFlow 1 did."""
 
-# ruff: noqa: F403, F401
+# ruff: noqa: F403
 from __future__ import annotations
 
 from typing import Any
 
+import minitf.image
 from minitf.framework import Tensor
+from minitf.framework.missing import explain_missing
 from minitf.image import *
 from minitf.ops import resize_bilinear, resize_nearest_neighbor
 from minitf.ops.composite import composite
 from minitf.ops.images import resize_with
+
+__all__ = ["resize_bilinear", "resize_images", "resize_nearest_neighbor"]
+__all__ += minitf.image.__all__
+__getattr__ = explain_missing(__name__)
 
 _NUMBERED_METHODS: dict[Any, str] = {0: "bilinear", 1: "nearest"}
 

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minitf.framework import as_dtype
+from minitf.framework.missing import explain_missing
 from minitf.keras.datasets import mnist
 from minitf.keras.utils import to_categorical
 
 __all__ = ["DataSet", "Datasets", "read_data_sets"]
+__getattr__ = explain_missing(__name__)
 
 
 class DataSet:

@@ -18,6 +18,7 @@ from minitf.keras.layers import (
     Flatten,
     MaxPooling2D,
 )
+from minitf.keras.layers.base import KernelLayer
 
 __all__ = [
     "AveragePooling2D",
@@ -46,7 +47,7 @@ def _apply(kind: Any, inputs: Any, args: Any, options: dict[str, Any], **call_op
     name, reuse = options.pop("name", None), options.pop("reuse", None)
     x = convert_to_tensor(inputs)
     with ops.variable_scope(name, snake_case(kind.__name__), reuse=reuse) as scope:
-        if issubclass(kind, layers.core.KernelLayer):
+        if issubclass(kind, KernelLayer):
             options.setdefault("kernel_initializer", None)  # Leaves the choice to the scope.
         layer = kind(
             *args, name=scope.name, dtype=x.dtype if x.dtype.is_floating else None, **options

@@ -27,7 +27,10 @@ def dynamic_rnn(
     time_major: bool = False,
     scope: Any = None,
 ) -> Any:
-    """The outputs of all steps, and the last state. Past a sequence's length, outputs are zero."""
+    """The outputs of all steps, and the last state. Past a sequence's length, outputs are zero.
+
+    `parallel_iterations` and `swap_memory` are only hints.
+    """
     with ops.variable_scope(scope or "rnn"):
         x = convert_to_tensor(inputs)
         x = x if time_major else swap_batch_and_time(x)

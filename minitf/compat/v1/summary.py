@@ -13,12 +13,14 @@ from typing import Any
 
 from minitf.framework import OpDef, Tensor, get_default_graph
 from minitf.framework.collections import GraphKeys
+from minitf.framework.missing import explain_missing
 from minitf.framework.modes import require_graph
 from minitf.io import events, schema, summary_ops
 from minitf.io.files import PathLike
 from minitf.summary import graph_bytes
 
 __all__ = ["FileWriter", "histogram", "merge", "merge_all", "scalar"]
+__getattr__ = explain_missing(__name__)
 
 
 def _summary(op: OpDef, name: str, value: Any, collections: Sequence[str] | None) -> Tensor:

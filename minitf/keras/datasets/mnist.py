@@ -20,6 +20,6 @@ CHECKSUMS = (
 def load_data(path: Any = None) -> Any:
     """`(x_train, y_train), (x_test, y_test)` as uint8: 60,000 and 10,000 images of 28 by 28.
 
-    `path` is a folder of idx files, which is looked in before the cache.
+    If `path` is a folder with idx files, they are read in place of those in the cache.
     """
     return load_idx_set("mnist", URL, CHECKSUMS, path)

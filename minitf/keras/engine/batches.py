@@ -55,6 +55,12 @@ def as_arrays(data: Any, several: bool = True) -> Any:
     return array
 
 
+def arrays_of(data: Any, just_one: bool) -> Any:
+    """`data` as arrays. If there must be `just_one`, a list holds its rows, or else only it."""
+    is_wrapped = isinstance(data, (list, tuple)) and len(data) == 1 and hasattr(data[0], "shape")
+    return as_arrays(data[0] if just_one and is_wrapped else data, several=not just_one)
+
+
 def count_rows(arrays: Any) -> int:
     """The number of examples, on which all arrays must agree."""
     shapes = [array.shape for array in nest.flatten(arrays) if array is not None]
@@ -102,11 +108,12 @@ class Batches:
         return None if is_stream(self._data) else math.ceil(count_rows(self._data) / self._size)
 
     def __iter__(self) -> Iterator[Any]:
-        return (
-            self._one_pass() if self._limit is None else itertools.islice(self._on(), self._limit)
-        )
+        if self._limit is None:
+            return self._one_pass()
+        return itertools.islice(self._continued(), self._limit)
 
-    def _on(self) -> Iterator[Any]:
+    def _continued(self) -> Iterator[Any]:
+        """The rest of the last pass, and then pass after pass, unless one is empty."""
         while True:
             batch = next(self._rest, None)
             if batch is None:

@@ -26,7 +26,6 @@ import numpy as np
 from minitf import ops
 from minitf.framework import (
     GraphTensor,
-    Operand,
     Tensor,
     TensorShape,
     TensorSpec,
@@ -41,7 +40,7 @@ from minitf.keras import regularizers
 from minitf.keras.engine import symbolic
 from minitf.keras.engine.config import Configurable
 from minitf.keras.engine.naming import snake_case, unique_name
-from minitf.keras.engine.tensors import as_inputs, mask_of, shapes_of
+from minitf.keras.engine.tensors import as_inputs, attach_masks, batch_specs, masks_of, shapes_of
 from minitf.keras.engine.weights import WeightHolder, count_numbers
 from minitf_c.dispatch import current_graph
 
@@ -148,7 +147,7 @@ class Layer(WeightHolder, Configurable):
             with name_scope(re.sub(r"[\s:^/]", "_", self.name)):
                 return self._run(args, kwargs)
         except (ValueError, errors.InvalidArgumentError) as error:
-            self._sign(error, args)
+            self._name_itself_in(error, args)
             raise
         finally:
             _calls.depth -= 1
@@ -157,31 +156,30 @@ class Layer(WeightHolder, Configurable):
     def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         inputs, names = args[0] if args else None, _parameters(type(self).call)
         given = {**dict(zip(names, args)), **kwargs}
+        # `training` comes down from the layers around this one, and a mask comes with the inputs.
         if given.get("training") is not None:
             _calls.training = given["training"]
+        mask = masks_of(inputs) if given.get("mask") is None else given["mask"]
         kwargs.pop("training", None)
-        if "training" in names[len(args) :] and _calls.training is not None:
-            kwargs["training"] = _calls.training
-        masks = [mask_of(x) for x in nest.flatten(inputs)]
-        mask = given.get("mask")
-        if mask is None and any(m is not None for m in masks):
-            mask = nest.pack_sequence_as(inputs, masks)
-            kwargs.update({"mask": mask} if "mask" in names[len(args) :] else {})
+        for name, value in (("training", _calls.training), ("mask", mask)):
+            if name in names[len(args) :] and value is not None:
+                kwargs[name] = value
         if not self.built:
             self._build_for(inputs, given)
         outputs = converted(self.call)(*args, **kwargs)
         if self._first_call is None:
-            self._first_call = _specs(inputs), _specs(outputs)
-            if self._first_weights is not None:
-                with init_scope():
-                    self.set_weights(self._first_weights)
+            self._finish_first_call(inputs, outputs)
         if self.activity_regularizer is not None:
             for y in nest.flatten(outputs):
                 self.add_loss(self.activity_regularizer(y) / ops.cast(ops.shape(y)[0], y.dtype))
-        for y, y_mask in zip(nest.flatten(outputs), nest.flatten(self.compute_mask(inputs, mask))):
-            if y_mask is not None:
-                y._keras_mask = y_mask
+        attach_masks(outputs, self.compute_mask(inputs, mask))
         return outputs
+
+    def _finish_first_call(self, inputs: Any, outputs: Any) -> None:
+        self._first_call = batch_specs(inputs), batch_specs(outputs)
+        if self._first_weights is not None:
+            with init_scope():
+                self.set_weights(self._first_weights)
 
     def _build_for(self, inputs: Any, given: dict[str, Any]) -> None:
         """`build(input_shape)`, or `build(a_shape, b_shape)` for a `call(a, b)`."""
@@ -200,7 +198,7 @@ class Layer(WeightHolder, Configurable):
         finally:
             self._building = False
 
-    def _sign(self, error: Any, args: tuple[Any, ...]) -> None:
+    def _name_itself_in(self, error: Any, args: tuple[Any, ...]) -> None:
         """Add the innermost layer's name to an error from inside it."""
         if hasattr(error, "layer") or not args:
             return
@@ -307,12 +305,3 @@ def converted(method: Any) -> Any:
     from minitf.runtime.autograph import convert  # On first use: it is slow to import.
 
     return convert(method)
-
-
-def _specs(structure: Any) -> Any:
-    def spec(x: Any) -> TensorSpec | None:
-        if not isinstance(x, Operand):
-            return None
-        return TensorSpec(x.shape.dims and (None, *x.shape.dims[1:]), x.dtype)
-
-    return nest.map_structure(spec, structure)

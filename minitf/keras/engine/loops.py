@@ -54,10 +54,8 @@ class Loops:
         step, data = self._step("train"), self._data(x, y, sample_weight)
         held = None
         if validation_data is not None:
-            parts = (
-                validation_data if isinstance(validation_data, (list, tuple)) else [validation_data]
-            )
-            held = self._data(*parts)
+            is_parts = isinstance(validation_data, (list, tuple))
+            held = self._data(*validation_data) if is_parts else self._data(validation_data)
         elif validation_split:
             data, held = _split(data, validation_split)
         training = Batches(data, batch_size, steps_per_epoch, shuffle)
@@ -151,7 +149,7 @@ class Loops:
         listeners.tell("on_predict_end", {})
         if not parts:
             raise ValueError("The data gave no batch to predict for.")
-        return nest.map_structure(lambda *ys: np.concatenate(np.atleast_1d(*ys, [])[:-1]), *parts)
+        return nest.map_structure(_joined, *parts)
 
     def predict_classes(self, x: Any, batch_size: int | None = None, verbose: Any = 0) -> Any:
         """The likeliest class of each row; for a single output, whether it is above a half."""
@@ -201,12 +199,18 @@ class Loops:
         x, y = self._as_arrays(x, y)
         if sample_weight is not None:
             return x, y, batches.as_arrays(sample_weight)
-        return (x, y) if y is not None else (x,) if isinstance(x, tuple) else x
+        if y is not None:
+            return x, y
+        return (x,) if isinstance(x, tuple) else x  # A bare tuple would be taken for (x, y).
 
 
 def _results(logs: dict[str, Any], as_dict: bool) -> Any:
     values = [logs[name] for name in sorted(logs, key=lambda name: name != "loss")]
     return logs if as_dict else values[0] if len(values) == 1 else values
+
+
+def _joined(*outputs: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.atleast_1d(output) for output in outputs])
 
 
 def _split(data: Any, share: float) -> tuple[Any, Any]:

@@ -16,7 +16,7 @@ from minitf.framework import TensorSpec, name_scope, nest
 from minitf.framework.missing import nearest
 from minitf.keras import optimizers
 from minitf.keras.engine import archive, symbolic, weight_files
-from minitf.keras.engine.batches import as_arrays, unpack_x_y_sample_weight
+from minitf.keras.engine.batches import arrays_of, unpack_x_y_sample_weight
 from minitf.keras.engine.layer import Layer, training_mode
 from minitf.keras.engine.loops import Loops
 from minitf.keras.engine.naming import unique_name
@@ -24,6 +24,7 @@ from minitf.keras.engine.network import Network
 from minitf.keras.engine.objective import Objective
 from minitf.keras.engine.steps import CompiledStep
 from minitf.keras.engine.summary import summary_lines
+from minitf.keras.engine.tensors import attach_masks
 from minitf.keras.engine.weights import distinct
 from minitf.keras.metrics import Mean, Metric
 
@@ -68,9 +69,7 @@ class Model(Layer, Loops):
         """Run the layers between a functional model's inputs and outputs."""
         if self._network is None:
             raise NotImplementedError(f"{type(self).__name__} needs a `call` method.")
-        if mask is not None:
-            for x, x_mask in zip(nest.flatten(inputs), nest.flatten(mask)):
-                x._keras_mask = x_mask
+        attach_masks(inputs, mask)
         return self._network.run(inputs)
 
     def _wiring(self) -> Any:
@@ -275,9 +274,3 @@ class Model(Layer, Loops):
         from minitf.keras.saving import save_model  # It needs every kind of model.
 
         save_model(self, filepath, overwrite, include_optimizer)
-
-
-def arrays_of(data: Any, just_one: bool) -> Any:
-    """`data` as arrays. If there must be `just_one`, a list holds its rows, or else only it."""
-    is_wrapped = isinstance(data, (list, tuple)) and len(data) == 1 and hasattr(data[0], "shape")
-    return as_arrays(data[0] if just_one and is_wrapped else data, several=not just_one)

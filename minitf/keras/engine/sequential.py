@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from minitf import ops
+from minitf.keras.engine.batches import arrays_of
 from minitf.keras.engine.layer import Layer
-from minitf.keras.engine.model import Model, arrays_of
+from minitf.keras.engine.model import Model
 from minitf.keras.engine.network import Input, InputLayer, Network, fitted
 from minitf.keras.engine.symbolic import KerasTensor
+from minitf.keras.engine.tensors import attach_masks
 from minitf.keras.layers.core import Dense
 
 
@@ -77,8 +79,7 @@ class Sequential(Model):
             x = fitted(x, self._chain[0], self.name, self._layers[0].name)
         elif self._layers and isinstance(self._layers[0], Dense) and getattr(x, "ndim", 0) == 1:
             x = ops.expand_dims(x, -1)  # One feature for each example.
-        if mask is not None:
-            x._keras_mask = mask
+        attach_masks(x, mask)
         for layer in self._layers:
             x = layer(x)
         return x

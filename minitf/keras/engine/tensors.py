@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.framework import Operand, convert_to_tensor, dtypes, nest
+from minitf.framework import Operand, TensorSpec, convert_to_tensor, dtypes, nest
 
 
 def sizes_of(x: Any) -> list[Any]:
@@ -54,9 +54,33 @@ def shapes_of(structure: Any) -> Any:
     return nest.map_structure(lambda x: getattr(getattr(x, "shape", None), "dims", None), structure)
 
 
+def batch_specs(structure: Any) -> Any:
+    """The dtype and shape of each tensor in `structure`, for a batch of any size."""
+
+    def spec(x: Any) -> TensorSpec | None:
+        if not isinstance(x, Operand):
+            return None
+        return TensorSpec(x.shape.dims and (None, *x.shape.dims[1:]), x.dtype)
+
+    return nest.map_structure(spec, structure)
+
+
 def mask_of(x: Any) -> Any:
     """Which time steps of `x` are not padding, if a layer has said so."""
     return getattr(x, "_keras_mask", None)
+
+
+def masks_of(structure: Any) -> Any:
+    """The mask of each tensor in `structure`, or just None if none of them has one."""
+    masks = [mask_of(x) for x in nest.flatten(structure)]
+    return None if all(mask is None for mask in masks) else nest.pack_sequence_as(structure, masks)
+
+
+def attach_masks(structure: Any, masks: Any) -> None:
+    """The reverse of `masks_of`."""
+    for x, mask in zip(nest.flatten(structure), nest.flatten(masks)):
+        if mask is not None:
+            x._keras_mask = mask
 
 
 def affine(x: Any, kernel: Any, bias: Any = None) -> Any:

@@ -9,7 +9,8 @@ from minitf import ops
 from minitf.framework import dtypes
 from minitf.keras.engine.layer import Layer
 from minitf.keras.engine.tensors import affine, as_floats, mask_of, sizes_of
-from minitf.keras.layers.core import Dropout, KernelLayer, positive
+from minitf.keras.layers.base import KernelLayer, positive
+from minitf.keras.layers.core import Dropout
 
 
 class _Projection(KernelLayer):
@@ -48,27 +49,21 @@ class MultiHeadAttention(Layer):
     ) -> None:
         shared = {k: kwargs.pop(k) for k in list(kwargs) if k.startswith(("kernel_", "bias_"))}
         super().__init__(**kwargs)
-        self.num_heads, self.key_dim = (
-            positive("num_heads", num_heads),
-            positive("key_dim", key_dim),
-        )
+        self.num_heads = positive("num_heads", num_heads)
+        self.key_dim = positive("key_dim", key_dim)
         self.value_dim, self._output_size = value_dim or key_dim, output_shape
         self._options = {"use_bias": use_bias, "dtype": self.dtype, **shared}
         self._dropout = Dropout(dropout, name="dropout", dtype=self.dtype)
 
     def build(self, query_shape: Any) -> None:
         """A projection each for the queries, the keys, the values and the result."""
-        self._query, self._key, self._value = (
-            _Projection(1, [self.num_heads, size], name=name, **self._options)
-            for name, size in [
-                ("query", self.key_dim),
-                ("key", self.key_dim),
-                ("value", self.value_dim),
-            ]
-        )
+        keys, values = [self.num_heads, self.key_dim], [self.num_heads, self.value_dim]
+        self._query = _Projection(1, keys, name="query", **self._options)
+        self._key = _Projection(1, keys, name="key", **self._options)
+        self._value = _Projection(1, values, name="value", **self._options)
         size = self._output_size or query_shape[-1]
         self._result = _Projection(2, [size], name="attention_output", **self._options)
-        self.trainable = self.trainable
+        self.trainable = self.trainable  # If it is frozen, this reaches the new layers.
 
     def call(
         self,

@@ -12,7 +12,7 @@ from minitf import ops
 from minitf.framework import nest
 from minitf.keras import activations, initializers
 from minitf.keras.engine.tensors import affine, as_floats, sizes_of
-from minitf.keras.layers.core import KernelLayer, in_training, positive, weight_options
+from minitf.keras.layers.base import KernelLayer, in_training, positive, weight_options
 
 
 class Cell(KernelLayer):

@@ -8,7 +8,7 @@ from minitf import ops
 from minitf.framework import TensorShape
 from minitf.keras.engine.layer import Layer
 from minitf.keras.engine.tensors import as_floats, sizes_of
-from minitf.keras.layers.core import KernelLayer, positive
+from minitf.keras.layers.base import KernelLayer, positive
 
 _AXES = {1: ("batch", "steps"), 2: ("batch", "height", "width")}
 

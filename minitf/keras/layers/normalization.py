@@ -9,7 +9,7 @@ from minitf.framework import Operand, control_dependencies, nest
 from minitf.framework.shapes import axis_from_start
 from minitf.keras.engine.layer import Layer
 from minitf.keras.engine.tensors import as_floats
-from minitf.keras.layers.core import in_training
+from minitf.keras.layers.base import in_training
 from minitf_c.dispatch import current_graph
 
 

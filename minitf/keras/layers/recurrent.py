@@ -24,9 +24,10 @@ def recur(step: Any, inputs: Any, states: Any, mask: Any = None, unroll: bool = 
     """
     count = sizes_of(inputs)[0]
     rows = TensorArray(inputs.dtype, count).unstack(inputs)
-    stacks = []  # Becomes non-empty if there are outputs.
+    output_shape = None  # Of one step. It stays None if there are no outputs.
 
     def body(t: Any, states: Any, outputs: Any) -> Any:
+        nonlocal output_shape
         y, new = step(rows.read(t), states)
         new = nest.pack_sequence_as(states, nest.flatten(new))
         if mask is not None:
@@ -34,7 +35,7 @@ def recur(step: Any, inputs: Any, states: Any, mask: Any = None, unroll: bool = 
             new = nest.map_structure(lambda a, b: ops.where(real, a, b), new, states)
             y = y if y is None else ops.where(real, y, ops.zeros_like(y))
         new = nest.map_structure(_shaped_like, new, states)
-        stacks.extend([] if y is None else [y.shape])
+        output_shape = None if y is None else y.shape
         return t + 1, new, outputs if y is None else outputs.write(t, y)
 
     loop: Any = 0, states, TensorArray(inputs.dtype, count)
@@ -44,9 +45,9 @@ def recur(step: Any, inputs: Any, states: Any, mask: Any = None, unroll: bool = 
     else:
         loop = while_loop(lambda t, *_: t < count, body, loop)
     _, states, outputs = loop
-    if not stacks:
+    if output_shape is None:
         return None, states
-    return _with_shape(outputs.stack(), inputs.shape[:1].concatenate(stacks[0])), states
+    return _with_shape(outputs.stack(), inputs.shape[:1].concatenate(output_shape)), states
 
 
 def _with_shape(x: Any, shape: TensorShape) -> Any:
@@ -102,7 +103,7 @@ class RNN(Layer):
         self.go_backwards, self.stateful, self.unroll = go_backwards, stateful, unroll
         self._kept = SimpleNamespace(states=[])  # Apart, so that they do not count as weights.
         if not self.trainable:
-            self.trainable = False
+            self.trainable = False  # The setter reaches the cell.
 
     def _zero_states(self, batch: Any, make: Any) -> Any:
         sizes = self.cell.state_size
@@ -155,11 +156,8 @@ class RNN(Layer):
         return [y, *states] if self.return_state else y
 
     def _in_loop_order(self, x: Any) -> Any:
-        return (
-            ops.reverse(swap_batch_and_time(x), [0])
-            if self.go_backwards
-            else swap_batch_and_time(x)
-        )
+        x = swap_batch_and_time(x)
+        return ops.reverse(x, [0]) if self.go_backwards else x
 
     def _loop(self, x: Any, states: Any, mask: Any, batch: Any, training: Any) -> Any:
         """All outputs if they are wanted, the last output, and the last states."""

@@ -107,8 +107,9 @@ class RMSprop(Optimizer):
         super().__init__(learning_rate, **kwargs)
         self.rho, self.momentum, self.centered = float(rho), float(momentum), centered
         self.epsilon = 1e-7 if epsilon is None else epsilon
-        names = ["mean"] * centered + ["mean_square"] + ["momentum"] * bool(momentum or centered)
-        self.slots = dict.fromkeys(names, 0.0)
+        self.slots = {"mean": 0.0, "mean_square": 0.0} if centered else {"mean_square": 0.0}
+        if momentum or centered:
+            self.slots["momentum"] = 0.0
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
         """Change one variable and its means."""
