@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 INSTALL := $(BIN)/pip install --quiet --editable '.[dev]'
 NATIVE := $(shell find minitf_c -name '*.pyx' -o -name '*.pxd' -o -name '*.h') setup.py
 
-.PHONY: tutorials sanitize bench interop demo docs test lint build clean
+.PHONY: tutorials sanitize bench interop wheel demo docs test lint build clean
 
 demo: build  ## Train on handwritten digits and write demo.html.
 	$(BIN)/minitf demo
@@ -46,6 +46,11 @@ bench: build $(filter .peers/%,$(PEERS_PYTHON))  ## Time minitf and its peers, f
 	$(PYTHON) -m venv .peers
 	.peers/bin/pip install --quiet tensorflow-cpu jax torch || (rm -rf .peers; false)
 
+wheel: build  ## Build an sdist and from it a wheel, and try that in a clean venv.
+	rm -rf dist
+	$(BIN)/python -m build --quiet
+	$(BIN)/python tests/install/try_install.py dist/*.whl
+
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 sanitize: build  ## Run the tests on a copy that gcc has built with its sanitizers.
@@ -68,5 +73,5 @@ endif
 	touch $@
 
 clean:
-	rm -rf build .peers .venv .venv-tensorflow *.egg-info
+	rm -rf build dist .peers .venv .venv-tensorflow *.egg-info
 	find minitf_c -name '*.so' -delete

@@ -78,7 +78,7 @@ from minitf.framework.dtypes import (
 )
 from minitf.framework.dtypes import float64 as double
 from minitf.framework.modes import device, reset_default_graph
-from minitf.framework.tensor import is_tensor
+from minitf.framework.operand import is_tensor
 from minitf.io.importing import import_graph_def
 from minitf.ops import (
     AUTO_REUSE,

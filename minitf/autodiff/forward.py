@@ -69,7 +69,7 @@ class ForwardAccumulator:
             seed = ops.ones_like(y)
             second.watch(seed)
             grads = backward(self._tape.record, [y], [seed], self._primals)
-        pairs = [(g, v) for g, v in zip(grads, self._tangents) if g is not None]
-        return backward(second.record, [g for g, _ in pairs], [v for _, v in pairs], [seed], zeros)[
-            0
-        ]
+        reached = [g for g in grads if g is not None]
+        tangents = [v for g, v in zip(grads, self._tangents) if g is not None]
+        (jvp,) = backward(second.record, reached, tangents, [seed], zeros)
+        return jvp

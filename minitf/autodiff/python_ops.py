@@ -33,11 +33,8 @@ __all__ = ["numpy_function", "py_function"]
 
 def _call(*inputs: Any, func: Callable[..., Any], Tout: tuple[DType, ...]) -> list[Any]:
     results = func(*map(convert_to_tensor, inputs))
-    results = (
-        as_list(results)
-        if len(Tout) != 1 or isinstance(results, tuple) or _is_wrapped(results)
-        else [results]
-    )
+    is_one_value = len(Tout) == 1 and not isinstance(results, tuple) and not _is_wrapped(results)
+    results = [results] if is_one_value else as_list(results)
     if Tout and len(results) != len(Tout):
         raise ValueError(f"the function returned {len(results)} values, and Tout lists {len(Tout)}")
     return [convert_to_tensor(result, dtype) for result, dtype in zip(results, Tout)]

@@ -12,11 +12,12 @@ from minitf.framework.modes import (
     name_scope,
 )
 from minitf.framework.op_def import OpDef, define_op
+from minitf.framework.operand import Operand
 from minitf.framework.operation import Operation
 from minitf.framework.routine import Native
 from minitf.framework.shapes import TensorShape, as_shape, axis_from_start, broadcast_shapes
 from minitf.framework.spec import Spec, TensorSpec, known_ints, known_value
-from minitf.framework.tensor import EagerTensor, GraphTensor, Operand, Tensor
+from minitf.framework.tensor import EagerTensor, GraphTensor, Tensor
 from minitf_c.node import Node
 
 __all__ = [

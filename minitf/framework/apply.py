@@ -16,7 +16,8 @@ from minitf.framework import dtypes, messages
 from minitf.framework.conversion import convert, first_tensor, to_eager
 from minitf.framework.dtypes import DType
 from minitf.framework.graph import Graph, foreign
-from minitf.framework.tensor import GraphTensor, Operand, Tensor
+from minitf.framework.operand import Operand
+from minitf.framework.tensor import GraphTensor, Tensor
 from minitf_c.dispatch import current_graph
 from minitf_c.node import users_line
 

@@ -16,8 +16,9 @@ import numpy as np
 from minitf.framework import dtypes, hooks
 from minitf.framework.dtypes import DType, as_dtype
 from minitf.framework.graph import Graph
+from minitf.framework.operand import Operand
 from minitf.framework.shapes import TensorShape
-from minitf.framework.tensor import EagerTensor, GraphTensor, Operand, Tensor
+from minitf.framework.tensor import EagerTensor, GraphTensor, Tensor
 from minitf_c.dispatch import current_graph
 from minitf_c.tensor import from_numpy
 

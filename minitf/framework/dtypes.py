@@ -17,6 +17,25 @@ import numpy as np
 
 from minitf_c.values import Kind
 
+__all__ = [
+    "DType",
+    "as_dtype",
+    "bool",
+    "float32",
+    "float64",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "resource",
+    "string",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "variant",
+]
+
 
 class DType:
     """The type of a tensor's elements. It compares equal to the NumPy type and to its name."""

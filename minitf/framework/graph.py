@@ -1,14 +1,13 @@
-"""A graph: operations in the order of their creation, and the scopes that shape new ones.
+"""A graph: operations in the order of their creation.
 
 Building a graph computes nothing. `create_op` records what to compute, checks dtypes and shapes as
 far as they are known, and returns an operation whose outputs can feed the next one.
+`scopes.py` has the `with` blocks that give it a name, a device and ops to wait for.
 """
 
 from __future__ import annotations
 
 import contextlib
-import re
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -16,52 +15,28 @@ from minitf.framework import hooks, messages
 from minitf.framework.collections import Collections
 from minitf.framework.context import Context, encloses, reach, trapped, uncaptured
 from minitf.framework.operation import Operation
+from minitf.framework.scopes import Block, Scopes, Setting
 from minitf.framework.tensor import EagerTensor, GraphTensor
 from minitf_c.dispatch import thread_state
-from minitf_c.node import Rules, users_line
+from minitf_c.node import users_line
 
 if TYPE_CHECKING:
     from minitf.framework.op_def import OpDef
 
-_VALID_NAME = re.compile(r"[^\s:^/][^\s:]*")
 
-
-class _Block:
-    """One `with control_dependencies(...)`: what to wait for, and the ops made in it so far."""
-
-    def __init__(self, waits_for: list[Operation]) -> None:
-        self.waits_for = waits_for
-        self.made: set[Operation] = set()
-
-
-class _Scope(threading.local):
-    """What the `with` blocks around the running line say. Each thread has its own."""
-
-    prefix = ""
-    device = ""
-    blocks: tuple[_Block, ...] = ()
-    context: Context | None = None
-    forward_op: Operation | None = None
-    overrides: dict[str, Rules] = {}
-    loop_state: Any = None
-
-
-class Graph(Collections):
+class Graph(Scopes, Collections):
     """A computation as data: operations, joined by the tensors that flow between them."""
 
     building_function = False
 
     def __init__(self) -> None:
         super().__init__()
-        self.scope = _Scope()
         self.seed: int | None = None
         self.relied_on: set[GraphTensor] = set()  # Constants that shape rules have looked at.
         self.captures: dict[int, tuple[EagerTensor, GraphTensor]] = {}
         self.copies: dict[Any, Any] = {}  # If it is a copy of a graph: from that one's parts.
         self._operations: list[Operation] = []
         self._by_name: dict[str, Operation] = {}
-        self._name_counts: dict[str, int] = {}
-        self._lock = threading.Lock()
 
     def create_op(
         self, op_def: OpDef, inputs: Sequence[GraphTensor], attrs: dict[str, Any], name: str
@@ -120,16 +95,6 @@ class Graph(Collections):
             outputs[-1].known = spec.known
         return tuple(outputs)
 
-    def _control_inputs_for(self, op: Operation) -> list[Operation]:
-        """What the open blocks make `op` wait for, less what its inputs already imply."""
-        sources = {x.op for x in op.inputs}
-        waits_for: list[Operation] = []
-        for block in self.scope.blocks:
-            if block.made.isdisjoint(sources):
-                waits_for += [other for other in block.waits_for if other not in sources]
-            block.made.add(op)
-        return list(dict.fromkeys(waits_for))
-
     def capture(self, tensor: EagerTensor, shape: Any = None) -> GraphTensor:
         """A placeholder that every run feeds with an eager tensor, such as a variable's handle."""
         if id(tensor) not in self.captures:
@@ -141,8 +106,6 @@ class Graph(Collections):
             self.captures[id(tensor)] = tensor, op.outputs[0]
         return self.captures[id(tensor)][1]
 
-    # Scopes
-
     @contextlib.contextmanager
     def as_default(self) -> Iterator[Graph]:
         """Put the ops of this thread into this graph, for the length of a `with` block."""
@@ -153,39 +116,13 @@ class Graph(Collections):
         finally:
             state.graph = previous
 
-    def setting(self, **settings: Any) -> _Setting:
-        """A `with` block that changes some fields of this thread's `scope`."""
-        return _Setting(self.scope, settings)
-
-    def inside(self, context: Context | None) -> _Setting:
-        """A `with` block that builds in `context`, free of the control dependencies around it."""
-        return self.setting(context=context, blocks=())
-
-    @contextlib.contextmanager
-    def name_scope(self, name: str | None) -> Iterator[str]:
-        """Prefix new names. A `name` that ends in "/" re-enters that scope; None leaves all."""
-        prefix = name if not name or name.endswith("/") else self.unique_name(name) + "/"
-        with self.setting(prefix=prefix or ""):
-            yield self.scope.prefix
-
-    def device(self, device_name: str | None) -> _Setting:
-        """Label new operations with a device. Labels are kept and drawn; all runs on the CPU."""
-        if not isinstance(device_name, (str, type(None))):
-            raise TypeError(f"A device is a name such as '/cpu:0', not {device_name!r}.")
-        label = re.sub(
-            r"(?i)(?:^/?|/)(?:device:)?(cpu|gpu|tpu):",
-            lambda found: f"/device:{found[1].upper()}:",
-            device_name or "",
-        )
-        return self.setting(device=label)
-
-    def control_dependencies(self, control_inputs: Iterable[Any] | None) -> _Setting:
+    def control_dependencies(self, control_inputs: Iterable[Any] | None) -> Setting:
         """Make new operations wait for these. Nested blocks add up, and None starts afresh."""
         if control_inputs is None:
             return self.setting(blocks=())
         elements = [self.as_graph_element(item) for item in control_inputs]
         ops = [item if isinstance(item, Operation) else item.op for item in elements]
-        return self.setting(blocks=(*self.scope.blocks, _Block([self._reach_op(op) for op in ops])))
+        return self.setting(blocks=(*self.scope.blocks, Block([self._reach_op(op) for op in ops])))
 
     def _reach_op(self, op: Operation) -> Operation:
         """A control edge cannot enter a loop. A constant that waits for `op` can."""
@@ -198,34 +135,6 @@ class Graph(Collections):
             token = hooks.OPS["Identity"](True, name="after")
         return reach(token, context).op
 
-    def gradient_override_map(self, op_type_map: dict[str, str]) -> _Setting:
-        """Give new ops of these types the gradients that `tf.RegisterGradient` has named."""
-        overrides = {kind: hooks.NAMED_GRADIENTS[name] for kind, name in op_type_map.items()}
-        return self.setting(overrides={**self.scope.overrides, **overrides})
-
-    # Names
-
-    def unique_name(self, name: str, mark_as_used: bool = True) -> str:
-        """`name` in the current scope, with a suffix such as "_1" if it is taken."""
-        if not isinstance(name, str):
-            return self.unique_name(str(getattr(name, "name", name)), mark_as_used)
-        if not _VALID_NAME.fullmatch(name):
-            raise ValueError(f"{name!r} cannot be a name: it must hold no spaces and no colon.")
-        base = unique = self.scope.prefix + name
-        with self._lock:
-            counts = self._name_counts  # Names that differ only in case collide.
-            count = counts.get(base.lower(), 0)
-            while unique.lower() in counts:
-                unique, count = f"{base}_{count}", count + 1
-            if mark_as_used:
-                counts[base.lower()] = count
-                counts[unique.lower()] = 1
-        return unique
-
-    def reserve_names_of(self, other: Graph) -> None:
-        """Treat the names that `other` has given out as taken here too."""
-        self._name_counts.update(other._name_counts)
-
     def op_name(self, name: str) -> str:
         """The name for a new op: a unique one, or that of a scope if `name` ends in "/"."""
         if isinstance(name, str) and name.endswith("/"):
@@ -235,10 +144,6 @@ class Graph(Collections):
             with self.setting(prefix=""):
                 return self.unique_name(name[:-1])
         return self.unique_name(name)
-
-    def get_name_scope(self) -> str:
-        """The current prefix of new names, without its last slash."""
-        return self.scope.prefix.removesuffix("/")
 
     def get_operations(self) -> list[Operation]:
         """All operations, in the order of their creation."""
@@ -309,17 +214,3 @@ def foreign(item: GraphTensor | Operation) -> str:
         f" {messages.describe_origin(op.origin)}\nBuild everything that works together, and its"
         " Session, under one `with graph.as_default()`."
     )
-
-
-class _Setting:
-    """Sets fields of a scope for the length of a `with` block."""
-
-    def __init__(self, scope: _Scope, settings: dict[str, Any]) -> None:
-        self._scope, self._settings = scope, settings
-
-    def __enter__(self) -> None:
-        self._before = {field: getattr(self._scope, field) for field in self._settings}
-        vars(self._scope).update(self._settings)
-
-    def __exit__(self, *error: object) -> None:
-        vars(self._scope).update(self._before)

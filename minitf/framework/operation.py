@@ -29,6 +29,11 @@ class Operation(Node):
     control_inputs: list[Operation]
     forward_op: Operation | None
 
+    @property
+    def is_random(self) -> bool:
+        """Whether it draws from a stream of random numbers."""
+        return self.op_def.stateful and "seed2" in self.attrs
+
     def values(self) -> tuple[Any, ...]:
         """The same as `.outputs`."""
         return self.outputs

@@ -43,4 +43,5 @@ from minitf.ops.spectra import *
 from minitf.ops.statistics import *
 from minitf.ops.transposing import *
 from minitf.ops.trigonometry import *
+from minitf.ops.variable_functions import *
 from minitf.ops.variables import *

@@ -28,28 +28,18 @@ from minitf.framework import (
     as_shape,
     control_dependencies,
     convert_to_tensor,
-    get_default_graph,
     init_scope,
 )
 from minitf.framework.collections import GraphKeys
 from minitf.framework.modes import eager_scope
-from minitf.framework.tensor import Concrete, show
+from minitf.framework.operand import Concrete
+from minitf.framework.tensor import show
 from minitf.ops import variable_ops as raw
 from minitf.ops.slicing import StridedSliceGrad, get_item, spell
 from minitf_c.dispatch import NativeVariable, current_graph, thread_state
 from minitf_c.tensor import new_handle, store
 
-__all__ = [
-    "Variable",
-    "assign",
-    "assign_add",
-    "assign_sub",
-    "global_variables",
-    "global_variables_initializer",
-    "is_variable_initialized",
-    "trainable_variables",
-    "variables_initializer",
-]
+__all__ = ["Variable"]
 
 
 class Variable(NativeVariable, Concrete, Operand):
@@ -290,55 +280,3 @@ class Variable(NativeVariable, Concrete, Operand):
         if self._reader is None:
             return text + ">"
         return f"{text}, numpy={show(raw.value_of(self._handle), repr)}>"
-
-
-def assign(
-    ref: Variable,
-    value: Any,
-    validate_shape: bool | None = None,
-    use_locking: bool | None = None,
-    name: str | None = None,
-) -> Any:
-    """`ref.assign(value)`. Whether the shape may change is settled when the variable is made."""
-    if validate_shape is False and ref.shape.is_fully_defined():
-        raise ValueError(f"To change the shape of '{ref.name}', make it with validate_shape=False.")
-    return ref.assign(value, name=name)
-
-
-def assign_add(
-    ref: Variable, value: Any, use_locking: bool | None = None, name: str | None = None
-) -> Any:
-    """`ref.assign_add(value)`."""
-    return ref.assign_add(value, name=name)
-
-
-def assign_sub(
-    ref: Variable, value: Any, use_locking: bool | None = None, name: str | None = None
-) -> Any:
-    """`ref.assign_sub(value)`."""
-    return ref.assign_sub(value, name=name)
-
-
-def is_variable_initialized(variable: Variable) -> Tensor:
-    """Whether the variable has a value."""
-    return raw.VarIsInitializedOp(variable.handle)
-
-
-def global_variables(scope: str | None = None) -> list[Variable]:
-    """The variables of the default graph, or those whose names start with `scope`."""
-    return get_default_graph().get_collection(GraphKeys.GLOBAL_VARIABLES, scope)
-
-
-def trainable_variables(scope: str | None = None) -> list[Variable]:
-    """The trainable variables of the default graph, or those whose names start with `scope`."""
-    return get_default_graph().get_collection(GraphKeys.TRAINABLE_VARIABLES, scope)
-
-
-def variables_initializer(var_list: Sequence[Variable], name: str = "init") -> Operation:
-    """An op that gives these variables their initial values."""
-    return ops.group([variable.initializer for variable in var_list], name=name)
-
-
-def global_variables_initializer() -> Operation:
-    """An op that gives all variables made so far their initial values."""
-    return variables_initializer(global_variables())

@@ -37,16 +37,8 @@ class FusedRoutine(Routine):
         """The step that takes the place of the parts."""
         last = self.parts[-1]
         guards = list(dict.fromkeys(slot for part in self.parts for slot in part.guards))
-        return Step(
-            Opcode.COMPUTE,
-            last.op,
-            last.frame,
-            [*self.inputs],
-            [*self.outputs],
-            guards,
-            self,
-            self.parts,
-        )
+        inputs, outputs = list(self.inputs), list(self.outputs)
+        return Step(Opcode.COMPUTE, last.op, last.frame, inputs, outputs, guards, self, self.parts)
 
     def _walk(
         self, inputs: Sequence[Any], apply: Callable[[Any, Any], Sequence[Any]]

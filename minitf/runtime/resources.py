@@ -23,14 +23,10 @@ class Resources:
     def handle(self, op: Operation) -> EagerTensor:
         """The variable or the random stream of `op`, made on first use."""
         if op not in self.handles:
-            attrs = op.attrs
-            is_variable = op.type == "VarHandleOp"
-            new = (
-                new_handle(attrs["dtype"].kind)
-                if is_variable
-                else new_stream(attrs["seed"], attrs["seed2"])
-            )
-            if not is_variable:
+            if op.type == "VarHandleOp":
+                new = new_handle(op.attrs["dtype"].kind)
+            else:
+                new = new_stream(op.attrs["seed"], op.attrs["seed2"])
                 self._resume(op, new)
             self.handles.setdefault(op, new)
         return self.handles[op]

@@ -8,16 +8,13 @@ from __future__ import annotations
 
 import contextlib
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
-
-import numpy as np
 
 from minitf.framework import (
     EagerTensor,
     Graph,
     GraphTensor,
-    Operand,
     Operation,
     errors,
     get_default_graph,
@@ -26,13 +23,11 @@ from minitf.framework import (
     nest,
 )
 from minitf.framework.context import trapped
-from minitf.framework.conversion import to_eager
 from minitf.ops.variable_ops import value_of
-from minitf.ops.variables import Variable
+from minitf.runtime.feeds import fed_value, feedable, flat_feeds
 from minitf.runtime.passes import choose_passes
 from minitf.runtime.plan import Plan
 from minitf.runtime.resources import Resources
-from minitf_c.tensor import from_numpy, new_handle, store
 
 _FLAT_KEYS = {GraphTensor, str}
 _MOST_PLANS = 64
@@ -83,7 +78,7 @@ class Session:
         leaves = nest.flatten(fetches)
         feed_dict = {} if feed_dict is None else feed_dict
         if type(feed_dict) is not dict or not _FLAT_KEYS.issuperset(map(type, feed_dict)):
-            feed_dict = _flat_feeds(feed_dict)
+            feed_dict = flat_feeds(feed_dict)
         key = (*leaves, None, *feed_dict)
         try:
             request = self._requests[key]
@@ -143,7 +138,7 @@ class _Request:
 
     def __init__(self, session: Session, fetches: list[Any], feeds: list[Any]) -> None:
         graph = session.graph
-        self.feeds = [_feedable(graph, key) for key in feeds]
+        self.feeds = [feedable(graph, key) for key in feeds]
         self.fetches = [_fetchable(graph, item) for item in fetches]
         self.tensors = [item for item in self.fetches if isinstance(item, GraphTensor)]
         self.fetches_handles = any(y.dtype.is_handle for y in self.tensors)
@@ -166,20 +161,6 @@ class _Request:
         return [next(arrays) if type(item) is GraphTensor else None for item in self.fetches]
 
 
-def _flat_feeds(feed_dict: Any) -> dict[Any, Any]:
-    """A key may be a nest of tensors, such as the state of an LSTM, with a nest of values."""
-    if not isinstance(feed_dict, Mapping):
-        raise TypeError(
-            f"feed_dict must be a dict like {{placeholder: value}}, not {feed_dict!r:.80}."
-        )
-    flat = {}
-    for key, value in feed_dict.items():
-        if nest.is_nested(key) and len(key) != len(value):
-            raise ValueError(f"{len(value)} values cannot be fed to the {len(key)} tensors {key}.")
-        flat.update(_flat_feeds(dict(zip(key, value))) if nest.is_nested(key) else {key: value})
-    return flat
-
-
 def _fetchable(graph: Graph, item: Any) -> GraphTensor | Operation:
     try:
         element = graph.as_graph_element(item)
@@ -198,59 +179,6 @@ def _fetchable(graph: Graph, item: Any) -> GraphTensor | Operation:
         op = element if isinstance(element, Operation) else element.op
         raise ValueError(trapped(f"'{element.name}'", op, element.context, "fetched"))
     return element
-
-
-def _feedable(graph: Graph, key: Any) -> GraphTensor:
-    try:
-        tensor = graph.as_graph_element(key.handle if isinstance(key, Variable) else key)
-    except (KeyError, ValueError) as error:
-        raise TypeError(f"{key!r} cannot be fed. {error.args[0]}") from None
-    if not isinstance(tensor, GraphTensor):
-        raise TypeError(f"'{tensor.name}' is an op. Feed its output, '{tensor.name}:0'.")
-    if tensor.context is not None:
-        raise ValueError(trapped(f"'{tensor.name}'", tensor.op, tensor.context, "fed from"))
-    if tensor in graph.relied_on:
-        raise ValueError(
-            f"'{tensor.name}' cannot be fed, because static shapes were worked out from its"
-            " value.\nMake it a tf.placeholder_with_default."
-        )
-    return tensor
-
-
-def fed_value(tensor: GraphTensor, value: Any) -> EagerTensor:
-    """`value` in the dtype of `tensor`, checked against its shape."""
-    dtype = tensor.dtype.element or tensor.dtype
-    if type(value) is np.ndarray and value.dtype is dtype.numpy and value.dtype != object:
-        result = from_numpy(value, dtype.kind)
-    else:
-        result = _converted(tensor, value)
-    if result.dims != tensor.shape.dims and not tensor.shape.is_compatible_with(result.dims):
-        raise ValueError(
-            f"'{tensor.name}' has shape {tensor.shape}, so it cannot be fed shape {result.dims}.\n"
-            f"  created at {messages.describe_origin(tensor.op.origin)}"
-        )
-    if dtype is tensor.dtype:
-        return result
-    handle = new_handle(dtype.kind)  # A fed variable is a stand-in, for this run only.
-    store(handle, result)
-    return handle
-
-
-def _converted(tensor: GraphTensor, value: Any) -> EagerTensor:
-    if isinstance(value, Operand) and not isinstance(value, EagerTensor):
-        raise TypeError(
-            f"The value fed to '{tensor.name}' is a tensor of the graph: {value!r}.\n"
-            "Feed NumPy arrays, lists or numbers. session.run(tensor) gives its value."
-        )
-    dtype = tensor.dtype.element or tensor.dtype
-    try:
-        if dtype.is_integer and (array := np.asarray(value)).dtype.kind == "f":
-            if (array != np.round(array)).any():
-                raise TypeError(f"It is {dtype.name}, so the fractions would be lost.")
-            value = array
-        return to_eager(value, dtype)
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"'{tensor.name}' cannot be fed this value. {error}") from None
 
 
 def _dead(tensor: GraphTensor) -> errors.OpError:

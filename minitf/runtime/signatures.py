@@ -15,7 +15,7 @@ import numpy as np
 
 from minitf import ops
 from minitf.framework import Operand, Tensor, TensorSpec, convert_to_tensor, nest
-from minitf.framework.tensor import Reference
+from minitf.framework.operand import Reference
 
 
 def is_input(leaf: Any) -> bool:

@@ -118,7 +118,7 @@ class Draft:
                 outputs[0].constant = value
                 return
             opcode, inputs = Opcode.FORWARD, [Slot(op.outputs[0], self.top, value)]
-        elif op.op_def.stateful and "seed2" in op.attrs:  # A random op, which needs its stream.
+        elif op.is_random:  # Its stream is one more input.
             inputs.append(Slot(None, self.top, self._resources.handle(op)))
         self._note_what_may_die(op, inputs + guards, outputs)
         if op.type != "NoOp":

@@ -97,7 +97,7 @@ def effects_among(operations: Sequence[Operation]) -> list[Operation]:
     return [
         op
         for op in operations
-        if op.op_def.stateful and op.type not in only_give_values and "seed2" not in op.attrs
+        if op.op_def.stateful and op.type not in only_give_values and not op.is_random
     ]
 
 

@@ -3,7 +3,7 @@
 from minitf import ops
 from minitf.control_flow import Assert, TensorArray, cond, while_loop
 from minitf.framework import GraphTensor, convert_to_tensor, nest
-from minitf.framework.tensor import Operand
+from minitf.framework.operand import Operand
 
 __all__ = [
     "Assert",

@@ -30,15 +30,8 @@ def merge_duplicates(draft: Draft) -> None:
         effects += step.has_effects
         if op is not None and step.opcode == Opcode.COMPUTE and not step.has_effects:
             moment = effects if op.op_def.stateful else None
-            key = (
-                op.op_def,
-                step.frame,
-                moment,
-                *op.attrs.items(),
-                *step.inputs,
-                None,
-                *step.guards,
-            )
+            operands = (*step.inputs, None, *step.guards)
+            key = (op.op_def, step.frame, moment, *op.attrs.items(), *operands)
             if (original := first.setdefault(key, step)) is not step:
                 twin.update(zip(step.outputs, original.outputs))
                 continue

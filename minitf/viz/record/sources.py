@@ -17,8 +17,9 @@ from minitf.framework import (
 from minitf.framework.collections import GraphKeys
 from minitf.framework.context import trapped
 from minitf.ops.variables import Variable
+from minitf.runtime.feeds import fed_value
 from minitf.runtime.resources import Resources
-from minitf.runtime.session import fed_value, get_default_session
+from minitf.runtime.session import get_default_session
 from minitf.runtime.tracing import FunctionGraph
 from minitf.viz.record.program import Program, ancestors, as_array
 from minitf.viz.record.run import Setup
