@@ -1,4 +1,4 @@
-"""Checks of values, shapes and dtypes, built on `Assert`.
+"""`Assert`, and the checks of values, shapes and dtypes that are built on it.
 
 Eagerly they raise at once. In a graph each returns an op, which checks when it runs: a
 `tf.function` always runs it, and a session does if it is fetched or a control dependency.
@@ -6,15 +6,51 @@ Eagerly they raise at once. In a graph each returns an op, which checks when it 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from minitf import ops
-from minitf.control_flow.primitives import Assert
-from minitf.framework import Tensor, as_dtype, convert_to_tensor
+from minitf.control_flow.primitives import check_predicate
+from minitf.framework import Spec, Tensor, as_dtype, convert_to_tensor, define_op
 from minitf.framework.apply import common_dtype
+
+
+def _check(condition: np.ndarray, *data: np.ndarray, summarize: int) -> list[Any]:
+    if condition:
+        return []
+    shown = []
+    for value in data:
+        items = [x.decode(errors="replace") if isinstance(x, bytes) else str(x) for x in value.flat]
+        cut = 0 <= summarize < len(items)
+        shown.append("[" + " ".join(items[:summarize] if cut else items) + "..." * cut + "]")
+    raise ValueError(f"assertion failed: {' '.join(shown)}")
+
+
+def _infer_assert(condition: Spec, *data: Spec, summarize: int) -> list[Spec]:
+    check_predicate(condition.shape)
+    return []
+
+
+AssertOp = define_op(
+    "Assert",
+    "condition:bool *data:any",
+    infer=_infer_assert,
+    reference=_check,
+    stateful=True,
+    differentiable=False,
+)
+
+
+def Assert(
+    condition: Any, data: Sequence[Any], summarize: int | None = None, name: str | None = None
+) -> Any:
+    """Fail, showing `summarize` elements of each of `data`, unless `condition` holds.
+
+    In a session it runs only if it is fetched or waited for, with `tf.control_dependencies`.
+    """
+    return AssertOp(condition, *data, summarize=3 if summarize is None else summarize, name=name)
 
 
 def _holds(
@@ -48,27 +84,38 @@ def _comparison(test: Callable[..., Tensor], symbol: str) -> Callable[..., Any]:
 
 
 assert_equal = _comparison(ops.equal, "==")
-assert_none_equal = _comparison(ops.not_equal, "!=")
 assert_less = _comparison(ops.less, "<")
 assert_less_equal = _comparison(ops.less_equal, "<=")
 assert_greater = _comparison(ops.greater, ">")
 assert_greater_equal = _comparison(ops.greater_equal, ">=")
 
 
-def _sign_check(test: Callable[..., Tensor], symbol: str) -> Callable[..., Any]:
+def assert_none_equal(
+    x: Any,
+    y: Any,
+    summarize: int | None = None,
+    message: str | None = None,
+    name: str | None = None,
+) -> Any:
+    """Check that x != y in every element. As in TensorFlow, `summarize` comes before `message`."""
+    return _holds(ops.not_equal, "x != y", [x, y], message, summarize, name)
+
+
+def _sign_check(sign: str, test: Callable[..., Tensor], symbol: str) -> Callable[..., Any]:
     def check(
         x: Any, message: str | None = None, summarize: int | None = None, name: str | None = None
     ) -> Any:
         return _holds(test, f"x {symbol} 0", [x, 0], message, summarize, name)
 
+    check.__name__ = check.__qualname__ = f"assert_{sign}"
     check.__doc__ = f"Check that x {symbol} 0 in every element."
     return check
 
 
-assert_positive = _sign_check(ops.greater, ">")
-assert_non_negative = _sign_check(ops.greater_equal, ">=")
-assert_negative = _sign_check(ops.less, "<")
-assert_non_positive = _sign_check(ops.less_equal, "<=")
+assert_positive = _sign_check("positive", ops.greater, ">")
+assert_non_negative = _sign_check("non_negative", ops.greater_equal, ">=")
+assert_negative = _sign_check("negative", ops.less, "<")
+assert_non_positive = _sign_check("non_positive", ops.less_equal, "<=")
 
 
 def assert_near(
@@ -112,7 +159,7 @@ def assert_rank(x: Any, rank: int, message: str | None = None, name: str | None 
     return Assert(ops.equal(ops.rank(x), rank), [claim, ops.shape(x)], 12, name or "assert_rank")
 
 
-def assert_shapes(shapes: Any, message: str | None = None, name: str | None = None) -> Any:
+def assert_shapes(shapes: Any, *, message: str | None = None, name: str | None = None) -> Any:
     """Check pairs such as `[(x, ("N", 3)), (y, ("N",))]`, in which a name stands for one size.
 
     None is any size, and a leading `...` any number of axes. What is known now is checked now.

@@ -13,56 +13,15 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from minitf import ops
+from minitf.control_flow.assertions import Assert
+from minitf.control_flow.checks import as_predicate, check_callable, check_depth, mistake
 from minitf.control_flow.contexts import Cond
-from minitf.control_flow.primitives import Assert, check_predicate
-from minitf.control_flow.tensor_array import TensorArray
-from minitf.framework import (
-    Operand,
-    Operation,
-    control_dependencies,
-    convert_to_tensor,
-    dtypes,
-    messages,
-    nest,
-)
+from minitf.control_flow.tensor_array import TensorArray, either_array, flow_of
+from minitf.framework import Operand, Operation, control_dependencies, convert_to_tensor, nest
 from minitf.framework.apply import common_dtype, graph_of
 from minitf.framework.context import reach
-from minitf_c.node import users_line
 
 __all__ = ["case", "cond", "switch_case"]
-
-
-def mistake(kind: type[Exception], construct: str, cause: str) -> Exception:
-    """An error about a cond or a loop, with the user's line."""
-    return kind(messages.explain(kind(cause), construct, (), users_line()))
-
-
-def check_callable(construct: str, **functions: Any) -> None:
-    """Raise TypeError for the first of `functions` that is not one."""
-    for name, function in functions.items():
-        if not callable(function):
-            cause = (
-                f"{name} must be a function, not {function!r}.\nPut `lambda` in front: it is called"
-                " to build its ops."
-            )
-            raise mistake(TypeError, construct, cause)
-
-
-def as_predicate(construct: str, pred: Any) -> Any:
-    """`pred` as one boolean tensor."""
-    pred = convert_to_tensor(pred)
-    if pred.dtype is not dtypes.bool:
-        raise mistake(
-            TypeError,
-            construct,
-            f"the predicate must be bool, not {pred.dtype.name}.\nCompare it with something, as in"
-            " x > 0.",
-        )
-    try:
-        check_predicate(pred.shape)
-    except ValueError as error:
-        raise mistake(ValueError, construct, str(error)) from None
-    return pred
 
 
 def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
@@ -71,6 +30,7 @@ def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None 
     graph = graph_of([pred])
     if graph is None:
         return true_fn() if pred else false_fn()
+    check_depth("tf.cond", graph.scope.context)
     with graph.as_default(), graph.name_scope(name or "cond") as scope:
         construct, here = f"tf.cond '{scope[:-1]}'", graph.scope.context
         pred = reach(as_predicate(construct, pred), here)
@@ -118,20 +78,16 @@ def _merge_results(both: Cond, construct: str, path: str, *results: Any) -> Any:
         )
         raise mistake(TypeError, construct, cause)
     merged = both.merge(*sides)
-    return results[0].joined(results[1], merged) if isinstance(results[0], TensorArray) else merged
+    if isinstance(results[0], TensorArray):
+        return either_array(results[0], results[1], merged)
+    return merged
 
 
 def _as_tensor(result: Any, dtype_hint: Any) -> Any:
-    if isinstance(
-        result, Operation
-    ):  # An op has no value, so a constant that waits for it stands in.
-        with control_dependencies([result]):
-            return ops.constant(True)
-    return (
-        result.flow
-        if isinstance(result, TensorArray)
-        else convert_to_tensor(result, dtype_hint=dtype_hint)
-    )
+    if not isinstance(result, Operation):
+        return flow_of(result, dtype_hint)
+    with control_dependencies([result]):  # An op has no value, so a constant waits for it.
+        return ops.constant(True)
 
 
 def case(
@@ -149,31 +105,21 @@ def case(
     pairs = list(pred_fn_pairs.items() if isinstance(pred_fn_pairs, Mapping) else pred_fn_pairs)
     if not pairs:
         raise mistake(ValueError, "tf.case", "it needs at least one (predicate, function) pair")
+    for _, function in pairs:
+        check_callable("tf.case", branch=function)
+    holds = ops.stack([ops.reshape(as_predicate("tf.case", pred), []) for pred, _ in pairs])
     checks = []
-    if exclusive or default is None:
-        count = ops.add_n([ops.cast(ops.reshape(pred, []), dtypes.int32) for pred, _ in pairs])
-        if exclusive:
-            checks.append(
-                Assert(count <= 1, ["more than one predicate of an exclusive tf.case is true"])
-            )
-        if default is None:
-            checks.append(
-                Assert(count >= 1, ["no predicate of a tf.case without a default is true"])
-            )
-    choose = pairs.pop()[1] if default is None else default
-    for pred, function in reversed(pairs):
-        choose = _either(pred, function, choose, name)
+    if exclusive:
+        message = "more than one predicate of an exclusive tf.case is true"
+        checks.append(Assert(ops.count_nonzero(holds) <= 1, [message]))
+    if default is None:
+        message = "no predicate of a tf.case without a default is true"
+        checks.append(Assert(ops.reduce_any(holds), [message]))
     with control_dependencies(checks):
-        result = choose()
-    return (
-        result[0]
-        if not strict and isinstance(result, (list, tuple)) and len(result) == 1
-        else result
-    )
-
-
-def _either(pred: Any, true_fn: Any, false_fn: Any, name: str) -> Callable[[], Any]:
-    return lambda: cond(pred, true_fn, false_fn, name)
+        first = ops.reduce_min(ops.where(holds, list(range(len(pairs))), len(pairs)))
+        result = switch_case(first, [function for _, function in pairs], default, name)
+    is_single = isinstance(result, (list, tuple)) and len(result) == 1
+    return result[0] if is_single and not strict else result
 
 
 def switch_case(
@@ -191,7 +137,9 @@ def switch_case(
             "tf.switch_case",
             f"the branches must be numbered from 0 without gaps, not {sorted(numbered)}",
         )
-    functions = [numbered[i] for i in range(len(items))] + ([default] if default else [])
+    functions = [numbered[i] for i in range(len(items))] + ([] if default is None else [default])
+    for function in functions:
+        check_callable("tf.switch_case", branch=function)
 
     def choose(first: int, last: int) -> Any:
         """Halve the range, so that many branches do not nest deeply."""

@@ -48,11 +48,8 @@ def copy_graph(source: Graph | Iterable[Operation]) -> tuple[Graph, dict[Any, An
         for field in ("inputs", "control_inputs", "context", "forward_op"):
             setattr(copies[op], field, copied(getattr(op, field)))
         for y in op.outputs:
-            copies[y].context, copies[y].outer, copies[y].known = (
-                copied(y.context),
-                copied(y.outer),
-                y.known,
-            )
+            copies[y].context, copies[y].outer = copied(y.context), copied(y.outer)
+            copies[y].known = y.known
     twin.captures = {
         key: (value, copies[tensor]) for key, (value, tensor) in graph.captures.items()
     }

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 from minitf import ops
-from minitf.control_flow.branches import check_callable, mistake
+from minitf.control_flow.checks import check_callable, mistake
 from minitf.control_flow.loops import while_loop
 from minitf.control_flow.tensor_array import TensorArray
 from minitf.framework import TensorSpec, convert_to_tensor, name_scope, nest

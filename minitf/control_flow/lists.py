@@ -4,6 +4,7 @@ The gradient of a list is a list of its items' gradients. Pushing and popping ar
 gradient, and so are getting and setting an item. An item that was never set stands for zeros.
 
 Each op that may have to make those zeros takes the `element_shape`, with -1 for an unknown size.
+`stacking` has the ops between a whole list and one tensor.
 """
 
 from __future__ import annotations
@@ -29,13 +30,16 @@ from minitf.framework import (
 )
 from minitf_c.tensor import from_numpy, list_items, new_list
 
+MOST_ITEMS = 100_000_000  # Their pointers alone take 800 MB.
+
 
 def shape_input(shape: TensorShape) -> Any:
     """A partly known shape, spelled as an `element_shape` input."""
     return -1 if shape.dims is None else [-1 if size is None else size for size in shape.dims]
 
 
-def _element_shape(vector: Spec) -> TensorShape:
+def element_shape_from(vector: Spec) -> TensorShape:
+    """The reverse of `shape_input`, for shape rules."""
     sizes = known_ints(vector) if vector.shape.rank == 1 else None
     return TensorShape(sizes and [None if size == -1 else size for size in sizes])
 
@@ -49,19 +53,19 @@ def _changed(items: Spec, *more: Spec, **attrs: Any) -> Spec:
     return Spec(items.dtype, [])
 
 
-def _kernel(name: str) -> Any:
+def list_kernel(name: str) -> Any:
+    """The `native` of an op whose kernel needs to know only the dtype of the items."""
     return lambda *inputs, element_dtype=dtypes.float32, **attrs: Native(name, [element_dtype.kind])
 
 
-def _tensor(value: Any) -> EagerTensor:
-    return (
-        value
-        if isinstance(value, EagerTensor)
-        else from_numpy(value, dtypes.as_dtype(value.dtype).kind)
-    )
+def as_item(value: Any) -> EagerTensor:
+    """For references: an array as the tensor that a list holds."""
+    if isinstance(value, EagerTensor):
+        return value
+    return from_numpy(value, dtypes.as_dtype(value.dtype).kind)
 
 
-def _filled(
+def filled(
     items: list[Any], wanted: Sequence[Any], element_shape: np.ndarray, dtype: DType
 ) -> list[Any]:
     """`wanted`, which are some of `items`, with zeros for those that were never set."""
@@ -75,7 +79,7 @@ def _filled(
             "an element was never written, and its shape is unknown.\n"
             "Write it first, or give the TensorArray an element_shape."
         )
-    zeros = _tensor(np.full(shapes[0], b"" if dtype is dtypes.string else 0, dtype.numpy))
+    zeros = as_item(np.full(shapes[0], b"" if dtype is dtypes.string else 0, dtype.numpy))
     return [zeros if item is None else item for item in wanted]
 
 
@@ -88,10 +92,15 @@ def _checked(index: Any, length: int) -> int:
     return int(index)
 
 
+def checked_length(count: Any) -> int:
+    """`count`, if a list can be that long."""
+    if not 0 <= count <= MOST_ITEMS:
+        raise ValueError(f"a list has from 0 to {MOST_ITEMS:,} elements, not {int(count):,}")
+    return int(count)
+
+
 def _unset(count: Any) -> list[None]:
-    if count < 0:
-        raise ValueError(f"a list cannot have {count} elements")
-    return [None] * int(count)
+    return [None] * checked_length(count)
 
 
 EmptyTensorList = define_op(
@@ -99,7 +108,7 @@ EmptyTensorList = define_op(
     "element_shape:int max_num_elements:int",
     infer=_new,
     reference=lambda shape, most, *, element_dtype: new_list([]),
-    native=_kernel("list_empty"),
+    native=list_kernel("list_empty"),
     differentiable=False,
 )
 TensorListReserve = define_op(
@@ -107,7 +116,7 @@ TensorListReserve = define_op(
     "element_shape:int num_elements:int",
     infer=_new,
     reference=lambda shape, count, *, element_dtype: new_list(_unset(count)),
-    native=_kernel("list_reserve"),
+    native=list_kernel("list_reserve"),
     differentiable=False,
 )
 TensorListLength = define_op(
@@ -115,7 +124,7 @@ TensorListLength = define_op(
     "list:variant",
     infer=lambda items: Spec(dtypes.int32, []),
     reference=lambda items: len(list_items(items)),
-    native=_kernel("list_length"),
+    native=list_kernel("list_length"),
     differentiable=False,
     reads_shape_only=True,
 )
@@ -138,8 +147,8 @@ TensorListPushBack = define_op(
     "TensorListPushBack",
     "list:variant item",
     infer=_changed,
-    reference=lambda items, item: new_list([*list_items(items), _tensor(item)]),
-    native=_kernel("list_push"),
+    reference=lambda items, item: new_list([*list_items(items), as_item(item)]),
+    native=list_kernel("list_push"),
 )
 
 
@@ -153,7 +162,7 @@ def _pop(handle: EagerTensor, shape: np.ndarray, *, element_dtype: DType) -> lis
     items = list_items(handle)
     if not items:
         raise IndexError("the list is empty")
-    return [new_list(items[:-1]), *_filled(items, items[-1:], shape, element_dtype)]
+    return [new_list(items[:-1]), *filled(items, items[-1:], shape, element_dtype)]
 
 
 TensorListPopBack = define_op(
@@ -161,10 +170,10 @@ TensorListPopBack = define_op(
     "list:variant element_shape:int",
     infer=lambda items, shape, *, element_dtype: [
         _changed(items),
-        Spec(element_dtype, _element_shape(shape)),
+        Spec(element_dtype, element_shape_from(shape)),
     ],
     reference=_pop,
-    native=_kernel("list_pop"),
+    native=list_kernel("list_pop"),
 )
 
 
@@ -175,12 +184,12 @@ def _(op: Node, g: list[Tensor]) -> Tensor:
 
 def _get(handle: EagerTensor, index: Any, shape: np.ndarray, *, element_dtype: DType) -> Any:
     items = list_items(handle)
-    return _filled(items, [items[_checked(index, len(items))]], shape, element_dtype)
+    return filled(items, [items[_checked(index, len(items))]], shape, element_dtype)
 
 
 def _infer_get(items: Spec, index: Spec, shape: Spec, *, element_dtype: DType) -> Spec:
     index.shape.with_rank(0)
-    return Spec(element_dtype, _element_shape(shape))
+    return Spec(element_dtype, element_shape_from(shape))
 
 
 TensorListGetItem = define_op(
@@ -188,7 +197,7 @@ TensorListGetItem = define_op(
     "list:variant index:int element_shape:int",
     infer=_infer_get,
     reference=_get,
-    native=_kernel("list_get"),
+    native=list_kernel("list_get"),
 )
 
 
@@ -201,8 +210,8 @@ def _(op: Node, g: Tensor) -> Tensor:
 def _set(handle: EagerTensor, index: Any, item: Any, *, resize_if_index_out_of_bounds: bool) -> Any:
     items = list_items(handle)
     if resize_if_index_out_of_bounds:
-        items += [None] * (index + 1 - len(items))
-    items[_checked(index, len(items))] = _tensor(item)
+        items += [None] * (checked_length(max(int(index) + 1, 0)) - len(items))
+    items[_checked(index, len(items))] = as_item(item)
     return new_list(items)
 
 
@@ -235,11 +244,9 @@ def _(op: Node, g: Tensor) -> Tensor:
 def _(op: Node, g: Tensor) -> Tensor:
     items, index, item = op.inputs
     g = TensorListSetItem(g, index, ops.zeros_like(item), resize_if_index_out_of_bounds=False)
-    return (
-        TensorListResize(g, TensorListLength(items))
-        if op.attrs["resize_if_index_out_of_bounds"]
-        else g
-    )
+    if op.attrs["resize_if_index_out_of_bounds"]:
+        return TensorListResize(g, TensorListLength(items))
+    return g
 
 
 def _infer_resize(items: Spec, size: Spec) -> Spec:
@@ -252,112 +259,10 @@ TensorListResize = define_op(
     "list:variant size:int",
     infer=_infer_resize,
     reference=lambda items, size: new_list((list_items(items) + _unset(size))[:size]),
-    native=_kernel("list_resize"),
+    native=list_kernel("list_resize"),
 )
 
 
 @TensorListResize.gradient("list", formula="resize(g)")
 def _(op: Node, g: Tensor) -> Tensor:
     return TensorListResize(g, TensorListLength(op.inputs[0]))
-
-
-def _infer_from_tensor(x: Spec, shape: Spec) -> Spec:
-    x.shape.with_rank_at_least(1)
-    return Spec(dtypes.list_of(x.dtype), [])
-
-
-TensorListFromTensor = define_op(
-    "TensorListFromTensor",
-    "tensor element_shape:int",
-    infer=_infer_from_tensor,
-    reference=lambda x, shape: new_list([_tensor(x[i, ...]) for i in range(len(x))]),
-    native=_kernel("list_from_array"),
-)
-
-
-@TensorListFromTensor.gradient("tensor", formula="stack(g)")
-def _(op: Node, g: Tensor) -> Tensor:
-    x = op.inputs[0]
-    return TensorListStack(g, ops.shape_of(x)[1:], element_dtype=x.dtype, num_elements=-1)
-
-
-def _stack(
-    handle: EagerTensor, shape: np.ndarray, *, element_dtype: DType, num_elements: int
-) -> Any:
-    items = list_items(handle)
-    if not items:  # With nothing to look at, an unknown size may as well be 0.
-        return np.zeros([0, *np.maximum(shape, 0)] if shape.ndim else [0])
-    items = _filled(items, items, shape, element_dtype)
-    if len({item.dims for item in items}) > 1:
-        raise ValueError(f"the elements differ in shape: {sorted({item.dims for item in items})}")
-    return np.array([item.numpy() for item in items], element_dtype.numpy)
-
-
-def _infer_stack(items: Spec, shape: Spec, *, element_dtype: DType, num_elements: int) -> Spec:
-    return Spec(element_dtype, [None if num_elements < 0 else num_elements] + _element_shape(shape))
-
-
-TensorListStack = define_op(
-    "TensorListStack",
-    "list:variant element_shape:int",
-    infer=_infer_stack,
-    reference=_stack,
-    native=_kernel("list_stack"),
-)
-
-
-@TensorListStack.gradient("list", formula="unstack(g)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return TensorListFromTensor(g, -1)
-
-
-def _concat(
-    handle: EagerTensor, shape: np.ndarray, lengths: np.ndarray, *, element_dtype: DType
-) -> Any:
-    items = list_items(handle)
-    rest = shape[1:] if shape.ndim else ()
-    if any(item is None for item in items) and len(lengths) == len(items):
-        items = [
-            np.zeros([n, *rest], element_dtype.numpy) if x is None else x
-            for x, n in zip(items, lengths)
-        ]
-    arrays = [np.asarray(item) for item in _filled(items, items, shape, element_dtype)]
-    whole = np.concatenate(arrays) if arrays else np.zeros([0, *np.maximum(rest, 0).astype(int)])
-    return [whole, np.array([len(array) for array in arrays])]
-
-
-TensorListConcatV2 = define_op(
-    "TensorListConcatV2",
-    "list:variant element_shape:int leading_dims:int64",
-    infer=lambda items, shape, lengths, *, element_dtype: [
-        Spec(element_dtype, [None] + _element_shape(shape)[1:]),
-        Spec(dtypes.int64, [None]),
-    ],
-    reference=_concat,
-)
-
-
-@TensorListConcatV2.gradient("list", formula="split(g)")
-def _(op: Node, g: list[Tensor]) -> Tensor:
-    return TensorListSplit(g[0], -1, op.outputs[1])
-
-
-def _split(x: np.ndarray, shape: np.ndarray, lengths: np.ndarray) -> EagerTensor:
-    if lengths.sum() != len(x) or (lengths < 0).any():
-        raise ValueError(f"the lengths {lengths.tolist()} do not add up to {len(x)}")
-    return new_list([_tensor(x[end - n : end]) for n, end in zip(lengths, np.cumsum(lengths))])
-
-
-TensorListSplit = define_op(
-    "TensorListSplit",
-    "tensor element_shape:int lengths:int64",
-    infer=lambda x, shape, lengths: _infer_from_tensor(x, shape),
-    reference=_split,
-)
-
-
-@TensorListSplit.gradient("tensor", formula="concat(g)")
-def _(op: Node, g: Tensor) -> Tensor:
-    x, _, lengths = op.inputs
-    shape = ops.concat([[-1], ops.shape(x)[1:]], 0)
-    return TensorListConcatV2(g, shape, lengths, element_dtype=x.dtype)[0]

@@ -11,9 +11,9 @@ from collections.abc import Callable
 from typing import Any
 
 from minitf import ops
-from minitf.control_flow.branches import as_predicate, check_callable, mistake
+from minitf.control_flow.checks import as_predicate, check_callable, check_depth, mistake
 from minitf.control_flow.contexts import Loop
-from minitf.control_flow.tensor_array import TensorArray
+from minitf.control_flow.tensor_array import TensorArray, flow_of
 from minitf.framework import (
     Graph,
     Operand,
@@ -55,6 +55,7 @@ def while_loop(
     if graph is None:
         results = _run_in_python(cond, body, loop_vars, maximum_iterations)
     else:
+        check_depth("tf.while_loop", graph.scope.context)
         with graph.as_default(), graph.name_scope(name or "while") as scope:
             results = _Builder(graph, scope, loop_vars).build(
                 cond, body, shape_invariants, maximum_iterations
@@ -62,7 +63,7 @@ def while_loop(
     if back_prop:
         return results
     return nest.map_structure(
-        lambda x: _like(x, ops.stop_gradient(_flow(x))) if graph or isinstance(x, Operand) else x,
+        lambda x: _like(x, ops.stop_gradient(flow_of(x))) if graph or isinstance(x, Operand) else x,
         results,
     )
 
@@ -97,21 +98,14 @@ def _run_in_python(cond: Any, body: Any, loop_vars: Any, most: Any) -> Any:
     return values
 
 
-def _flow(value: Any, dtype_hint: Any = None) -> Any:
-    """The tensor that goes round the loop for `value`."""
-    return (
-        value.flow
-        if isinstance(value, TensorArray)
-        else convert_to_tensor(value, dtype_hint=dtype_hint)
-    )
-
-
 def _like(original: Any, flow: Any) -> Any:
-    """The reverse of `_flow`."""
+    """The reverse of `flow_of`."""
     return original.with_flow(flow) if isinstance(original, TensorArray) else flow
 
 
 class _Builder:
+    """Builds one loop in a graph, and checks that each variable keeps its dtype and shape."""
+
     def __init__(self, graph: Graph, scope: str, loop_vars: Any) -> None:
         self.graph, self.loop_vars = graph, loop_vars
         self.loop = Loop(graph, graph.scope.context, scope)
@@ -120,7 +114,7 @@ class _Builder:
 
     def build(self, cond: Any, body: Any, invariants: Any, most: Any) -> Any:
         loop, graph = self.loop, self.graph
-        starts = [_flow(value) for value in self.originals]
+        starts = [flow_of(value) for value in self.originals]
         shapes = self._invariants(starts, invariants)
         if most is not None:  # One more variable counts the trips.
             most = convert_to_tensor(most, name="maximum_iterations")
@@ -175,7 +169,7 @@ class _Builder:
                 self.construct,
                 f"the body returns {result!r} for {path}, which is no tensor",
             )
-        after = _flow(result, None if before.dtype.is_list else before.dtype)
+        after = flow_of(result, None if before.dtype.is_list else before.dtype)
         if after.dtype != before.dtype:
             cause = (
                 f"{path} is {before.dtype.name} before a trip and {after.dtype.name} after"

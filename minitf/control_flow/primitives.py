@@ -18,12 +18,10 @@ import functools
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-import numpy as np
-
 from minitf.framework import Operation, Spec, Tensor, TensorShape, define_op, dtypes
 from minitf.framework.modes import require_graph
 
-__all__ = ["Assert", "merge", "switch"]
+__all__ = ["close_loop", "merge", "switch"]
 
 
 def _needs_a_graph(*inputs: Any, **attrs: Any) -> NoReturn:
@@ -103,39 +101,3 @@ def close_loop(merge_op: Operation, next_value: Tensor) -> None:
             f" {next_value.dtype.name}."
         )
     merge_op.inputs = (*merge_op.inputs[:-1], next_value)
-
-
-def _check(condition: np.ndarray, *data: np.ndarray, summarize: int) -> list[Any]:
-    if condition:
-        return []
-    shown = []
-    for value in data:
-        items = [x.decode(errors="replace") if isinstance(x, bytes) else str(x) for x in value.flat]
-        cut = 0 <= summarize < len(items)
-        shown.append("[" + " ".join(items[:summarize] if cut else items) + "..." * cut + "]")
-    raise ValueError(f"assertion failed: {' '.join(shown)}")
-
-
-def _infer_assert(condition: Spec, *data: Spec, summarize: int) -> list[Spec]:
-    check_predicate(condition.shape)
-    return []
-
-
-AssertOp = define_op(
-    "Assert",
-    "condition:bool *data:any",
-    infer=_infer_assert,
-    reference=_check,
-    stateful=True,
-    differentiable=False,
-)
-
-
-def Assert(
-    condition: Any, data: Sequence[Any], summarize: int | None = None, name: str | None = None
-) -> Any:
-    """Fail, showing `summarize` elements of each of `data`, unless `condition` holds.
-
-    In a session it runs only if it is fetched or waited for, with `tf.control_dependencies`.
-    """
-    return AssertOp(condition, *data, summarize=3 if summarize is None else summarize, name=name)

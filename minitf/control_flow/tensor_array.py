@@ -13,7 +13,8 @@ import copy
 from typing import Any
 
 from minitf import ops
-from minitf.control_flow import lists
+from minitf.control_flow import lists, stacking
+from minitf.control_flow.checks import mistake
 from minitf.framework import (
     Tensor,
     TensorShape,
@@ -52,14 +53,17 @@ class TensorArray:
         self._infer_shape = infer_shape
         self._shared = {"shape": as_shape(element_shape)}  # What a loop's body learns, all know.
         size = convert_to_tensor(size, dtype_hint="int32")
-        self._length = None if dynamic_size else known_value(size)
-        self.flow: Any = (
-            [None] * int(size)
-            if executing_eagerly()
-            else lists.TensorListReserve(
+        length = known_value(size)
+        self._length = None if dynamic_size else length
+        if length is not None and length.ndim == 0:
+            _check_length(length)
+        self.flow: Any
+        if executing_eagerly():
+            self.flow = [None] * int(size)
+        else:
+            self.flow = lists.TensorListReserve(
                 self._shape_input, size, element_dtype=self.dtype, name=name or "TensorArray"
             )
-        )
 
     @property
     def element_shape(self) -> TensorShape:
@@ -74,16 +78,6 @@ class TensorArray:
         """An array like this one that holds another list."""
         twin = copy.copy(self)
         twin.flow = flow
-        return twin
-
-    def joined(self, other: TensorArray, flow: Tensor) -> TensorArray:
-        """The array for a `flow` that is either this one's or the other's."""
-        twin = self.with_flow(flow)
-        if other._shared is not self._shared:
-            twin._shared = {
-                "shape": self.element_shape.most_specific_compatible_shape(other.element_shape)
-            }
-        twin._length = self._length if self._length == other._length else None
         return twin
 
     def _admit(self, shape: TensorShape) -> None:
@@ -103,6 +97,18 @@ class TensorArray:
             raise errors.OutOfRangeError(None, None, message)
         return int(index)
 
+    def _unwritten_shape(self) -> Any:
+        """In eager mode, the shape of the zeros that stand for an element that was not written."""
+        if self.element_shape.is_fully_defined():
+            return self.element_shape.dims
+        for item in self.flow:
+            if item is not None:
+                return item.dims
+        raise ValueError(
+            "No element of this TensorArray was written, so their shape is unknown.\n"
+            "Write one first, or give it an element_shape."
+        )
+
     def size(self, name: str | None = None) -> Tensor:
         """The number of elements."""
         if isinstance(self.flow, list):
@@ -115,6 +121,7 @@ class TensorArray:
         self._admit(value.shape)
         if isinstance(self.flow, list):
             place = self._place(index, float("inf") if self.dynamic_size else len(self.flow))
+            _check_length(place + 1)
             self.flow += [None] * (place + 1 - len(self.flow))
             self.flow[place] = value
             return self
@@ -129,7 +136,7 @@ class TensorArray:
         """The element at `index`."""
         if isinstance(self.flow, list):
             item = self.flow[self._place(index, len(self.flow))]
-            return ops.zeros(self.element_shape, self.dtype) if item is None else item
+            return ops.zeros(self._unwritten_shape(), self.dtype) if item is None else item
         return lists.TensorListGetItem(
             self.flow, index, self._shape_input, element_dtype=self.dtype, name=name
         )
@@ -138,7 +145,7 @@ class TensorArray:
         """All elements, joined along a new first axis."""
         if not isinstance(self.flow, list):
             count = -1 if self._length is None else int(self._length)
-            return lists.TensorListStack(
+            return stacking.TensorListStack(
                 self.flow,
                 self._shape_input,
                 element_dtype=self.dtype,
@@ -149,7 +156,14 @@ class TensorArray:
             return ops.zeros(
                 [0, *(size or 0 for size in self.element_shape.dims or ())], self.dtype
             )
-        return ops.stack([self.read(i) for i in range(len(self.flow))])
+        written = {i: item for i, item in enumerate(self.flow) if item is not None}
+        if len(written) == len(self.flow):
+            return ops.stack(self.flow)
+        zeros = ops.zeros([len(self.flow), *self._unwritten_shape()], self.dtype)
+        if not written:
+            return zeros
+        rows = ops.stack(list(written.values()))
+        return ops.tensor_scatter_nd_update(zeros, [[i] for i in written], rows)
 
     def unstack(self, value: Any, name: str | None = None) -> TensorArray:
         """The array whose elements are the rows of `value`."""
@@ -159,7 +173,7 @@ class TensorArray:
         twin = self.with_flow(
             ops.unstack(value)
             if eager
-            else lists.TensorListFromTensor(value, self._shape_input, name=name)
+            else stacking.TensorListFromTensor(value, self._shape_input, name=name)
         )
         twin._length = None if self.dynamic_size else value.shape[0]
         return twin
@@ -183,7 +197,7 @@ class TensorArray:
         """All elements, joined along their first axis."""
         if isinstance(self.flow, list):
             return ops.concat([self.read(i) for i in range(len(self.flow))], 0)
-        return lists.TensorListConcatV2(
+        return stacking.TensorListConcatV2(
             self.flow, self._shape_input, [], element_dtype=self.dtype, name=name
         )[0]
 
@@ -195,7 +209,7 @@ class TensorArray:
         twin = self.with_flow(
             ops.split(value, lengths)
             if eager
-            else lists.TensorListSplit(value, -1, lengths, name=name)
+            else stacking.TensorListSplit(value, -1, lengths, name=name)
         )
         twin._length = None if self.dynamic_size else lengths.shape[0]
         return twin
@@ -203,3 +217,27 @@ class TensorArray:
     def identity(self) -> TensorArray:
         """The same array, from an op that can have control dependencies."""
         return self if isinstance(self.flow, list) else self.with_flow(ops.identity(self.flow))
+
+
+def _check_length(length: Any) -> None:
+    try:
+        lists.checked_length(length)
+    except ValueError as error:
+        raise mistake(ValueError, "tf.TensorArray", str(error)) from None
+
+
+def flow_of(value: Any, dtype_hint: Any = None) -> Any:
+    """The tensor that takes `value`, which may be a `TensorArray`, through a cond or a loop."""
+    if isinstance(value, TensorArray):
+        return value.flow
+    return convert_to_tensor(value, dtype_hint=dtype_hint)
+
+
+def either_array(one: TensorArray, other: TensorArray, flow: Tensor) -> TensorArray:
+    """The array for a `flow` that is the one's or the other's. It knows what holds for both."""
+    twin = one.with_flow(flow)
+    if other._shared is not one._shared:
+        shape = one.element_shape.most_specific_compatible_shape(other.element_shape)
+        twin._shared = {"shape": shape}
+    twin._length = one._length if one._length == other._length else None
+    return twin

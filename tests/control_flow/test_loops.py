@@ -7,7 +7,7 @@ import pytest
 import random_programs
 
 import minitf as tf
-from minitf.control_flow import close_loop, lists
+from minitf.control_flow import close_loop, lists, stacking
 from minitf.ops.arithmetic import AddN
 from minitf_c.tensor import list_items
 
@@ -171,7 +171,7 @@ def test_the_list_kernels_agree_with_their_references():
         return native[0]
 
     random, kind = np.random.RandomState(0), {"element_dtype": tf.float32}
-    items = both(lists.TensorListFromTensor, tf.ones([3, 2]), [2])
+    items = both(stacking.TensorListFromTensor, tf.ones([3, 2]), [2])
     for _ in range(200):
         length, item = (
             int(both(lists.TensorListLength, items)),
@@ -187,7 +187,7 @@ def test_the_list_kernels_agree_with_their_references():
         )
         items = both(AddN, items, sparse)
         both(lists.TensorListGetItem, items, random.randint(length), [2], **kind)
-        both(lists.TensorListStack, items, [2], num_elements=-1, **kind)
+        both(stacking.TensorListStack, items, [2], num_elements=-1, **kind)
         items = both(lists.TensorListResize, items, random.randint(2, 12))
         items = both(
             lists.TensorListPopBack, both(lists.TensorListPushBack, items, item), [2], **kind
