@@ -25,9 +25,8 @@ from minitf.ops.composite import composite
 
 __all__ = ["einsum", "matvec", "tensordot"]
 
-Labels = list[
-    Any
-]  # A letter for each axis; those of `...` are numbered -1, -2, ... from the right.
+# A letter for each axis; those of `...` are numbered -1, -2, ... from the right.
+Labels = list[Any]
 
 _TERM = r"[a-zA-Z]*(\.\.\.)?[a-zA-Z]*"
 
@@ -175,7 +174,7 @@ def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
 
 @composite
 def matvec(
-    a: Any, b: Any, transpose_a: bool = False, adjoint_a: bool = False, name: str | None = None
+    a: Any, b: Any, transpose_a: bool = False, adjoint_a: bool = False, *, name: str | None = None
 ) -> Tensor:
     """A matrix times a vector. Axes before those are batches, and broadcast."""
     a, b = _as_tensors([a, b])

@@ -28,7 +28,7 @@ from minitf.framework import (
 )
 from minitf.framework.apply import beside
 from minitf.framework.conversion import first_tensor, to_eager
-from minitf.framework.modes import require_graph
+from minitf.framework.modes import eagerly, require_graph
 from minitf.ops.elementwise import define_elementwise
 from minitf.ops.shapes import shape_from
 from minitf.ops.windows import Window, copy_of
@@ -68,8 +68,11 @@ def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Cons
         array, dims = view(tensor), as_shape(shape).as_list()
         if array.size not in (1, math.prod(dims)):
             raise TypeError(f"tf.constant cannot give {array.size} values the shape {tuple(dims)}.")
-        array = np.broadcast_to(array.reshape(()), dims) if array.size == 1 else array.reshape(dims)
-        tensor = from_numpy(array, tensor.dtype.kind)
+        if array.size == 1:
+            with eagerly():  # The op refuses a shape that cannot fit in memory.
+                tensor = Fill(dims, from_numpy(array.reshape(()), tensor.dtype.kind))
+        else:
+            tensor = from_numpy(array.reshape(dims), tensor.dtype.kind)
     return tensor if graph is None else Const(value=tensor, name=name)
 
 

@@ -74,10 +74,8 @@ def _(op: Node, g: Tensor) -> Tensor:
     after, factors = ahead(g, 1) if op.attrs["exclusive"] else g, ahead(x, 1)
     longest = 2**30 if known_int(size) is None else known_int(size)
     for distance in (2**n for n in range(max(longest - 1, 0).bit_length())):
-        after, factors = (
-            after + factors * ahead(after, distance),
-            factors * ahead(factors, distance),
-        )
+        after = after + factors * ahead(after, distance)
+        factors = factors * ahead(factors, distance)
     return cumprod(x, axis, True, reverse) * after
 
 

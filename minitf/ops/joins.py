@@ -26,6 +26,8 @@ from minitf.ops.windows import Move, Window, moves
 
 __all__ = ["concat", "split", "stack", "unstack"]
 
+_MOST_PARTS = 1_000_000
+
 
 def _common_shape(shapes: Sequence[TensorShape]) -> TensorShape:
     return functools.reduce(TensorShape.merge_with, shapes)
@@ -68,7 +70,16 @@ def stack(values: Any, axis: int = 0, name: str = "stack") -> Tensor:
     return Pack(*values, axis=int(axis), name=name)
 
 
+def _check_count(parts: int) -> None:
+    if parts > _MOST_PARTS:
+        raise ValueError(
+            f"it would make {parts:,} tensors, and the limit is {_MOST_PARTS:,}.\n"
+            "Work on the whole tensor, or take one part at a time with x[i]."
+        )
+
+
 def _infer_unpack(x: Spec, *, num: int, axis: int) -> list[Spec]:
+    _check_count(num)
     if x.dims is None:
         return [Spec(x.dtype, None)] * num
     at = axis_from_start(axis, len(x.dims))
@@ -198,6 +209,7 @@ def _part_sizes(total: int | None, size_splits: Spec | None, count: int) -> list
 def _infer_parts(x: Spec, size_splits: Spec | None, axis: Spec, *, num_split: int) -> list[Spec]:
     if num_split < 1:
         raise ValueError(f"there cannot be {num_split} parts")
+    _check_count(num_split)
     if x.dims is None or known_int(axis) is None:
         return [Spec(x.dtype, x.dims and [None] * len(x.dims))] * num_split
     at = axis_from_start(known_int(axis), len(x.dims))

@@ -7,14 +7,14 @@ from typing import Any
 from minitf import ops
 from minitf.framework import Tensor, convert_to_tensor, dtypes
 from minitf.ops.composite import composite
+from minitf.ops.shapes import as_sizes
 
 __all__ = ["band_part", "diag", "diag_part", "eye", "set_diag", "trace"]
 
 
 def _offsets(rows: Any, columns: Any) -> Tensor:
     """For each element of a matrix, how far it lies to the right of the diagonal."""
-    rows, columns = (ops.range(ops.cast(size, dtypes.int32)) for size in (rows, columns))
-    return columns - ops.expand_dims(rows, 1)
+    return ops.range(columns) - ops.expand_dims(ops.range(rows), 1)
 
 
 def _sizes(x: Tensor) -> tuple[Any, Any]:
@@ -36,8 +36,10 @@ def eye(
     name: str | None = None,
 ) -> Tensor:
     """Ones on the diagonal and zeros elsewhere."""
-    offsets = _offsets(num_rows, num_rows if num_columns is None else num_columns)
-    matrix = ops.cast(ops.equal(offsets, 0), dtype)
+    rows, columns = as_sizes(num_rows), as_sizes(num_rows if num_columns is None else num_columns)
+    zeros, places = ops.zeros([rows, columns], dtype), ops.range(ops.minimum(rows, columns))
+    diagonal = ops.stack([places, places], axis=1)
+    matrix = ops.tensor_scatter_nd_update(zeros, diagonal, ops.ones_like(places, dtype))
     if batch_shape is None:
         return matrix
     batch_shape = convert_to_tensor(batch_shape, dtypes.int32)

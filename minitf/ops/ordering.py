@@ -96,11 +96,8 @@ def tuple(
             x if x is None or isinstance(x, Operation) else convert_to_tensor(x) for x in tensors
         ]
         with graph.control_dependencies([group(values, list(control_inputs or ()))]):
-            return [
-                None
-                if x is None
-                else no_op()
-                if isinstance(x, Operation)
-                else identity(x, "control_dependency")
-                for x in values
-            ]
+            return [None if x is None else _waiting_twin(x) for x in values]
+
+
+def _waiting_twin(x: Any) -> Any:
+    return no_op() if isinstance(x, Operation) else identity(x, "control_dependency")

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import builtins
 import itertools
+import math
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from minitf.ops.windows import Move, Window, copy_of, moves
 __all__ = ["pad", "slice"]
 
 _SKIPPED = {"REFLECT": 1, "SYMMETRIC": 0}  # A reflection does not repeat the edge itself.
+_MOST_MOVES = 3**5  # Listing more would take longer than the reference does.
 
 
 def _slice_sizes(x: Spec, begin: Spec, size: Spec) -> list[Any] | None:
@@ -139,7 +141,7 @@ def _infer_mirror(x: Spec, paddings: Spec, *, mode: str) -> Spec:
     return _infer_pad(x, paddings)
 
 
-def _native_mirror(x: Spec, paddings: Spec, *, mode: str) -> Native:
+def _native_mirror(x: Spec, paddings: Spec, *, mode: str) -> Native | None:
     """Each axis has three stretches, and each combination of stretches is one move."""
     skipped, stretches = _SKIPPED[mode], []
     for size, (before, after) in zip(x.dims, _borders(x, paddings) or ()):
@@ -147,6 +149,8 @@ def _native_mirror(x: Spec, paddings: Spec, *, mode: str) -> Native:
         sources.append(range(size - skipped)[::-1][:after])
         placed = zip(sources, (0, before, before + size))
         stretches.append([(_as_slice(r), builtins.slice(at, at + len(r))) for r, at in placed if r])
+    if math.prod(map(len, stretches)) > _MOST_MOVES:
+        return None
     source, whole = Window.of(x.dims), Window.of(_infer_pad(x, paddings).dims)
     return moves(
         Move(source.cut([pair[0] for pair in pairs]), whole.cut([pair[1] for pair in pairs]))

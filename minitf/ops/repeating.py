@@ -13,10 +13,13 @@ import numpy as np
 from minitf import ops
 from minitf.framework import Native, Node, Spec, Tensor, convert_to_tensor, define_op, dtypes
 from minitf.ops.composite import composite
-from minitf.ops.shapes import shape_from
+from minitf.ops.gathering import numbered, send_back
+from minitf.ops.shapes import as_sizes, shape_from
 from minitf.ops.windows import Window, copy_of
 
 __all__ = ["linspace", "meshgrid", "repeat", "roll", "tile"]
+
+_MOST_PAIRED_AXES = 6  # With their partners, they are all the 12 that a tensor may have.
 
 
 def _infer_tile(x: Spec, multiples: Spec) -> Spec:
@@ -49,6 +52,8 @@ Tile = define_op(
 @Tile.gradient("x", formula="sum(the tiles of g)")
 def _(op: Node, g: Tensor) -> Tensor:
     x, multiples = op.inputs
+    if (x.shape.rank or 0) > _MOST_PAIRED_AXES:
+        return send_back(g, Tile(numbered(x), multiples), x)
     paired = ops.reshape(ops.stack([multiples, ops.shape(x, multiples.dtype)], axis=1), [-1])
     return ops.reduce_sum(ops.reshape(g, paired), 2 * ops.range(ops.rank(x)))
 
@@ -63,14 +68,15 @@ def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None =
     """Repeat each slice along `axis`, or each element. `repeats` is one count, or one for each."""
     x = ops.reshape(input, [-1]) if axis is None else convert_to_tensor(input)
     x, axis = ops.reshape(x, [1]) if x.dims == () else x, axis or 0
-    size, counts = ops.shape(x)[axis], ops.cast(repeats, dtypes.int32)
+    size, counts = ops.shape(x)[axis], as_sizes(repeats)
     if counts.shape.num_elements() == 1:
         copies = ops.stack([1, ops.reshape(counts, [])])
         origins = ops.reshape(Tile(ops.range(size)[:, None], copies), [-1])
         return ops.gather(x, origins, axis=axis)
-    counts = ops.broadcast_to(counts, [size])
+    counts = ops.cast(ops.broadcast_to(counts, [size]), dtypes.int64)  # Their sum must not wrap.
     # A negative count is refused here, as a size.
-    total = ops.reduce_sum(counts) + ops.size(ops.zeros([ops.minimum(ops.reduce_min(counts), 0)]))
+    nothing = ops.zeros([ops.minimum(ops.reduce_min(counts), 0)])
+    total = ops.reduce_sum(counts) + ops.size(nothing, dtypes.int64)
     # Mark where each run ends. The number of marks so far says which slice to copy.
     marks = ops.unsorted_segment_sum(ops.ones_like(counts), ops.cumsum(counts), total + 1)
     return ops.gather(x, ops.cumsum(marks)[:-1], axis=axis)
@@ -98,7 +104,7 @@ def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int
     stop = convert_to_tensor(stop, start.dtype)
     ends = [end + ops.zeros_like(other) for end, other in [(start, stop), (stop, start)]]
     start, stop = (ops.expand_dims(end, axis) for end in ends)
-    num, axes = ops.cast(num, dtypes.int32), ops.range(ops.rank(start))
+    num, axes = as_sizes(num), ops.range(ops.rank(start))
     steps = ops.reshape(ops.range(num), ops.where(ops.equal(axes, axes[axis]), num, 1))
     last = ops.maximum(num - 1, 1)
     spaced = start + ops.cast(steps, start.dtype) * ((stop - start) / ops.cast(last, start.dtype))

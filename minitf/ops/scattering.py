@@ -17,7 +17,7 @@ from minitf import ops
 from minitf.framework import NUMBERS, Node, Spec, Tensor, TensorShape, convert_to_tensor, define_op
 from minitf.ops.composite import composite
 from minitf.ops.gathering import numbered, send_back
-from minitf.ops.shapes import shape_from
+from minitf.ops.shapes import as_sizes, shape_from
 
 __all__ = [
     "gather_nd",
@@ -104,7 +104,7 @@ def _(op: Node, g: Tensor) -> Tensor:
 def scatter_nd(indices: Any, updates: Any, shape: Any, name: str | None = None) -> Tensor:
     """Zeros of `shape`, with `updates` added at the positions."""
     indices = convert_to_tensor(indices)
-    return ScatterNd(indices, updates, ops.cast(shape, indices.dtype), name=name)
+    return ScatterNd(indices, updates, as_sizes(shape, indices.dtype), name=name)
 
 
 def _overwrite(x: np.ndarray, indices: np.ndarray, updates: np.ndarray) -> np.ndarray:

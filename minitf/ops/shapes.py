@@ -28,6 +28,7 @@ from minitf.framework import (
     define_op,
     dtypes,
     known_ints,
+    known_value,
 )
 from minitf.framework.apply import beside
 from minitf.ops.elementwise import unbroadcast
@@ -58,6 +59,16 @@ def known_int(scalar: Spec | Tensor) -> Any:
     if scalar.shape.num_elements() not in (1, None):
         raise ValueError(f"one number is needed, not a tensor of shape {scalar.shape}")
     return (known_ints(scalar) or [None])[0]
+
+
+def as_sizes(sizes: Any, dtype: DType = dtypes.int32) -> Tensor:
+    """Sizes or counts in `dtype`. A cast alone would wrap one that is too large round."""
+    sizes = convert_to_tensor(sizes)
+    if sizes.dtype.size > dtype.size:
+        known = known_value(sizes)
+        if known is not None and (known > dtype.max).any():
+            raise ValueError(f"A size can be at most {dtype.max:,}, not {known.max():,}.")
+    return ops.cast(sizes, dtype)
 
 
 def _infer_shape(x: Spec, *, out_type: DType) -> Spec:

@@ -57,12 +57,10 @@ def subscript(rank: int, begin: Any, end: Any, strides: Any, **masks: int) -> li
                 slice(None if no_start else int(start), None if no_stop else int(stop), int(step))
             )
     used = sum(item is not None and item is not ... for item in key)
-    if key.count(...) > 1 or used > rank:
-        raise ValueError(
-            "there are two ellipses"
-            if used <= rank
-            else f"there are {used} indices for {rank} axes"
-        )
+    if used > rank:
+        raise ValueError(f"there are {used} indices for {rank} axes")
+    if key.count(...) > 1:
+        raise ValueError("there are two ellipses")
     at = key.index(...) if ... in key else len(key)
     return [*key[:at], *[slice(None)] * (rank - used), *key[at + 1 :]]
 
@@ -167,6 +165,7 @@ def strided_slice(
     ellipsis_mask: int = 0,
     new_axis_mask: int = 0,
     shrink_axis_mask: int = 0,
+    *,
     name: str | None = None,
 ) -> Tensor:
     """`input_[begin:end:strides]` on several axes. Subscripts are the easy way to write it."""

@@ -97,7 +97,7 @@ def svd(
 
 
 @composite
-def pinv(a: Any, rcond: Any = None, name: str | None = None) -> Tensor:
+def pinv(a: Any, rcond: Any = None, *, name: str | None = None) -> Tensor:
     """The pseudo-inverse. Singular values below `rcond` times the largest count as zero."""
     s, u, v = svd(a)
     if rcond is None:

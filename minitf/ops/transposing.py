@@ -57,11 +57,9 @@ def _(op: Node, g: Tensor) -> Tensor:
     x, perm = op.inputs
     if (axes := _permutation(x, perm)) is not None:
         return transpose(g, np.argsort(axes).tolist())
-    places = ops.range(ops.size(perm))
-    return transpose(
-        g,
-        ops.unsorted_segment_sum(places, ops.cast(perm, "int32") % ops.size(perm), ops.size(perm)),
-    )
+    rank = ops.size(perm)
+    way_back = ops.unsorted_segment_sum(ops.range(rank), ops.cast(perm, "int32") % rank, rank)
+    return transpose(g, way_back)
 
 
 def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str = "transpose") -> Tensor:

@@ -139,3 +139,8 @@ def test_a_result_beyond_all_memory_is_refused(make):
 def test_an_argument_without_a_meaning_is_named(call, words):
     with pytest.raises(ValueError, match=words):
         call()
+
+
+def test_a_raw_op_refuses_an_attribute_that_it_does_not_have():
+    with pytest.raises(TypeError, match="no input or attribute 'axis'"):
+        tf.raw_ops.StopGradient(x=x, axis=0)
