@@ -17,7 +17,8 @@ Given a Python value, `if_stmt` calls one of the two functions. Given a graph's 
 both to `cond`. `print(to_code(f))` shows the rewritten source of any function.
 
 In reading order: `conversion` (the way in), `source`, `analysis`, `jumps` and `rewrite` change the
-source; `operators`, `branches`, `loops` and `state` run when the changed source does.
+source; `operators`, `branches` and `loops` run when the changed source does, with the help of
+`state`, `values` and `changes`.
 """
 
 from minitf.runtime.autograph.conversion import convert, do_not_convert, to_code

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from minitf.framework import executing_eagerly
-from minitf.runtime.autograph import engine
-from minitf.runtime.autograph.branches import data_of, matched, stand_in, truth, with_data
-from minitf.runtime.autograph.engine import GraphTensor, Operand, nest, ops
+from minitf import ops
+from minitf.control_flow import Assert, cond, while_loop
+from minitf.framework import GraphTensor, Operand, convert_to_tensor, executing_eagerly, nest
 from minitf.runtime.autograph.jumps import RESULT
-from minitf.runtime.autograph.state import MISSING, State, Values, describe, refusal, user_line
+from minitf.runtime.autograph.refusals import describe, refusal, user_line
+from minitf.runtime.autograph.state import MISSING, State, Values
+from minitf.runtime.autograph.values import data_of, matched, stand_in, truth, with_data
 
 
 @dataclass
@@ -45,7 +46,7 @@ def trace_loop(
     enters: Any, test: Callable[[Any], Any], body: Callable[[Any], Any], state: State
 ) -> None:
     """Trace `while test(turn): body(turn)`. `enters` is the outcome of the first test."""
-    enters = engine.convert_to_tensor(enters)
+    enters = convert_to_tensor(enters)
     start = state.get()
     if lacking := [name for name in state.live if start[name] is MISSING]:
         start |= _first_values(lacking, enters, body, state)
@@ -64,9 +65,9 @@ def trace_loop(
         after = {name: matched(name, after[name], before[name], where) for name in carried}
         for name in carried:
             _check_shapes(name, before[name], after[name])
-        return [turn + 1, engine.convert_to_tensor(outcomes[0]), *data_of(after)]
+        return [turn + 1, convert_to_tensor(outcomes[0]), *data_of(after)]
 
-    _, _, *data = engine.while_loop(lambda _, go, *data: go, step, [0, enters, *data_of(carried)])
+    _, _, *data = while_loop(lambda _, go, *data: go, step, [0, enters, *data_of(carried)])
     state.set(start | with_data(carried, data))
 
 
@@ -82,10 +83,10 @@ def _first_values(names: list[str], enters: Any, body: Callable, state: State) -
         seen.update(state.trace(lambda: body(turn), {}))
         return ()
 
-    engine.cond(ops.logical_and(enters, ops.logical_not(enters)), rehearse, lambda: ())
+    cond(ops.logical_and(enters, ops.logical_not(enters)), rehearse, lambda: ())
     if read_later := [name for name in names if name != RESULT and seen[name] is not MISSING]:
         message = f"{describe(read_later[0])} has no value: the loop at {user_line()} did not run."
-        engine.Assert(enters, [message])
+        Assert(enters, [message])
     return {name: stand_in(seen[name], enters) for name in names}
 
 

@@ -4,12 +4,15 @@ import functools
 from collections.abc import Callable, Sequence, Sized
 from typing import Any
 
-from minitf.runtime.autograph import engine
-from minitf.runtime.autograph.branches import choose, is_symbolic, trace_if, truth
+from minitf import ops
+from minitf.control_flow import Assert
+from minitf.framework import Operand
+from minitf.runtime.autograph.branches import choose, trace_if
 from minitf.runtime.autograph.conversion import convert
-from minitf.runtime.autograph.engine import ops
 from minitf.runtime.autograph.loops import Rows, rows_of, trace_loop
-from minitf.runtime.autograph.state import MISSING, State, refusal, user_line
+from minitf.runtime.autograph.refusals import refusal, user_line
+from minitf.runtime.autograph.state import MISSING, State
+from minitf.runtime.autograph.values import is_symbolic, truth
 
 Block = Callable[[], Any]
 _MOST_GUARDED_TURNS = 1000
@@ -121,7 +124,7 @@ def check(test: Any, message: Block = lambda: "assert failed") -> Any:
     """The test of an `assert`. A tensor passes for now, and is checked when the graph runs."""
     if not is_symbolic(test):
         return test
-    engine.Assert(truth(test), [message(), f"at {user_line()}"])
+    Assert(truth(test), [message(), f"at {user_line()}"])
     return True
 
 
@@ -161,7 +164,7 @@ def _enumerate(iterable: Any, start: Any = 0) -> Any:
 
 
 def _zip(*iterables: Any, **options: Any) -> Any:
-    all_tensors = all(isinstance(iterable, engine.Operand | Rows) for iterable in iterables)
+    all_tensors = all(isinstance(iterable, Operand | Rows) for iterable in iterables)
     columns: list[Any] = list(map(rows_of, iterables)) if all_tensors and not options else []
     if not columns or any(column is None for column in columns):
         return zip(*iterables, **options)

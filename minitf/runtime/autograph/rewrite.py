@@ -11,6 +11,8 @@ from minitf.runtime.autograph.analysis import assigned, contains, walk
 from minitf.runtime.autograph.jumps import locate, parse_at, remove_jumps
 from minitf.runtime.autograph.source import HELPERS, NO_CLASS, Definition
 
+_INTROSPECTION = ("locals", "eval", "exec")
+
 
 def obstacle(function: Definition) -> str | None:
     """Why a function would lose its meaning if its blocks became functions, if it would."""
@@ -18,11 +20,7 @@ def obstacle(function: Definition) -> str | None:
     for node in walk(body):
         if isinstance(node, ast.Yield | ast.YieldFrom):
             return "it is a generator"
-        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in (
-            "locals",
-            "eval",
-            "exec",
-        ):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in _INTROSPECTION:
             return "it reads its own variables with locals(), eval() or exec()"
         if contains(getattr(node, "finalbody", []), ast.Return, ast.Break, ast.Continue):
             return "it has return, break or continue inside `finally`"
