@@ -23,7 +23,9 @@ COMMANDS = ["demo", "explain", "run", "show", "tutorials"]
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand, and return the exit status: 2 for a mistake in what was typed."""
     modules = {name: importlib.import_module(f"minitf.cli.{name}") for name in COMMANDS}
-    parser = argparse.ArgumentParser(prog="minitf", description=_summary(minitf.__doc__))
+    parser = argparse.ArgumentParser(
+        prog="minitf", description=_summary(minitf.__doc__), allow_abbrev=False
+    )
     parser.add_argument("--version", action="version", version=f"minitf {minitf.__version__}")
     subparsers = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND")
     for name, module in modules.items():
@@ -32,6 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             help=_summary(module.__doc__),
             description=module.__doc__,
             formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,  # Or a new option could break a command that works today.
         )
         module.add_arguments(subparser)
     words = list(sys.argv[1:] if argv is None else argv)

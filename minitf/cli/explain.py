@@ -61,7 +61,10 @@ def run(arguments: argparse.Namespace) -> None:
     at = ", ".join(f"{name} = {_written(values[name])}" for name in xs)
     equation = formula.text if formula.result else f"{result} = {formula.text}"
     title = f"{equation} at {at}"
-    lesson = Lesson(y, result, {name: (x, values[name]) for name, x in xs.items()}, title)
+    try:
+        lesson = Lesson(y, result, {name: (x, values[name]) for name, x in xs.items()}, title)
+    except tf.errors.OpError as error:  # A result with too many axes or elements.
+        raise UsageError(str(error).partition("\n")[0]) from None
     print(title, "Forward:", *lesson.forward_lines(), "Backward:", lesson.steps, sep="\n")
     target = result if y.shape.rank == 0 else f"(sum {result})"
     for name, (value, trouble) in lesson.gradients().items():

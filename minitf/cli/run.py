@@ -30,17 +30,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("arguments", nargs=argparse.REMAINDER)
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> int:
     """Run the script as `__main__`."""
     if not os.path.isfile(arguments.script):
         raise UsageError(f"There is no script {arguments.script}.")
-    if arguments.draw and not os.path.isdir(os.path.dirname(os.path.abspath(arguments.draw))):
-        raise UsageError(f"The folder for {arguments.draw} does not exist.")
+    if arguments.draw:
+        _check_page(arguments.draw)
     _stand_in_for_tensorflow(arguments.v1)
     sys.argv = [arguments.script, *arguments.arguments]
     sys.path.insert(0, os.path.dirname(os.path.abspath(arguments.script)))
-    with _FirstBackwardPass(arguments.draw) if arguments.draw else contextlib.nullcontext():
-        runpy.run_path(arguments.script, run_name="__main__")
+    try:
+        with _FirstBackwardPass(arguments.draw) if arguments.draw else contextlib.nullcontext():
+            runpy.run_path(arguments.script, run_name="__main__")
+    except Exception as error:
+        _report(error, arguments.script)
+        return 1
+    return 0
+
+
+def _check_page(page: str) -> None:
+    formats = minitf.viz.Trace.formats
+    if os.path.splitext(page)[1].lower() not in formats:
+        raise UsageError(f"{page} must end with one of {' '.join(formats)}.")
+    if not os.path.isdir(os.path.dirname(os.path.abspath(page))):
+        raise UsageError(f"The folder for {page} does not exist.")
+
+
+def _report(error: Exception, script: str) -> None:
+    """Show the script's error as Python would, without the frames that started the script."""
+    frames = error.__traceback__
+    while frames is not None and frames.tb_frame.f_code.co_filename != script:
+        frames = frames.tb_next
+    sys.excepthook(type(error), error.with_traceback(frames), frames)
 
 
 def _stand_in_for_tensorflow(is_v1: bool) -> None:

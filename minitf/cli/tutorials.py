@@ -48,9 +48,6 @@ def run(arguments: argparse.Namespace) -> None:
             copied += 1
         except FileExistsError:
             kept += 1
-    print(
-        f"Copied {copied} files to {arguments.folder}"
-        + f", and kept the {kept} that were there" * bool(kept)
-        + "."
-    )
+    spared = f", and kept the {kept} that were there" if kept else ""
+    print(f"Copied {copied} files to {arguments.folder}{spared}.")
     print(f"Start with: pip install jupyterlab && jupyter lab {arguments.folder}")

@@ -84,3 +84,8 @@ def test_it_saves_the_picture_or_the_steps(capsys, tmp_path, name, words):
 @pytest.mark.parametrize("name", ["a.bmp", "missing/a.dot"])
 def test_a_file_that_cannot_be_written_has_status_2(capsys, tmp_path, name):
     assert explain(capsys, "x*x", "x=7", "-o", str(tmp_path / name))[0] == 2
+
+
+def test_a_result_with_too_many_axes_is_a_plain_mistake(capsys):
+    status, text = explain(capsys, "[" * 13 + "x" + "]" * 13, "x=1")
+    assert status == 2 and "the limit is 12" in text

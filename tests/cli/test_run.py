@@ -45,3 +45,16 @@ def test_draw_saves_the_first_backward_pass_and_the_script_goes_on(script, tmp_p
     result = run("--draw", tmp_path / "page.html", SCRIPTS / f"{script}.py")
     assert result.returncode == 0, result.stderr
     assert "<svg" in (tmp_path / "page.html").read_text()
+
+
+def test_a_scripts_error_shows_its_own_line_first(tmp_path):
+    (script := tmp_path / "lesson.py").write_text("open('no such file')")
+    done = run(script)
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[1].strip() == f'File "{script}", line 1, in <module>'
+
+
+def test_a_page_of_no_known_format_is_refused_before_the_script_runs(tmp_path):
+    (script := tmp_path / "lesson.py").write_text("print('ran')")
+    done = run("--draw", tmp_path / "page.doc", script)
+    assert (done.returncode, done.stdout) == (2, "") and ".html" in done.stderr
