@@ -12,6 +12,7 @@ import numpy as np
 
 from minitf.framework import nest
 from minitf.framework.modes import eagerly
+from minitf.runtime.autograph.source import is_library
 
 Checker = Callable[[Any], None]
 
@@ -54,7 +55,9 @@ def check(name: str, answer: Any) -> Verdict:
         return Verdict(False, str(wrong))
     except Exception as error:
         frames = [
-            f for f in traceback.extract_tb(error.__traceback__) if "/minitf" not in f.filename
+            frame
+            for frame in traceback.extract_tb(error.__traceback__)
+            if not is_library(frame.filename) and not frame.filename.endswith((".pyx", ".pxd"))
         ]
         where = f"\n  in {frames[-1].name}: {frames[-1].line}" if frames else ""
         return Verdict(False, f"Trying your answer raised {type(error).__name__}: {error}{where}")

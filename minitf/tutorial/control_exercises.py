@@ -42,9 +42,8 @@ def _simulate(schedule: tuple[Operation, ...]) -> dict[Operation, float]:
     value, after = 1.0, {}
     for op in schedule:
         if op.type != "ReadVariableOp":
-            value = float(np.asarray(known_value(op.inputs[1]))) + value * (
-                op.type == "AssignAddVariableOp"
-            )
+            operand = float(np.asarray(known_value(op.inputs[1])))
+            value = value + operand if op.type == "AssignAddVariableOp" else operand
         after[op] = value
     return after
 

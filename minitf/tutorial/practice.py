@@ -52,9 +52,8 @@ def same_in_both_modes(answer: Callable[..., Any]) -> None:
             step()
             got.append(round(float(w), 4))
         if not close(got, want, 1e-3):
-            hint = " Python runs only while tracing. Where else can a count live?" * (
-                wrap is function
-            )
+            hint = " Python runs only while tracing. Where else can a count live?"
+            hint = hint if wrap is function else ""
             raise Wrong(f"{mode}, w goes through {got} instead of {want.round(4).tolist()}.{hint}")
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import functools
-import gc
 from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, TypeVar
 
 from minitf.framework import nest
+from minitf.framework.collector import collector_paused
 from minitf.viz.picture import Picture, Trace
 from minitf.viz.record.backward import differentiate
 from minitf.viz.record.program import Program, ancestors
@@ -24,17 +24,12 @@ Result = TypeVar("Result")
 
 
 def _without_collections(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """A big record is many small objects, which Python would keep searching for cycles."""
+    """Pause the cycle collector. contextlib's own decorator would pass for the user's frame."""
 
     @functools.wraps(call)
     def paused(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        was_on = gc.isenabled()
-        gc.disable()
-        try:
+        with collector_paused():
             return call(*args, **kwargs)
-        finally:
-            if was_on:
-                gc.enable()
 
     return paused
 
@@ -75,7 +70,7 @@ def draw(
     program = program_of(y, arguments, feed, session, tape, private=False)
     program.sources = []
     if fetch is not None:
-        _run_only(program, nest.flatten(fetch))
+        _run_only(program, nest.flatten(fetch), values)
     elif values and program.graph is not None:
         run(program)
     return Picture(functools.partial(forward_view, Reading(program, raw)), options)
@@ -86,12 +81,15 @@ def _depth_for(y: Any, depth: int | None, wants_detail: Any) -> int | None:
     return 2 if depth is None and not wants_detail and hasattr(y, "get_layer") else depth
 
 
-def _run_only(program: Program, fetches: list[Any]) -> None:
+def _run_only(program: Program, fetches: list[Any], values: bool) -> None:
+    """Mark the ops that `fetches` do not need, and for `values` run the others."""
     if program.graph is None or program.setup is None:
         raise TypeError("fetch= is for a graph. All that is on a tape has run.")
     items = [program.graph.as_graph_element(item) for item in fetches]
     needed = ancestors([getattr(item, "op", item) for item in items], program.setup.feeds)
     program.unneeded = set(program.ops) - set(needed) - {x.op for x in program.setup.feeds}
+    if not values:
+        return
     everything = program.targets, program.effects
     program.targets = [item for item in items if hasattr(item, "op")]
     program.effects = [item for item in items if not hasattr(item, "op")]

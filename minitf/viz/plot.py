@@ -187,9 +187,8 @@ def descent(
     ax = _axes(ax)
     paths = {name: _path(f, start, copy.deepcopy(one), steps) for name, one in optimizers.items()}
     points = np.concatenate(list(paths.values()))
-    near = np.abs(points - start).max(axis=1) < 20 * (
-        1 + np.abs(start).max()
-    )  # Not one that diverges.
+    reach = 20 * (1 + np.abs(start).max())  # A path that diverges must not set the scale.
+    near = np.abs(points - start).max(axis=1) < reach
     x, y = _grid(points[near], margin=0.25)
     height = np.asarray(f(convert_to_tensor(x), convert_to_tensor(y)))
     levels = np.unique(np.nanquantile(height, np.linspace(0.02, 0.98, 14) ** 2))

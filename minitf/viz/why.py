@@ -26,10 +26,8 @@ class Explanation(Picture):
 
     def __init__(self, program: Program, options: Options) -> None:
         assert program.backward is not None
-        reading, pairs = (
-            Reading(program, options.raw),
-            zip(program.sources, program.backward.results),
-        )
+        reading = Reading(program, options.raw)
+        pairs = zip(program.sources, program.backward.results)
         findings = [(Diagnosis(reading, x, g).find(), reading.name(x)) for x, g in pairs]
         finding, name = min(findings, key=lambda pair: _WORST_FIRST.index(pair[0].verdict))
         self.verdict, self.cause = finding.verdict, finding.cause

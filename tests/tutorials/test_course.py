@@ -180,3 +180,10 @@ def test_a_students_traversal_can_differentiate_its_own_result():
         x = tf.constant(0.7)
         second = gradient(gradient(tf.sin(x) * x, x, chain_rule), x, chain_rule)
         assert session.run(second) == pytest.approx(2 * np.cos(0.7) - 0.7 * np.sin(0.7))
+
+
+def test_a_checker_shows_the_students_line_in_a_folder_named_after_minitf(tmp_path):
+    (path := tmp_path / "minitf-course" / "mine.py").parent.mkdir()
+    path.write_text("def answer(g, shape):\n    return 1 / 0\n")
+    verdict = check("unbroadcast", runpy.run_path(str(path))["answer"])
+    assert "in answer: return 1 / 0" in verdict.text

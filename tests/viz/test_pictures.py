@@ -252,3 +252,9 @@ def test_a_keras_model_is_drawn_layer_by_layer():
     titles = [text.split(" | ")[0] for text in texts(picture, "gradient")]
     assert titles == ["⊞ ∂ net/hidden", "⊞ ∂ net/out", "⊞ ∂ loss"]
     assert str(picture).count("sum over axis 0") == 2 and "∂x" not in str(picture)
+
+
+def test_values_false_runs_nothing_even_with_a_fetch(session):
+    y = tf.constant(7.0, name="x") * 11
+    assert "77" in str(tf.viz.draw(y, fetch=y))
+    assert "77" not in str(tf.viz.draw(y, fetch=y, values=False))

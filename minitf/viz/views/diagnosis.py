@@ -31,14 +31,14 @@ class Diagnosis(Evidence):
             )
         if self.is_bad(self.gradient):
             return Overflow(self.reading, self.x, self.gradient).find()
-        path = self.upstream(self.is_zero) if self.is_zero(self.gradient) else None
-        return self._saturated() or self._healthy() if path is None else self._zero(path)
+        if self.is_zero(self.gradient):
+            return self._zero(self.upstream(self.is_zero))
+        return self._saturated() or self._healthy()
 
     def _zero(self, path: dict[Any, int]) -> Finding:
         ops = list(path)
-        for switch in [
-            op for op in ops if type_of(op) == "Switch" and op.outputs[0].outer is not None
-        ]:
+        switches = [op for op in ops if type_of(op) == "Switch"]
+        for switch in [op for op in switches if op.outputs[0].outer is not None]:
             side = str(bool(np.any(self.program.values(switch.inputs[1])))).lower()
             taken = [op for op in ops if op.context is switch.outputs[side == "true"].context]
             if all(self.reading.is_dead(op) for op in taken):
@@ -57,9 +57,7 @@ class Diagnosis(Evidence):
         )
         low, high = notation.number(values.min()), notation.number(values.max())
         span = f"is {low}" if low == high else f"runs from {low} to {high}"
-        rule = rules.in_numbers(self.reading, visit, path[op]) or rules.in_names(
-            self.reading, visit, path[op]
-        )
+        rule = rules.in_numbers_or_names(self.reading, visit, path[op])
         return self._zero_at(cause, op, ops, remedy.format(span=span, rule=rule))
 
     def _zero_on_a_trip(self, loop: Any) -> dict[Any, int]:

@@ -33,11 +33,8 @@ class Evidence:
 
     def __init__(self, reading: Reading, x: Any, gradient: Any) -> None:
         assert reading.program.backward is not None
-        self.reading, self.program, self.backward = (
-            reading,
-            reading.program,
-            reading.program.backward,
-        )
+        self.reading, self.program = reading, reading.program
+        self.backward = reading.program.backward
         self.x, self.gradient, self.name = x, gradient, reading.name(x)
         self.target = reading.name(self.program.targets[0])
         self.consumers = collections.defaultdict(list)  # id(tensor) -> (op, position)

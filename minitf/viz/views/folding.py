@@ -17,6 +17,7 @@ from typing import Any
 from minitf.viz.record.program import is_input
 from minitf.viz.scene import typed
 from minitf.viz.views import notation
+from minitf.viz.views.focus import name_of, ops_in_focus
 from minitf.viz.views.names import period
 from minitf.viz.views.options import MOST_BOXES, Options, TooBig
 from minitf.viz.views.reading import Reading
@@ -78,7 +79,7 @@ class Folding:
     def _focused(self) -> list[Any]:
         """An op or a scope, with the ops next to it."""
         reading, program = self.reading, self.reading.program
-        chosen = {op for focus in _as_list(self.options.focus) for op in self._find(focus)}
+        chosen = ops_in_focus(reading, self.options.focus)
         near = {program.producer(x) for op in chosen for _, x in reading.operands[op]}
         near.update(op for one in chosen for y in one.outputs for op, _ in reading.readers[id(y)])
         ops = [op for op in reading.ops if op in chosen or op in near]
@@ -88,29 +89,9 @@ class Folding:
             self.notes.append(f"Outside the focus and not shown: {left_out}.")
         return ops
 
-    def _find(self, focus: Any) -> list[Any]:
-        reading = self.reading
-        if isinstance(focus, str) and (span := re.fullmatch(r"#(\d+)(?:-#?(\d+))?", focus)):
-            first, last = int(span[1]), int(span[2] or span[1])
-            found = [op for op, number in reading.number.items() if first <= number <= last]
-        elif id(focus) in reading.program.entries:
-            found = [reading.program.producer(reading.resolve(focus))]
-        else:
-            name = re.sub(r":\d+$|/$", "", str(getattr(focus, "name", focus)))
-            found = [op for op in reading.ops if f"{_name(op)}/".startswith(f"{name}/")]
-            found = found or [op for op in reading.ops if f"/{name}/" in f"/{_name(op)}/"]
-            found = found or [op for op in reading.ops if reading.label(op) == name]
-        if not found:
-            scopes = sorted({_name(op).split("/")[0] for op in reading.ops if "/" in _name(op)})
-            raise ValueError(
-                f"focus={focus!r} is no op or scope of this picture.\nPass a tensor, an op's name, "
-                f"numbers such as '#3-#9', or a scope: {notation.listed(scopes) or 'it has none'}."
-            )
-        return found
-
     def _scope_paths(self) -> dict[Any, list[str]]:
         """The scopes around each op. One that is around all of them is not folded."""
-        paths = {op: _name(op).split("/")[:-1] for op in self.ops if op not in self.apart}
+        paths = {op: name_of(op).split("/")[:-1] for op in self.ops if op not in self.apart}
         paths = {op: path for op, path in paths.items() if not is_input(op)}
         self._shared = len(os.path.commonprefix(list(paths.values()))) if paths else 0
         if self.options.depth is not None and self.options.focus is None:
@@ -293,11 +274,3 @@ class Folding:
             self.notes.append(
                 f'{notation.counted(count, "fold")}. To open one: focus="{keys[0]}"{deeper}.'
             )
-
-
-def _name(op: Any) -> str:
-    return getattr(op, "name", "")
-
-
-def _as_list(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, (list, tuple)) else [value]

@@ -60,9 +60,8 @@ class Forward:
         """The targets that get an ellipse of their own."""
         ys = {id(y): y for y in map(self.reading.resolve, self.program.targets)}.values()
         makers = [(y, self.program.producer(y)) for y in ys if self.home(y)]
-        return [y for y, op in makers if not is_input(op) and op not in self.program.unneeded][
-            :MOST_RESULTS
-        ]
+        computed = [y for y, op in makers if not is_input(op) and op not in self.program.unneeded]
+        return computed[:MOST_RESULTS]
 
     # Boxes
 
@@ -73,10 +72,8 @@ class Forward:
         if group.title:
             box.lines = self._table(group)
         elif is_input(op):
-            box.kind, box.lines = (
-                "input",
-                self.two_lines(reading.name(op.outputs[0]), op.outputs[0]),
-            )
+            box.kind = "input"
+            box.lines = self.two_lines(reading.name(op.outputs[0]), op.outputs[0])
         else:
             box.lines = [bold(reading.heading(op)), *self.says(op)]
         if self.show_gradients and box.kind == "op":

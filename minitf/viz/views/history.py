@@ -173,9 +173,7 @@ class History:
 
     def _amount(self, visit: Visit, position: int, g: Any) -> str:
         reading = self.reading
-        rule = rules.in_numbers(reading, visit, position) or rules.in_names(
-            reading, visit, position
-        )
+        rule = rules.in_numbers_or_names(reading, visit, position)
         if type_of(visit.op) in ("Switch", "Merge", "Enter", "Exit", "NextIteration"):
             rule = reading.value(g) or f"∂{reading.name(visit.op.inputs[position])}"
         value = reading.value(g)

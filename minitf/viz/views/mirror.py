@@ -10,12 +10,7 @@ from minitf.viz.record.program import is_input
 from minitf.viz.scene import Arrow, Box, Outline, Scene, bold, italic
 from minitf.viz.views import notation
 from minitf.viz.views.folding import Group
-from minitf.viz.views.forward import (
-    MOST_RESULTS,
-    Forward,
-    context_of,
-    in_a_row,
-)
+from minitf.viz.views.forward import MOST_RESULTS, Forward, context_of, in_a_row
 from minitf.viz.views.names import CARRIERS, is_loop_merge
 from minitf.viz.views.partials import Partials
 

@@ -8,9 +8,7 @@ from minitf.viz.record.program import is_input
 from minitf.viz.scene import Scene, typed
 from minitf.viz.views import notation
 from minitf.viz.views.folding import Folding
-from minitf.viz.views.forward import (
-    Forward,
-)
+from minitf.viz.views.forward import Forward
 from minitf.viz.views.mirror import Mirror
 from minitf.viz.views.options import Options
 from minitf.viz.views.placing import add_stubs

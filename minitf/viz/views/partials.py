@@ -8,12 +8,7 @@ from typing import Any
 from minitf.viz.scene import RULE, bold, italic, width_of
 from minitf.viz.views import notation, rules
 from minitf.viz.views.folding import Group
-from minitf.viz.views.forward import (
-    MOST_ROWS,
-    Forward,
-    context_of,
-    more_rows,
-)
+from minitf.viz.views.forward import MOST_ROWS, Forward, context_of, more_rows
 from minitf.viz.views.names import CARRIERS, is_loop_merge
 
 _TWINS = {"Exit": "an Enter", "Enter": "an Exit", "Switch": "a Merge", "Merge": "a Switch"}

@@ -27,6 +27,7 @@ class Reading:
     def __init__(self, program: Program, raw: bool = False, keep: Collection[Any] = ()) -> None:
         self.program, self.raw, self._keep = program, raw, keep
         self._given = users_names(program)
+        self._sources = {id(x) for x in program.sources}
         self._ends = {id(x) for x in program.targets + program.sources}
         self.operands: dict[Any, list[tuple[int, Any]]] = {}  # op -> (position, tensor) per arrow
         self._walk()
@@ -84,9 +85,7 @@ class Reading:
         """Whether `op` is left out because it only passes its input on."""
         if type_of(op) not in ("Identity", "ReadVariableOp") or self.raw or op in self._keep:
             return False
-        if id(op.outputs[0]) in self._ends and any(
-            x is op.outputs[0] for x in self.program.sources
-        ):
+        if id(op.outputs[0]) in self._sources:
             return False
         return not self.waits_for(op)
 
@@ -237,10 +236,8 @@ class Reading:
     def _operand(self, op: Any, x: Any, text: str) -> str:
         inner = type_of(self.program.producer(self.resolve(x)))
         binds_tighter = inner == "Square" and op.type not in ("Square", "Pow")
-        binds_tighter |= inner in ("Mul", "RealDiv", "MatMul", "Pow") and op.type in (
-            "AddV2",
-            "Sub",
-        )
+        is_product = inner in ("Mul", "RealDiv", "MatMul", "Pow")
+        binds_tighter |= is_product and op.type in ("AddV2", "Sub")
         chained = x is op.inputs[0] and inner == op.type and inner in ("Mul", "AddV2")
         needs_brackets = notation.is_operator(op.type) and notation.is_operator(inner)
         return f"({text})" if needs_brackets and not binds_tighter and not chained else text

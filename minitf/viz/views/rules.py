@@ -58,6 +58,11 @@ def in_numbers(reading: Reading, visit: Visit, position: int) -> str | None:
     return None if "\0" in text else text
 
 
+def in_numbers_or_names(reading: Reading, visit: Visit, position: int) -> str:
+    """The rule in numbers where it can be, and else in names."""
+    return in_numbers(reading, visit, position) or in_names(reading, visit, position)
+
+
 def rule_with(reading: Reading, op: Any, position: int, g: str, word: Callable[[Any], str]) -> str:
     """The formula for one input, with `g` for the gradient and `word(tensor)` for the rest."""
     text = notation.fill_in(_formula(op, position), _letters(reading, op, g, word))
