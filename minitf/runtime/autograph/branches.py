@@ -1,7 +1,7 @@
 """Trace the two branches of an `if` into a `cond`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from minitf import ops
@@ -67,21 +67,8 @@ def _merge(
         if postponed:
             return data_of(stand_in(a, test))
         b = traced["second"] = second()
-        filled = {}
-        for name in a:
-            lacking = [values for values in (a, b) if values[name] is MISSING]
-            if len(lacking) == 1 and not may_lack(name, lacking[0]):
-                if name in live:
-                    raise refusal(
-                        f"{describe(name)} is used later, but only one branch gives it a value.",
-                        "Assign it in the other branch too, or before the `if`.",
-                    )
-                dropped.append(name)
-            where = "in one branch and {} in the other"
-            filled[name] = (
-                stand_in(a[name], test) if lacking else matched(name, b[name], a[name], where)
-            )
-        return data_of(filled)
+        dropped.extend(_given_by_one_branch(a, b, may_lack, live))
+        return data_of({name: _in_place_of(name, a[name], b[name], test) for name in a})
 
     data = cond(test, true_branch, false_branch)
     a, merged = traced["first"], with_data(traced["first"], data)
@@ -93,6 +80,29 @@ def _merge(
         if value is a[name] and type(value) not in (int, float):
             merged[name] = value  # Above all, a flag that no tensor decides stays a Python bool.
     return merged | dict.fromkeys(dropped, MISSING)
+
+
+def _given_by_one_branch(
+    a: Values, b: Values, may_lack: Callable[[str, Values], bool], live: Any
+) -> Iterator[str]:
+    """The variables that have no value after the `if`. None of them may be read there."""
+    for name in a:
+        lacking = [values for values in (a, b) if values[name] is MISSING]
+        if len(lacking) != 1 or may_lack(name, lacking[0]):
+            continue
+        if name in live:
+            raise refusal(
+                f"{describe(name)} is used later, but only one branch gives it a value.",
+                "Assign it in the other branch too, or before the `if`.",
+            )
+        yield name
+
+
+def _in_place_of(name: str, first: Any, second: Any, test: Any) -> Any:
+    """What the second branch gives for a variable, in the form that the first one gave."""
+    if first is MISSING or second is MISSING:
+        return stand_in(first, test)
+    return matched(name, second, first, "in one branch and {} in the other")
 
 
 def _merge_postponed(
