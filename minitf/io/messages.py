@@ -9,7 +9,7 @@ from minitf.io.files import PathLike, damaged, read_bytes, replacing, reporting,
 
 __all__ = ["parse_binary", "parse_message", "read_message", "write_message"]
 
-MOST_TEXT_BYTES = 2**27  # Text is parsed in Python, hundreds of times more slowly than binary.
+MOST_TEXT_BYTES = 2**27  # Text is parsed in Python, far more slowly than binary.
 
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 

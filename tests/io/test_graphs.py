@@ -130,6 +130,27 @@ def test_a_reference_variable_goes_through_a_switch_and_a_merge():
         assert [session.run("y:0", {"x:0": 5.0, "p:0": p}) for p in (False, True)] == [-1, -6]
 
 
+def test_an_update_of_a_reference_variable_gives_its_new_value(session):
+    definition = parsed("""
+        node { name: "w" op: "VariableV2" attr { key: "dtype" value { type: DT_FLOAT } }
+               attr { key: "shape" value { shape { dim { size: 2 } } } } }
+        node { name: "m" op: "VariableV2" attr { key: "dtype" value { type: DT_FLOAT } }
+               attr { key: "shape" value { shape { dim { size: 2 } } } } }
+        node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+        node { name: "two" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+        node { name: "at" op: "Placeholder" attr { key: "dtype" value { type: DT_INT32 } } }
+        node { name: "w0" op: "Assign" input: ["w", "x"] }
+        node { name: "m0" op: "Assign" input: ["m", "x"] }
+        node { name: "w1" op: "ScatterAdd" input: ["w0", "at", "two"] }
+        node { name: "w2" op: "ApplyMomentum" input: ["w1", "m0", "two", "x", "two"]
+               attr { key: "use_nesterov" value { b: true } } }
+    """)
+    inputs = {"x": tf.constant([1.0, 10.0]), "two": tf.constant(2.0), "at": tf.constant(1)}
+    (w,) = tf.import_graph_def(definition, inputs, ["w2:0"])
+    # w becomes [1, 12] and m becomes 3 x. The step is 2 (x + 2 m) = 14 x.
+    assert session.run(w).tolist() == [-13, -128]
+
+
 def test_a_frozen_graph_needs_no_variables():
     with tf.Graph().as_default() as graph, tf.Session() as session:
         w = tf.Variable(2.0)
