@@ -22,8 +22,6 @@ from minitf.io.signatures import HINTS, REQUIRED, Signature, signatures
 from minitf.io.spellings import RENAMED, SPELLINGS
 from minitf.io.variable_spellings import REFERENCES, read
 
-_MOST_OUTPUTS = 100_000
-
 
 def op_def_for(kind: str) -> OpDef | None:
     """The op that a node of this type simply is, if there is one."""
@@ -112,8 +110,6 @@ class Builder:
                 raise ValueError(f"it lacks the attribute '{name}'")
             if name.endswith(("type", "DstT", "out_idx")) and not isinstance(value, DType):
                 raise ValueError(f"its attribute '{name}' is not a dtype")
-            if name in ("num", "num_split") and value > _MOST_OUTPUTS:
-                raise ValueError(f"it claims to have {value} outputs")
         return attrs
 
     def _spell(self, node: Node, inputs: list[Any]) -> tuple[Operation, list[Any]]:

@@ -46,6 +46,14 @@ def test_constants_of_one_repeated_value_count_together(session, read):
         read(schema.GraphDef(node=nodes))
 
 
+@pytest.mark.parametrize("read", [tf.import_graph_def, sketch])
+def test_the_outputs_of_splits_count_together(session, read):
+    split = {"op": "Unpack", "input": ["x"], "attr": {"num": {"i": 600_000}}}
+    nodes = [{"name": "x", "op": "Placeholder"}, {"name": "a", **split}, {"name": "b", **split}]
+    with pytest.raises(TooLarge, match="1,200,000 outputs"):
+        read(schema.GraphDef(node=nodes))
+
+
 def test_a_file_above_the_limit_is_refused_by_name(tmp_path, monkeypatch):
     write_bundle(tmp_path / "model", {"w": 1.0})
     monkeypatch.setattr(files, "MOST_BYTES", 10)

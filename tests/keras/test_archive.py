@@ -93,3 +93,14 @@ def test_a_model_inside_another_may_share_its_input(tmp_path):
     outer.save(tmp_path / "model.keras")
     rows = np.float32([[1, 2]])
     assert np.array_equal(keras.models.load_model(tmp_path / "model.keras")(rows), outer(rows))
+
+
+def test_a_layer_that_passes_its_arguments_on_by_position_is_made_again(tmp_path):
+    class Scaled(keras.layers.Dense):
+        def __init__(self, scale, *args, **kwargs):
+            super().__init__(*args, **kwargs)
+            self.scale = scale
+
+    keras.Sequential([keras.Input((2,)), Scaled(0.5, 3, "tanh")]).save(tmp_path / "model.keras")
+    (layer,) = keras.models.load_model(tmp_path / "model.keras", {"Scaled": Scaled}).layers
+    assert (layer.scale, layer.units, layer.activation) == (0.5, 3, tf.tanh)

@@ -20,10 +20,22 @@ class Configurable:
 
     def get_config(self) -> dict[str, Any]:
         """The arguments that would make this object again."""
-        names = list(inspect.signature(type(self).__init__).parameters)[1:]
+        names = _positional_names(type(self))
         return {**dict(zip(names, self._made_with.args)), **self._made_with.kwargs}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Any:
         """A new object from what `get_config` gave."""
         return cls(**config)
+
+
+def _positional_names(kind: type) -> list[str]:
+    """The names of a constructor's positions. `*args` stands for those of its base class."""
+    names: list[str] = []
+    for base in kind.__mro__:
+        if "__init__" in vars(base):
+            spec = inspect.getfullargspec(inspect.unwrap(vars(base)["__init__"]))
+            names += [name for name in spec.args[1:] if name not in names]
+            if spec.varargs is None:
+                break
+    return names
