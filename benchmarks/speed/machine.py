@@ -1,6 +1,5 @@
 """What puts the step times in context: the peak of the machine, start-up, and shared cores."""
 
-import json
 import math
 import os
 import statistics
@@ -13,6 +12,8 @@ from typing import Any
 
 import models
 from engines import tf_functions
+from run import ROUNDS
+from worker import Worker
 
 import minitf as tf
 from minitf.runtime.plan import Plan
@@ -90,6 +91,14 @@ def start_up_seconds() -> tuple[float, float]:
 
 def slowdown_when_sharing(name: str) -> float:
     """How much longer a step takes while a second process trains on the same cores."""
-    command = [sys.executable, str(HERE / "run.py"), "--engine", "minitf session", name]
-    alone, shared = (max(json.loads(out)["step"] for out in at_once(command, n)) for n in (1, 2))
-    return shared / alone
+    workers = [Worker(sys.executable, "minitf session", name, 1.0) for _ in range(2)]
+
+    def slowest(busy: list[Worker]) -> float:
+        for worker in busy:
+            worker.ask()
+        return max(worker.answer()["step"] for worker in busy)
+
+    ratios = [slowest(workers) / slowest(workers[:1]) for _ in range(ROUNDS)]
+    for worker in workers:
+        worker.close()
+    return statistics.median(ratios)

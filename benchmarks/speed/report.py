@@ -99,12 +99,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--python", required=True, help="an interpreter that has the peers")
     pythons = [sys.executable, parser.parse_args().python]
-    results = compare(models.NAMES, pythons)
+    results = {name: compare(name, pythons) for name in models.NAMES}
     by_scale = {1.0: results}
     for scale in OTHER_SCALES:
         by_scale[scale] = {
-            name: compare([name], pythons, scale, contenders(row))[name]
-            for name, row in results.items()
+            name: compare(name, pythons, scale, contenders(row)) for name, row in results.items()
         }
     numpy, gradient = machine.start_up_seconds()
     sections = {

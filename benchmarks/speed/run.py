@@ -5,44 +5,21 @@
 
 Each engine runs in a process of its own, under the first interpreter that has its module.
 All start from the same weights, and a row counts only if their losses agree after ten steps.
+They are timed in turns, so that a slow spell of the machine falls on all alike.
 """
 
 import argparse
-import json
-import os
-import resource
 import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Iterable, Sequence
 
 import models
 from engines import ENGINES
+from worker import Worker
 
 Row = dict[str, dict[str, float]]  # One model's measurements, by engine.
-
-
-def measure(engine: str, name: str, scale: float) -> dict[str, float]:
-    """Seconds for the first step, with building, and for a steady one; the tenth loss; memory."""
-    __import__(ENGINES[engine][0])
-    model = models.build(name, scale)
-    start = time.perf_counter()
-    step = ENGINES[engine][2](model)
-    step()
-    first = time.perf_counter() - start
-    loss = [step() for _ in range(9)][-1]
-    rounds = []
-    for _ in range(7):
-        start, steps = time.perf_counter(), 0
-        while (elapsed := time.perf_counter() - start) < 0.15:
-            step()
-            steps += 1
-        rounds.append(elapsed / steps)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        2**20 if sys.platform == "darwin" else 2**10
-    )
-    return {"first": first, "step": statistics.median(rounds), "loss": loss, "megabytes": peak}
+ROUNDS = 15
 
 
 def interpreter_for(module: str, pythons: Sequence[str]) -> str | None:
@@ -54,27 +31,29 @@ def interpreter_for(module: str, pythons: Sequence[str]) -> str | None:
 
 
 def compare(
-    names: Sequence[str],
-    pythons: Sequence[str],
-    scale: float = 1.0,
-    engines: Iterable[str] = ENGINES,
-) -> dict[str, Row]:
-    """Return {model: {engine: measurement}} for the engines that are installed and that run."""
-    table = {name: {} for name in names}
-    homes = {engine: interpreter_for(ENGINES[engine][0], pythons) for engine in engines}
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
-    for name in names:
-        for engine in filter(homes.get, engines):
-            command = [homes[engine], __file__, "--engine", engine, "--scale", str(scale), name]
-            done = subprocess.run(command, capture_output=True, text=True, env=environment)
-            if done.returncode:
-                print(
-                    f"{name} on {engine} failed: {done.stderr.strip().splitlines()[-1:]}",
-                    file=sys.stderr,
-                )
-            else:
-                table[name][engine] = json.loads(done.stdout.splitlines()[-1])
-    return table
+    name: str, pythons: Sequence[str], scale: float = 1.0, engines: Iterable[str] = ENGINES
+) -> Row:
+    """Measure one model on each of the engines that is installed and that runs."""
+    workers = {}
+    for engine in engines:
+        if python := interpreter_for(ENGINES[engine][0], pythons):
+            try:
+                workers[engine] = Worker(python, engine, name, scale)
+            except RuntimeError as error:
+                print(error, file=sys.stderr)
+    rounds = {engine: [] for engine in workers}
+    for _ in range(ROUNDS):
+        for engine, worker in workers.items():
+            worker.ask()
+            rounds[engine].append(worker.answer())
+    for worker in workers.values():
+        worker.close()
+    return {
+        engine: workers[engine].start
+        | reports[-1]
+        | {"step": statistics.median(report["step"] for report in reports)}
+        for engine, reports in rounds.items()
+    }
 
 
 def leads(row: Row) -> dict[str, float]:
@@ -108,13 +87,9 @@ def main() -> None:
     parser.add_argument(
         "--scale", type=float, default=1.0, help="multiplies batch sizes and widths"
     )
-    parser.add_argument("--engine", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.engine:
-        print(json.dumps(measure(options.engine, options.names[0], options.scale)))
-        return
     for name in options.names or models.NAMES:
-        row = compare([name], options.python or [sys.executable], options.scale)[name]
+        row = compare(name, options.python or [sys.executable], options.scale)
         ratios = leads(row)
         for engine, r in row.items():
             lead = f"  {ratios[engine]:.2f}x the best peer" if engine in ratios else ""
