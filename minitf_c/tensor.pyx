@@ -65,6 +65,11 @@ cdef class NativeTensor:
             self.known_dims = tuple([self.value.shape[axis] for axis in range(self.value.rank)])
         return self.known_dims
 
+    def __float__(self):
+        if self.value.kind == FLOAT32 and self.value.size == 1:  # The loss, in every step.
+            return (<float*>self.value.data)[0]
+        return float(self._only_element())
+
     def numpy(self):
         """A copy of the value: a NumPy array, or a NumPy scalar if there are no axes."""
         if self.value.kind == STRING:
@@ -124,6 +129,17 @@ cdef NativeTensor scalar_like(NativeTensor other, double number):
     else:
         (<double*>scalar.value.data)[0] = number
     return scalar
+
+
+def forms_of(tuple items not None):
+    """The dtype and shape of each item, as a key; None unless all of them are tensors."""
+    cdef list forms = []
+    for x in items:
+        if not isinstance(x, NativeTensor):
+            return None
+        forms.append(x.dtype)
+        forms.append(x.dims)
+    return tuple(forms)
 
 
 def from_numpy(source, int kind):

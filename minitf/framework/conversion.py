@@ -33,8 +33,9 @@ def convert_to_tensor(
     if graph is None:  # Short cuts for what every eager step does.
         if type(value) is EagerTensor and (dtype is None or dtype is value.dtype):
             return value
-        if type(value) is np.ndarray and dtype is dtype_hint is None and value.dtype in _KIND_OF:
-            return from_numpy(value, _KIND_OF[value.dtype])
+        is_array = type(value) is np.ndarray and dtype is dtype_hint is None
+        if is_array and (kind := _KIND_OF.get(value.dtype)) is not None:
+            return from_numpy(value, kind)
     dtype = None if dtype is None else as_dtype(dtype)
     if dtype is None and dtype_hint is not None and not isinstance(value, Operand):
         try:

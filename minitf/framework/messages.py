@@ -48,6 +48,8 @@ def describe_tensor(tensor: Any) -> str:
 def explain(error: BaseException, op: str, inputs: Sequence[Any], origin: Origin | None) -> str:
     """The full message for `error`, which the op described by `op` raised."""
     cause, _, hint = str(error).partition("\n")
+    if isinstance(error, MemoryError) and not cause:
+        cause = "there is not enough free memory for its result"
     shown = [describe_tensor(tensor) for tensor in inputs[:_MOST_INPUTS_SHOWN]]
     if len(inputs) > _MOST_INPUTS_SHOWN:
         shown.append(f"{len(inputs) - _MOST_INPUTS_SHOWN} more")

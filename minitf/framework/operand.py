@@ -121,8 +121,7 @@ class Concrete:
         return np.asarray(self.numpy(), dtype)
 
     def __float__(self) -> float:
-        value = self.numpy()
-        return float(value if isinstance(value, np.generic) else self._only_element())
+        return float(self._only_element())
 
     def __int__(self) -> int:
         return int(self._only_element())

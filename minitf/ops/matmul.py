@@ -139,6 +139,7 @@ def matmul(
     adjoint_b: bool = False,
     a_is_sparse: bool = False,
     b_is_sparse: bool = False,
+    *,
     name: str | None = None,
 ) -> Tensor:
     """a @ b. Axes before the last two are batches, and broadcast. Sparseness is only a hint."""

@@ -10,6 +10,7 @@ import numpy as np
 from minitf.framework import EagerTensor, Graph, GraphTensor, Operand, messages, nest
 from minitf.framework.context import trapped
 from minitf.framework.conversion import to_eager
+from minitf.framework.dtypes import string
 from minitf.ops.variables import Variable
 from minitf_c.tensor import from_numpy, new_handle, store
 
@@ -49,7 +50,7 @@ def feedable(graph: Graph, key: Any) -> GraphTensor:
 def fed_value(tensor: GraphTensor, value: Any) -> EagerTensor:
     """`value` in the dtype of `tensor`, checked against its shape."""
     dtype = tensor.dtype.element or tensor.dtype
-    if type(value) is np.ndarray and value.dtype is dtype.numpy and value.dtype != object:
+    if type(value) is np.ndarray and value.dtype is dtype.numpy and dtype is not string:
         result = from_numpy(value, dtype.kind)
     else:
         result = _converted(tensor, value)

@@ -23,12 +23,13 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minitf.framework import EagerTensor, TensorSpec, init_scope, nest
+from minitf.framework import TensorSpec, init_scope, nest
 from minitf.framework.apply import graph_of
 from minitf.runtime.concrete import ConcreteFunction
 from minitf.runtime.signatures import fitted, is_input, signature, with_arrays_as_tensors
 from minitf.runtime.tracing import FunctionGraph, inline
 from minitf_c.dispatch import current_graph
+from minitf_c.tensor import forms_of
 
 __all__ = ["Function", "function", "functions_run_eagerly", "run_functions_eagerly"]
 
@@ -115,20 +116,15 @@ class Function:
         """Run the trace for these arguments, making it first if there is none."""
         if _run_eagerly or current_graph() is not None:
             return self._call_in_python(args, kwargs)
-        short_cut = None
-        if not kwargs and all([type(x) is EagerTensor for x in args]):
-            short_cut = tuple([(x.dtype, x.dims) for x in args])
-            if (concrete := self._short_cuts.get(short_cut)) is not None:
-                return concrete.run(list(args))
+        short_cut = None if kwargs else forms_of(args)
+        if (concrete := self._short_cuts.get(short_cut)) is not None:
+            return concrete.run(list(args))
         arguments = self._bind(args, kwargs)
         tensors = [x for x in nest.flatten(list(arguments.values())) if is_input(x)]
         graph_of(tensors)  # Raises if one has leaked from a trace.
         concrete, later = self._trace_for(arguments)
-        if (
-            short_cut is not None
-            and len(tensors) == len(args)
-            and len(self._short_cuts) < _MOST_TRACES
-        ):
+        has_room = len(self._short_cuts) < _MOST_TRACES
+        if short_cut is not None and len(tensors) == len(args) and has_room:
             self._short_cuts[short_cut] = later
         return concrete.run(tensors)
 

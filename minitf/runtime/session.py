@@ -139,26 +139,26 @@ class _Request:
     def __init__(self, session: Session, fetches: list[Any], feeds: list[Any]) -> None:
         graph = session.graph
         self.feeds = [feedable(graph, key) for key in feeds]
-        self.fetches = [_fetchable(graph, item) for item in fetches]
-        self.tensors = [item for item in self.fetches if isinstance(item, GraphTensor)]
-        self.fetches_handles = any(y.dtype.is_handle for y in self.tensors)
+        self.fetches: list[Any] = [_fetchable(graph, item) for item in fetches]
+        self.places = [i for i, item in enumerate(self.fetches) if isinstance(item, GraphTensor)]
+        tensors = [self.fetches[place] for place in self.places]
+        self.fetches_handles = any(y.dtype.is_handle for y in tensors)
         captures = list(graph.captures.values())
         self.captured = [value for value, _ in captures]
         fed = self.feeds + [placeholder for _, placeholder in captures]
         targets = [item for item in self.fetches if isinstance(item, Operation)]
-        self.plan = Plan(fed, self.tensors, targets, session.resources, session._passes)
+        self.plan = Plan(fed, tensors, targets, session.resources, session._passes)
 
     def run(self, values: Iterable[Any]) -> list[Any]:
         results = self.plan.run([*map(fed_value, self.feeds, values), *self.captured])
         if self.fetches_handles:  # As in session.run("w:0"), which means the variable's value.
             results = [value_of(x) if x is not None and x.dtype.is_handle else x for x in results]
-        try:
-            arrays = iter([result.numpy() for result in results])
-        except AttributeError:
-            raise _dead(
-                next(y for y, result in zip(self.tensors, results) if result is None)
-            ) from None
-        return [next(arrays) if type(item) is GraphTensor else None for item in self.fetches]
+        arrays: list[Any] = [None] * len(self.fetches)  # An op's result is None.
+        for place, result in zip(self.places, results):
+            if result is None:
+                raise _dead(self.fetches[place])
+            arrays[place] = result.numpy()
+        return arrays
 
 
 def _fetchable(graph: Graph, item: Any) -> GraphTensor | Operation:

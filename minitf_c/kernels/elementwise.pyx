@@ -95,6 +95,16 @@ cdef inline bint run_typed(const Step* step, char** at, number* x, Py_ssize_t si
     return False
 
 
+cdef inline bint run_on_one_float(const Step* step, char** at) noexcept nogil:
+    """The commonest steps of a chain of scalars, which cost far less than setting up a loop."""
+    if step.kind != FLOAT32 or step.formula > f.MUL:
+        return False
+    cdef float x = (<float*>at[step.x])[0], y = (<float*>at[step.y])[0]
+    cdef float* out = <float*>at[step.out]
+    out[0] = x * y if step.formula == f.MUL else x + y if step.formula == f.ADD else x - y
+    return True
+
+
 cdef bint cast_to(int kind, void* out, number* x, Py_ssize_t size) noexcept nogil:
     if kind == FLOAT32:
         f.cast(<float*>out, x, size)
@@ -184,6 +194,8 @@ cdef bint run_blocks_with(
         for i in range(outputs):
             at[inputs + i] = <char*>call.outputs[i].data + start * call.outputs[i].item_size
         for i in range(header.steps):
+            if count == 1 and run_on_one_float(&steps[i], at):
+                continue
             if not run_step(&steps[i], at, count):
                 return False
     return True

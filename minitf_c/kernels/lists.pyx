@@ -20,6 +20,10 @@ from minitf_c.values cimport (
 )
 
 
+cdef enum:
+    MOST_ITEMS = 100000000  # As in `minitf.control_flow.lists`, which words the error.
+
+
 cdef inline Items* items_of(Value* value) noexcept nogil:
     return <Items*>value.data
 
@@ -59,7 +63,7 @@ cdef bint put(Items* items, Py_ssize_t index, Value* item) noexcept nogil:
 
 cdef Items* new_list(Call* call, Py_ssize_t length) noexcept nogil:
     call.outputs[0] = new_value(LIST, 0, NULL)
-    if call.outputs[0] == NULL or length < 0:
+    if call.outputs[0] == NULL or not 0 <= length <= MOST_ITEMS:
         return NULL
     items_of(call.outputs[0]).length = length
     return items_of(call.outputs[0])
@@ -153,7 +157,7 @@ cdef bint pop(Call* call) noexcept nogil:
 
 cdef bint cut(Items* items, Py_ssize_t length) noexcept nogil:
     cdef Py_ssize_t index
-    if items == NULL or length < 0:
+    if items == NULL or not 0 <= length <= MOST_ITEMS:
         return False
     for index in range(max(length, items.first), min(items.length, items.first + items.capacity)):
         release(items.window[index - items.first])
@@ -177,7 +181,7 @@ cdef bint get_item(Call* call) noexcept nogil:
 cdef bint set_item(Call* call) noexcept nogil:
     """Parameter: whether the list may grow."""
     cdef int64_t index = integer_at(call.inputs[1], 0)
-    if index < 0 or (index >= items_of(call.inputs[0]).length and not call.ints[0]):
+    if not 0 <= index < (MOST_ITEMS if call.ints[0] else items_of(call.inputs[0]).length):
         return False
     cdef Items* items = editable(call, 0)
     if items == NULL or not put(items, index, call.inputs[2]):

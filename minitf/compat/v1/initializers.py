@@ -21,10 +21,17 @@ __getattr__ = explain_missing(__name__)
 
 
 def _with_unit_defaults(kind: Any, **defaults: float) -> Any:
-    """Version 1's initializers were 20 times as wide as Keras's, and took a dtype as a hint."""
-    return lambda *args, dtype=None, **given: kind(
-        **{**defaults, **dict(zip([*defaults, "seed"], args)), **given}
-    )
+    """Version 1's initializers were 20 times as wide as Keras's, and had a dtype of their own."""
+
+    def make(*args: Any, **given: Any) -> Any:
+        settings = {**defaults, **dict(zip([*defaults, "seed", "dtype"], args)), **given}
+        own = settings.pop("dtype", None)
+        initializer = kind(**settings)
+        if own is None:
+            return initializer
+        return lambda shape, dtype=None: initializer(shape, dtype or own)
+
+    return make
 
 
 random_normal = _with_unit_defaults(_keras.RandomNormal, mean=0.0, stddev=1.0)
