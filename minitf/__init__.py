@@ -6,7 +6,7 @@
 
 import importlib
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from minitf import (
     autodiff,
@@ -79,7 +79,7 @@ from minitf.framework.dtypes import (
 from minitf.framework.dtypes import float64 as double
 from minitf.framework.modes import device, reset_default_graph
 from minitf.framework.operand import is_tensor
-from minitf.io.importing import import_graph_def
+from minitf.io.graphs import import_graph_def
 from minitf.ops import (
     AUTO_REUSE,
     Variable,
@@ -211,6 +211,17 @@ from minitf.ops.printing import print
 from minitf.runtime.function import function
 from minitf.runtime.session import Session
 from minitf.train.module import Module
+
+if TYPE_CHECKING:  # For editors. A program gets these from `__getattr__`.
+    from minitf import compat as compat
+    from minitf import data as data
+    from minitf import initializers as initializers
+    from minitf import keras as keras
+    from minitf import losses as losses
+    from minitf import metrics as metrics
+    from minitf import optimizers as optimizers
+    from minitf import summary as summary
+    from minitf import viz as viz
 
 __all__ = [
     "AUTO_REUSE",

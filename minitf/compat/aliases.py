@@ -37,10 +37,10 @@ def namespace(name: str, *bases: Any, **members: Any) -> Any:
 
 
 def importable_as(name: str, module: ModuleType, above: tuple[ModuleType, ...] = ()) -> None:
-    """Let `import name` give `module`, and `import name.part` each of its public namespaces."""
+    """Let `import name` give `module`, and `import name.part` each namespace it has loaded."""
     sys.modules[name] = module
     if module in above:
         return
     for part in getattr(module, "__all__", ()):
-        if isinstance(inner := getattr(module, part), ModuleType):
+        if isinstance(inner := vars(module).get(part), ModuleType):
             importable_as(f"{name}.{part}", inner, (*above, module))

@@ -23,6 +23,7 @@ from minitf_c.dispatch import current_graph
 from minitf_c.tensor import from_numpy
 
 _PLAIN = {int, float, bool}
+_DEEPEST = 32
 
 
 def convert_to_tensor(
@@ -73,13 +74,18 @@ def convert(value: Any, dtype: DType | None, graph: Graph | None, name: str | No
     return graph.create_op(hooks.OPS["Const"], (), {"value": value}, name).outputs[0]
 
 
-def first_tensor(value: Any) -> Operand | None:
+def first_tensor(value: Any, depth: int = 0) -> Operand | None:
     """The first tensor or variable in nested lists, if there is one."""
     if not isinstance(value, (list, tuple)):
         return value if isinstance(value, Operand) else None
+    if depth > _DEEPEST:
+        raise ValueError(
+            f"These lists are nested over {_DEEPEST} deep, so they cannot be a tensor.\n"
+            "Does one of them contain itself?"
+        )
     if not _PLAIN.issuperset(map(type, value)):
         for item in value:
-            if (found := first_tensor(item)) is not None:
+            if (found := first_tensor(item, depth + 1)) is not None:
                 return found
     return None
 

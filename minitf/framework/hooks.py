@@ -3,7 +3,7 @@
 - `OPS` is the registry, which `minitf.ops` fills. Conversion takes Const and Pack from it, and a
   graph takes Placeholder.
 - `NAMED_GRADIENTS` is filled by `tf.RegisterGradient`, for a graph's `gradient_override_map`.
-- `graph_formats` is filled by `minitf.io.exporting`, for `graph.as_graph_def()`.
+- `graph_formats` is filled by `minitf.io.graphs`, for `graph.as_graph_def()`.
 - `called_graphs` has one place while `tf.summary` traces, and each `tf.function` call fills it.
 - `keras.utils.plot_model` imports `minitf.viz` when it is called.
 - `minitf.ops.operators` gives `Operand` its operators, so that `x * y` is an op.

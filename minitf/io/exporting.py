@@ -14,7 +14,6 @@ from minitf.framework import (
     as_shape,
     dtypes,
     errors,
-    hooks,
     messages,
 )
 from minitf.io import schema
@@ -49,9 +48,6 @@ def to_graph_def(
         if portable and not _PORTABLE_NAME.fullmatch(op.name):
             raise _refusal(op, "TensorFlow allows only A-Z, a-z, 0-9 and _ . / - in a name")
     return message
-
-
-hooks.graph_formats["GraphDef"] = to_graph_def
 
 
 def write_graph(graph_or_graph_def: Any, logdir: PathLike, name: str, as_text: bool = True) -> str:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from minitf import ops
@@ -20,7 +20,6 @@ from minitf.framework import (
     TensorShape,
     convert_to_tensor,
     errors,
-    get_default_graph,
 )
 from minitf.framework.collector import collector_paused
 from minitf.io import limits, old_loops, schema
@@ -38,26 +37,7 @@ from minitf.io.nodes import (
 )
 from minitf.io.spellings import RENAMED, SPELLINGS
 
-__all__ = ["import_graph_def"]
-
 _ROUTING = {op.type for op in primitives.PRIMITIVES}
-
-
-def import_graph_def(
-    graph_def: Any,
-    input_map: Mapping[str, Any] | None = None,
-    return_elements: Sequence[str] | None = None,
-    name: str | None = None,
-) -> list[Any] | None:
-    """Add the ops of a GraphDef to the default graph, under the scope `name`, or "import".
-
-    `input_map` puts tensors in the place of those that it names. `return_elements` names the
-    tensors and ops to return.
-    """
-    graph = get_default_graph()
-    with graph.all_or_nothing():
-        built = import_nodes(graph, as_ours(graph_def, schema.GraphDef), input_map, name)
-        return None if return_elements is None else [*map(built.element, return_elements)]
 
 
 def as_ours(message: Any, kind: Any) -> Any:

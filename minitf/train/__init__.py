@@ -1,10 +1,11 @@
 """Optimizers, and saving what they have learned."""
 
-from minitf.io.checkpoint_state import latest_checkpoint
-from minitf.io.checkpoint_state import read_state as get_checkpoint_state
-from minitf.io.exporting import write_graph
+# ruff: noqa: F405
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from minitf.framework.missing import missing_name
 from minitf.train.averages import ExponentialMovingAverage
-from minitf.train.checkpoint import Checkpoint, CheckpointManager
 from minitf.train.optimizer import Optimizer
 from minitf.train.optimizers import (
     AdadeltaOptimizer,
@@ -14,7 +15,6 @@ from minitf.train.optimizers import (
     MomentumOptimizer,
     RMSPropOptimizer,
 )
-from minitf.train.saver import Saver, export_meta_graph, import_meta_graph
 from minitf.train.schedules import (
     cosine_decay,
     exponential_decay,
@@ -29,7 +29,9 @@ from minitf.train.steps import (
     get_or_create_global_step,
     global_step,
 )
-from minitf.train.storage import list_variables, load_variable
+
+if TYPE_CHECKING:
+    from minitf.train.saving import *  # noqa: F403
 
 __all__ = [
     "AdadeltaOptimizer",
@@ -61,3 +63,10 @@ __all__ = [
     "polynomial_decay",
     "write_graph",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise missing_name(__name__, name)
+    # The file formats would add a quarter to the time of `import minitf`, so they wait until here.
+    return getattr(importlib.import_module("minitf.train.saving"), name)

@@ -16,8 +16,6 @@ from minitf.compat.v1.sessions import ConfigProto, InteractiveSession
 from minitf.framework.missing import explain_missing as _explain_missing
 from minitf.framework.modes import disable_eager_execution, enable_eager_execution
 from minitf.framework.modes import get_default_graph as _graph
-from minitf.io import freezing as graph_util
-from minitf.io import schema as _schema
 from minitf.linalg import band_part as matrix_band_part
 from minitf.linalg import (
     cholesky,
@@ -145,6 +143,7 @@ _MODULES = [
     "contrib",
     "data",
     "examples",
+    "graph_util",
     "image",
     "initializers",
     "keras",
@@ -170,8 +169,8 @@ for _name in [*_MODULES, *_INITIALIZERS]:
 __all__ = [
     name for name in dir() if name[0] != "_" and name not in ("Any", "importlib", "sessions")
 ]
-_aliases.importable_as(__name__, _sys.modules[__name__])
 __all__ += [*_MODULES, *_INITIALIZERS]
+_aliases.importable_as(__name__, _sys.modules[__name__])
 
 
 def __getattr__(name: str) -> Any:
@@ -180,5 +179,5 @@ def __getattr__(name: str) -> Any:
     if name in _INITIALIZERS:
         return getattr(__getattr__("initializers"), _INITIALIZERS[name])
     if name in _MESSAGES:
-        return getattr(_schema, name)
+        return getattr(importlib.import_module("minitf.io.schema"), name)
     return _explain_missing(__name__)(name)
