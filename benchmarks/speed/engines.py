@@ -67,11 +67,9 @@ def session(module: str, model: Model) -> Step:
 def tape(module: str, model: Model, **function: Any) -> Step:
     """A GradientTape: eager, or inside a tf.function with these arguments."""
     tf = importlib.import_module(module)
-    F, weights, optimizer = (
-        tf_functions(tf),
-        [tf.Variable(w) for w in model.weights],
-        tf_optimizer(tf, model),
-    )
+    F = tf_functions(tf)
+    weights = [tf.Variable(w) for w in model.weights]
+    optimizer = tf_optimizer(tf, model)
 
     def step(*inputs: Any) -> Any:
         with tf.GradientTape() as recorded:

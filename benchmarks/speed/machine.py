@@ -37,10 +37,8 @@ def at_once(command: list[str], copies: int) -> list[str]:
 def peak_gflops() -> float:
     """The multiply-adds that all cores together can do: the best of three tries of peak.c."""
     with tempfile.TemporaryDirectory() as folder:
-        program, cores = (
-            os.path.join(folder, "peak"),
-            tf.config.threading.get_intra_op_parallelism_threads(),
-        )
+        program = os.path.join(folder, "peak")
+        cores = tf.config.threading.get_intra_op_parallelism_threads()
         subprocess.run(
             ["cc", "-O3", "-march=native", "-ffp-contract=fast", HERE / "peak.c", "-o", program],
             check=True,

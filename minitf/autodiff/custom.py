@@ -66,10 +66,8 @@ def _checked(op: Node, what: str, inputs: Sequence[Any], results: Any) -> list[A
 
 class _UsersOp(OpDef):
     def gradient(self, of: str, formula: str = "") -> Callable[[Any], Any]:
-        register, index = (
-            super().gradient(of, formula),
-            [r.name for r in self.declared_roles].index(of),
-        )
+        register = super().gradient(of, formula)
+        index = [r.name for r in self.declared_roles].index(of)
 
         def register_checked(rule: Any) -> Any:
             register(lambda op, g: _checked(op, self.type, [op.inputs[index]], rule(op, g))[0])

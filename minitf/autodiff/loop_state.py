@@ -36,11 +36,9 @@ class GraphLoopState(LoopState):
 
     def __init__(self, graph: Graph, observer: Callable[..., None] | None) -> None:
         self.graph, self.observer = graph, observer
-        self.here, self._blocks, self._prefix = (
-            graph.scope.context,
-            graph.scope.blocks,
-            graph.scope.prefix,
-        )
+        self.here = graph.scope.context
+        self._blocks = graph.scope.blocks
+        self._prefix = graph.scope.prefix
         self.open_merges: dict[Operation, GraphTensor] = {}  # By the Switch whose gradient each is.
         self._mirrors: dict[Context, Any] = {}
         self._exits: dict[Loop, list[Operation]] = {}

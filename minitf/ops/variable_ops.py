@@ -109,10 +109,8 @@ def define_update(
     the other inputs, `grad` or `value` has the variable's shape, and the rest are scalars.
     """
     names = [word.partition(":")[0] for word in inputs.split()]
-    handles, grad_at = (
-        inputs.count(":resource"),
-        names.index("grad" if "grad" in names else "value"),
-    )
+    handles = inputs.count(":resource")
+    grad_at = names.index("grad" if "grad" in names else "value")
 
     def check(shapes: list[TensorShape]) -> None:
         for name, shape in zip(names, shapes):

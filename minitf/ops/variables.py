@@ -91,11 +91,9 @@ class Variable(NativeVariable, Concrete, Operand):
         self = cls.__new__(cls)
         self._handle, self._trainable, self.constraint = op.outputs[0], trainable, None
         self.name, self.dtype, self.shape = self._handle.name, op.attrs["dtype"], op.attrs["shape"]
-        self.dims, self.initializer, self.initial_value = (
-            self.shape.dims,
-            initializer,
-            initial_value,
-        )
+        self.dims = self.shape.dims
+        self.initializer = initializer
+        self.initial_value = initial_value
         with op.graph.as_default(), op.graph.name_scope(f"{op.name}/"):
             self._snapshot = raw.ReadVariableOp(self._handle, dtype=self.dtype, name="Read")
         return self

@@ -86,11 +86,9 @@ class Function:
                 f"An input_signature is a list of tf.TensorSpec, not {input_signature!r}."
             )
         functools.update_wrapper(self, python_function, updated=())
-        self.python_function, self.input_signature, self._autograph = (
-            python_function,
-            input_signature,
-            autograph,
-        )
+        self.python_function = python_function
+        self.input_signature = input_signature
+        self._autograph = autograph
         self._name = getattr(python_function, "__name__", type(python_function).__name__)
         self._parameters = inspect.signature(python_function)
         self._owner: Callable[[], Any] | None = None  # For a method, a weak reference to `self`.
