@@ -449,6 +449,10 @@ for _space in (autodiff, config, debugging, image, linalg, math, nn, random, tes
     vars(_space).setdefault("__getattr__", missing.explain_missing(_space.__name__))
 
 
+def __dir__() -> list[str]:
+    return [*__all__, *_ON_FIRST_USE, "autograph"]
+
+
 def __getattr__(name: str) -> Any:
     if name == "autograph":
         return importlib.import_module("minitf.runtime.autograph")
@@ -463,6 +467,8 @@ def _where_else(name: str) -> str:
     """Where a name that is not at the top can be found."""
     if name.startswith("_"):
         return ""
+    if name == "saved_model":
+        return " Save with tf.train.Checkpoint, or with a Keras model's `save`."
     if name in math.__all__:
         return f" The nearest name is 'math.{name}'."
     if name in getattr(importlib.import_module("minitf.compat.v1"), "__all__", ()):

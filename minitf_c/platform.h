@@ -3,6 +3,7 @@
 #define MINITF_PLATFORM_H
 
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #ifdef _WIN32
@@ -27,10 +28,10 @@ static inline int64_t nanoseconds(void) {
     QueryPerformanceFrequency(&per_second);
     return (int64_t)(1e9 * ticks.QuadPart / per_second.QuadPart);
 }
-static inline int64_t physical_memory(void) {
+static inline int64_t available_memory(void) {
     MEMORYSTATUSEX status = {sizeof status};
     GlobalMemoryStatusEx(&status);
-    return status.ullTotalPhys;
+    return status.ullAvailPageFile;
 }
 static inline int highest_bit(uint64_t x) {
     unsigned long at;
@@ -64,8 +65,23 @@ static inline int64_t nanoseconds(void) {
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
-static inline int64_t physical_memory(void) {
-    return (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+/* The number in the first line of a file that fits `format`, or else `otherwise`. */
+static inline int64_t number_in(const char *path, const char *format, int64_t otherwise) {
+    FILE *file = fopen(path, "r");
+    char line[256];
+    long long number = otherwise;
+    while (file && fgets(line, sizeof line, file) && sscanf(line, format, &number) != 1) continue;
+    if (file) fclose(file);
+    return number;
+}
+/* Linux says what is free, and what a container may have. macOS has neither file. */
+static inline int64_t available_memory(void) {
+    int64_t installed = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    int64_t room = 1024 * (number_in("/proc/meminfo", "MemAvailable: %lld", installed / 1024) +
+                           number_in("/proc/meminfo", "SwapFree: %lld", 0));
+    int64_t allowed = number_in("/sys/fs/cgroup/memory.max", "%lld", INT64_MAX) -
+                      number_in("/sys/fs/cgroup/memory.stat", "anon %lld", 0);
+    return room < allowed ? room : allowed;
 }
 static inline int highest_bit(uint64_t x) { return 63 - __builtin_clzll(x); }
 #endif

@@ -11,7 +11,7 @@ cdef extern from "platform.h" nogil:
     void* allocate_aligned(size_t size)
     void free_aligned(void* block)
     int64_t nanoseconds()
-    int64_t physical_memory()
+    int64_t available_memory()
     int highest_bit(uint64_t x)
     int widest_instruction_set()
 

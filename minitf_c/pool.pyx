@@ -11,7 +11,7 @@ import os
 from libc.stdint cimport int32_t
 
 from minitf_c.platform cimport (
-    SANITIZING, allocate_aligned, free_aligned, highest_bit, lock, physical_memory, unlock,
+    SANITIZING, allocate_aligned, available_memory, free_aligned, highest_bit, lock, unlock,
 )
 
 
@@ -23,9 +23,8 @@ cdef enum:
 cdef void* stacks[CLASSES]  # An idle block starts with a pointer to the next one.
 cdef Py_ssize_t idle_total = 0
 cdef int32_t guard = 0
-cdef Py_ssize_t largest_block = physical_memory()
 
-LARGEST_BLOCK = largest_block
+LARGE_BLOCK = MOST_IDLE_BYTES  # Above this, a block is never kept, and is taken only if it fits.
 
 
 cdef inline int size_class(Py_ssize_t* size) noexcept nogil:
@@ -39,7 +38,7 @@ cdef inline int size_class(Py_ssize_t* size) noexcept nogil:
 cdef void* take(Py_ssize_t size) noexcept nogil:
     """A block of `size` bytes on a 64-byte boundary, or NULL if there is no room."""
     global idle_total
-    if not 0 <= size <= largest_block:
+    if size < 0 or (size > MOST_IDLE_BYTES and size > available_memory()):
         return NULL
     if SANITIZING:
         return allocate_aligned(size)
@@ -78,6 +77,11 @@ cdef void empty_stacks() noexcept nogil:
             stacks[kind] = (<void**>block)[0]
             free_aligned(block)
     idle_total = 0
+
+
+def free_bytes():
+    """How much more memory the system could give this process."""
+    return available_memory()
 
 
 def idle_bytes():

@@ -72,7 +72,8 @@ cdef class Binding:
 cdef int describe(Value* form, int kind, shape) except -1:
     if len(shape) > MAX_RANK:
         raise ValueError(f"the result would have {len(shape)} axes, and the limit is {MAX_RANK}")
-    form.kind, form.rank, form.size, form.item_size = kind, len(shape), 1, 4
+    form.kind, form.rank, form.size = kind, len(shape), 1
+    form.item_size = 4  # Whatever the kind: it only serves to guess how much work there is.
     for axis, size in enumerate(shape):
         form.shape[axis] = size
         form.size *= form.shape[axis]

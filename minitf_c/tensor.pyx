@@ -151,7 +151,11 @@ def from_numpy(source, int kind):
     )
     if array.ndim > MAX_RANK:
         raise ValueError(f"A tensor has at most {MAX_RANK} axes, and this one has {array.ndim}.")
-    cdef NativeTensor tensor = wrap(new_value(kind, array.ndim, <int64_t*>array.shape))
+    cdef Value* value = new_value(kind, array.ndim, <int64_t*>array.shape)
+    if value == NULL:
+        shape, size = (<object>array).shape, (<object>array).nbytes / 1e9
+        raise MemoryError(f"There is no room for a tensor of shape {shape}: {size:.1f} GB.")
+    cdef NativeTensor tensor = wrap(value)
     if kind == STRING:
         array = array.copy()
         Py_INCREF(array)

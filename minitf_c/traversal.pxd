@@ -8,7 +8,7 @@ cdef class LoopState:
 cdef class Traversal:
     cdef readonly object queue
     cdef readonly dict pending
-    cdef readonly dict partials
+    cdef readonly dict arrived
     cdef readonly set marked
     cdef public LoopState loops
     cdef public object observer

@@ -14,7 +14,7 @@ class LoopState:
 class Traversal:
     queue: deque[Any]
     pending: dict[Any, int]
-    partials: dict[int, list[Any]]
+    arrived: dict[int, list[Any]]
     marked: set[Any]
     loops: LoopState | None
     observer: Callable[..., None] | None

@@ -19,6 +19,13 @@ from collections import deque
 from minitf_c.tensor cimport key
 
 
+cdef inline bint any_arrived(list grads):
+    for g in grads:
+        if g is not None:
+            return True
+    return False
+
+
 cdef class Traversal:
     """One backward pass. A subclass says where a tensor came from, and how to add tensors up.
 
@@ -28,7 +35,7 @@ cdef class Traversal:
     def __cinit__(self):
         self.queue = deque()
         self.pending = {}  # op -> how many gradients it still waits for
-        self.partials = {}  # id(tensor) -> the gradients so far, if it depends on an x
+        self.arrived = {}  # id(tensor) -> the gradients so far, if it depends on an x
         self.marked = set()  # the ops whose rules will be needed
 
     def run(self, list ys not None, list seeds not None, list xs not None, stops=()):
@@ -95,7 +102,7 @@ cdef class Traversal:
             x = stack.pop()
             if self.wants(x) or not x.dtype.is_differentiable:
                 continue
-            self.partials[key(x)] = []
+            self.arrived[key(x)] = []  # From now on, `wants(x)`.
             source, edges = self.producer(x), consumers.get(key(x), ())
             self.pending[source] = self.pending.get(source, 0) + len(edges)
             for op in edges:
@@ -115,7 +122,7 @@ cdef class Traversal:
             return grads
         missing = self.loops.needs_zeros(op, grads) if self.loops is not None else None
         if missing is None:
-            some_arrived = any([g is not None for g in grads]) and not op.rules.takes_none
+            some_arrived = any_arrived(grads) and not op.rules.takes_none
             missing = [i for i, g in enumerate(grads) if g is None] if some_arrived else []
         for i in missing:
             if self.wants(op.outputs[i]):
@@ -127,9 +134,9 @@ cdef class Traversal:
     cpdef list apply_rules(self, Node op, list grads):
         """The chain rule for one op: from its outputs' gradients to one for each input."""
         cdef list partials = [None] * len(op.inputs)
-        g = grads[0] if len(grads) == 1 else grads
-        if g is None or (g is grads and all([each is None for each in grads])):
+        if not any_arrived(grads):
             return partials
+        g = grads[0] if len(grads) == 1 else grads
         if op.rules.joint is not None:
             return list(op.rules.joint(op, g))
         if not op.rules.by_input:
@@ -141,7 +148,7 @@ cdef class Traversal:
         return partials
 
     cdef send(self, tensor, gradient):
-        cdef list arrived = self.partials.get(key(tensor))
+        cdef list arrived = self.arrived.get(key(tensor))
         if gradient is not None and arrived is not None:
             arrived.append(gradient)
 
@@ -162,19 +169,19 @@ cdef class Traversal:
 
     cdef total(self, tensor):
         """Sum the partial gradients of `tensor`, once."""
-        cdef list partials = self.partials.get(key(tensor))
+        cdef list partials = self.arrived.get(key(tensor))
         if not partials:
             return None
         if len(partials) > 1:
             total = self.add(tensor, partials)
             if self.observer is not None:
                 self.observer("sum", tensor, partials, total)
-            partials = self.partials[key(tensor)] = [total]
+            partials = self.arrived[key(tensor)] = [total]
         return partials[0]
 
     cpdef bint wants(self, tensor):
         """Is the gradient of `tensor` needed on the way to `xs`?"""
-        return key(tensor) in self.partials
+        return key(tensor) in self.arrived
 
     cpdef Node producer(self, tensor):
         """The node that made `tensor`, or None if that is not on record."""

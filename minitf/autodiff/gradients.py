@@ -101,7 +101,7 @@ def source_of(graph: Graph, x: Any) -> Any:
         return x.handle if isinstance(x, ops.Variable) else convert_to_tensor(x)
 
 
-def check_seed_count(ys: Sequence[Any], grad_ys: Sequence[Any] | None) -> Sequence[Any]:
+def weights_for(ys: Sequence[Any], grad_ys: Sequence[Any] | None) -> Sequence[Any]:
     """`grad_ys`, with None for each y if it is None itself."""
     if grad_ys is not None and len(grad_ys) != len(ys):
         raise ValueError(
@@ -155,12 +155,13 @@ class GraphTraversal(Traversal):
         """Seed, traverse, and give None or `zeros` to the xs that nothing reached."""
         graph, here = self.graph, self.graph.scope.context
         with graph.as_default(), graph.name_scope(name or "gradients"), collector_paused():
-            self.loops = self.state = GraphLoopState(graph, self.observer)
+            self.state = GraphLoopState(graph, self.observer)
+            self.loops = self.state  # The base class knows only its hooks.
             ys = [reach(convert_to_tensor(y), here) for y in ys]
             sources = [source_of(graph, x) for x in xs]
             for x in sources:
                 self.state.check_source(x)
-            seeds: list[Any] = list(map(seed_for, ys, check_seed_count(ys, grad_ys)))
+            seeds: list[Any] = list(map(seed_for, ys, weights_for(ys, grad_ys)))
             seeds = [None if g is None else reach(g, here) for g in seeds]
             with graph.setting(loop_state=self.state, context=here, blocks=graph.scope.blocks):
                 results = self.run(ys, seeds, sources, [*stops, *self.state.enclosing_merges()])

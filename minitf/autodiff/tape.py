@@ -7,8 +7,8 @@
 1.4
 
 The rules are the ones that `tf.gradients` uses. Here their ops compute at once, and an outer tape
-can record them, which gives second derivatives. Inside a graph there is nothing to record; the tape
-then only says which ops the traversal may pass.
+can record them, which gives second derivatives. Inside a graph the tape notes the operations
+themselves, and the traversal passes only those.
 """
 
 from __future__ import annotations
@@ -23,9 +23,9 @@ from minitf.autodiff.gradients import (
     GraphTraversal,
     Observer,
     UnconnectedGradients,
-    check_seed_count,
     no_gradient,
     seed_for,
+    weights_for,
 )
 from minitf.framework import (
     EagerTensor,
@@ -130,13 +130,12 @@ class GradientTape:
         if not self._persistent:
             self.__exit__()
         ys = nest.flatten(target)
-        seeds = check_seed_count(
-            ys, None if output_gradients is None else nest.flatten(output_gradients)
-        )
+        given = None if output_gradients is None else nest.flatten(output_gradients)
+        weights = weights_for(ys, given)
         zeros = unconnected_gradients is not UnconnectedGradients.NONE and (
             UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
         )
-        results = backward(record, ys, seeds, nest.flatten(sources), zeros, observer)
+        results = backward(record, ys, weights, nest.flatten(sources), zeros, observer)
         if not self._persistent:
             self._tape = None
         return nest.refill(sources, iter(results))
@@ -212,11 +211,14 @@ def backward(
     traversal = TapeTraversal(record, _add, _zeros, no_gradient)
     traversal.observer = observer
     targets = list(map(_source, ys))
-    results = traversal.run(targets, list(map(seed_for, map(_value, targets), weights)), sources)
+    seeds = [seed_for(_value(y), given) for y, given in zip(targets, weights)]
+    results = traversal.run(targets, seeds, sources)
     return [_zeros(x) if g is None else g for x, g in zip(sources, results)] if zeros else results
 
 
 def _value(source: Tensor) -> Tensor:
+    if isinstance(source, GraphTensor):
+        raise TypeError(f"'{source.name}' belongs to a graph. Use tf.gradients, in that graph.")
     return load(source) if source.dtype.is_handle else source
 
 

@@ -68,16 +68,12 @@ def _stand_in_for_tensorflow(is_v1: bool) -> None:
     from minitf.compat import v1
     from minitf.compat.aliases import importable_as
 
-    for name in v1.__all__:
-        getattr(v1, name)  # Some are imported on first use.
     importable_as("tensorflow", v1 if is_v1 else minitf)
     importable_as("keras", minitf.keras)
     if is_v1:
         v1.disable_eager_execution()
-        return
-    for name in set(minitf._ON_FIRST_USE) - {"viz"}:
-        importable_as(f"tensorflow.{name}", getattr(minitf, name))
-    importable_as("tensorflow.examples", v1.examples)
+    else:
+        vars(minitf)["examples"] = v1.examples
 
 
 class _FirstBackwardPass(contextlib.ExitStack):

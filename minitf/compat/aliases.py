@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import sys
+from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
@@ -38,9 +40,35 @@ def namespace(name: str, *bases: Any, **members: Any) -> Any:
 
 def importable_as(name: str, module: ModuleType, above: tuple[ModuleType, ...] = ()) -> None:
     """Let `import name` give `module`, and `import name.part` each namespace it has loaded."""
+    if _PartsOfAliases not in sys.meta_path:
+        sys.meta_path.insert(0, _PartsOfAliases)  # type: ignore[arg-type]
     sys.modules[name] = module
     if module in above:
         return
     for part in getattr(module, "__all__", ()):
         if isinstance(inner := vars(module).get(part), ModuleType):
             importable_as(f"{name}.{part}", inner, (*above, module))
+
+
+class _PartsOfAliases:
+    """Imports `keras.layers.core` as the module that minitf has, where Python would load a twin."""
+
+    @classmethod
+    def find_spec(cls, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        alias, _, part = name.rpartition(".")
+        parent = sys.modules.get(alias)
+        real = getattr(parent, "__name__", alias)
+        if real == alias or real.partition(".")[0] != "minitf":
+            return None
+        module = getattr(parent, part, None)
+        if not isinstance(module, ModuleType):
+            module = importlib.import_module(f"{real}.{part}")
+        return ModuleSpec(name, cls, loader_state=module)  # type: ignore[arg-type]
+
+    @staticmethod
+    def create_module(spec: ModuleSpec) -> None:
+        """Let Python make a blank module, which `exec_module` then replaces."""
+
+    @staticmethod
+    def exec_module(blank: Any) -> None:
+        importable_as(blank.__name__, blank.__spec__.loader_state)

@@ -4,7 +4,6 @@ concatenating and splitting.
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from minitf import ops
 from minitf.control_flow.lists import as_item, element_shape_from, filled, list_kernel
 from minitf.framework import DType, EagerTensor, Node, Spec, Tensor, define_op, dtypes
-from minitf_c.pool import LARGEST_BLOCK
+from minitf.framework.memory import require_room
 from minitf_c.tensor import list_items, new_list
 
 
@@ -46,8 +45,7 @@ def _stack(
     if len({item.dims for item in items}) > 1:
         raise ValueError(f"the elements differ in shape: {sorted({item.dims for item in items})}")
     dims = (len(items), *items[0].dims)
-    if (size := math.prod(dims) * element_dtype.size) > LARGEST_BLOCK:
-        raise MemoryError(f"its result, of shape {dims}, would take {size / 1e9:,.1f} GB")
+    require_room(element_dtype, dims, copies=2)
     stacked = np.empty(dims, element_dtype.numpy)
     for row, item in enumerate(items):
         stacked[row] = item.numpy()

@@ -1,8 +1,8 @@
-"""Use an op: the one place that knows whether a graph is being built.
+"""Use an op, in a graph or at once.
 
 `apply` turns the arguments into tensors. Then it adds a node to the graph if there is one, and
 computes the result at once if there is not. Everything above it, gradient rules included, is
-written once for both modes.
+written once for both modes. Plain eager calls take a short cut: see `minitf_c/dispatch.pyx`.
 """
 
 from __future__ import annotations

@@ -34,7 +34,7 @@ class Graph(Scopes, Collections):
         self.seed: int | None = None
         self.relied_on: set[GraphTensor] = set()  # Constants that shape rules have looked at.
         self.captures: dict[int, tuple[EagerTensor, GraphTensor]] = {}
-        self.copies: dict[Any, Any] = {}  # If it is a copy of a graph: from that one's parts.
+        self.copies: dict[Any, Any] = {}  # If it copies a graph: each original part -> its copy.
         self._operations: list[Operation] = []
         self._by_name: dict[str, Operation] = {}
 

@@ -12,7 +12,7 @@ def nearest(name: str, known: Iterable[str]) -> str:
     import difflib
 
     by_lower_case = {other.lower(): other for other in sorted(known) if other[:1] != "_"}
-    found = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.4)
+    found = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.6)
     return f" The nearest name is '{by_lower_case[found[0]]}'." if found else ""
 
 

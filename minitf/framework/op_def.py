@@ -1,13 +1,12 @@
 """Define an op: its shape rule, NumPy reference, native kernel and gradient, side by side.
 
-    RealDiv = define_op("RealDiv", "x y", infer=broadcast, reference=np.divide, accepts=FLOATS)
+    Cube = define_op("Cube", "x", infer=lambda x: Spec(x.dtype, x.shape), reference=lambda x: x**3)
 
-    @RealDiv.gradient("x", formula="g / y")
+    @Cube.gradient("x", formula="g * 3 * x ** 2")
     def _(op, g):
-        x, y = op.inputs
-        return unbroadcast(g / y, x, op)
+        return g * 3 * op.inputs[0] ** 2
 
-The result is callable: `RealDiv(a, b)` computes in eager mode and adds a node in graph mode. Inputs
+The result is callable: `Cube(a)` computes in eager mode and adds a node in graph mode. Inputs
 are positional and attributes are keywords, both there and in `infer`, `reference` and `native`.
 """
 
@@ -36,7 +35,7 @@ class Role(NamedTuple):
     """
 
     name: str
-    kind: str
+    kind: str = "T"
 
     def dtype_for(self, value: Any) -> DType | None:
         """The dtype to convert plain data to, or None to let the data decide."""
@@ -71,7 +70,7 @@ class OpDef(Op):
         self.formulas: dict[int | None, str] = {}
         self.rules.blocks = not differentiable
         words = inputs.split()
-        self.declared_roles = [Role(*(word.lstrip("*") + ":T").split(":")[:2]) for word in words]
+        self.declared_roles = [Role(*word.lstrip("*").split(":")) for word in words]
         self.variadic = next((i for i, word in enumerate(words) if word[0] == "*"), None)
         self.takes_numbers = all(role.kind == "T" for role in self.declared_roles)
         if self.variadic is None:

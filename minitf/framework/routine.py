@@ -12,14 +12,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from minitf.framework.memory import require_room
 from minitf.framework.spec import Spec
 from minitf.framework.tensor import EagerTensor
 from minitf_c.kernels import KERNELS
-from minitf_c.pool import LARGEST_BLOCK
 from minitf_c.routine import Binding, Routine
 from minitf_c.tensor import from_numpy, view
 
 USE_KERNELS = os.environ.get("MINITF_KERNELS") != "reference"
+_COPIES_IN_NUMPY = 4  # A reference has temporaries, often of 64 bits, and its result is copied.
 
 
 class Native(NamedTuple):
@@ -47,6 +48,7 @@ class OpRoutine(Routine):
     def reference(self, inputs: list[EagerTensor]) -> list[EagerTensor]:
         """Run the NumPy reference, and hold its results to what the shape rule promised."""
         outputs = self.op_def.infer_outputs(self.specs_of(inputs), self.attrs)
+        _require_room_for(outputs, _COPIES_IN_NUMPY)
         arrays = [x if x.dtype.is_list or x.dtype.is_handle else view(x) for x in inputs]
         with np.errstate(all="ignore"):  # NaN and infinity are results, not accidents.
             results = self.op_def.reference(*arrays, **self.attrs)
@@ -70,20 +72,21 @@ def make_binding(
     inputs: list[EagerTensor], static: tuple[int, ...], outputs: list[Spec], native: Native | None
 ) -> Binding:
     """Pack the answers of a shape rule for `minitf_c`, unless they cannot fit in memory."""
-    for output in outputs:
-        size = (output.shape.num_elements() or 0) * output.dtype.size
-        if size > LARGEST_BLOCK:
-            raise MemoryError(
-                f"its result, {output.dtype.name} {output.shape}, would take {size / 1e9:,.1f} GB, "
-                f"and this machine has {LARGEST_BLOCK / 1e9:.1f} GB.\n"
-                "Look for a broadcast that you did not mean, or work in smaller batches."
-            )
+    # A result no larger than an input may reuse its memory. If not, the pool still checks.
+    largest = max([x.shape.num_elements() for x in inputs], default=0)
+    _require_room_for([y for y in outputs if (y.shape.num_elements() or 0) > largest])
     # An output whose shape depends on the data is made by the kernel or reference, not ahead of it.
     forms = [(y.dtype.kind, y.dims if y.shape.is_fully_defined() else ()) for y in outputs]
     if native is None or not USE_KERNELS:
         return Binding(inputs, static, forms)
     kernel = KERNELS[native.kernel]
     return Binding(inputs, static, forms, kernel, native.ints, native.floats, native.in_place)
+
+
+def _require_room_for(outputs: list[Spec], copies: int = 1) -> None:
+    for y in outputs:
+        if y.shape.is_fully_defined():
+            require_room(y.dtype, y.dims, copies)
 
 
 def _as_promised(result: Any, spec: Spec) -> EagerTensor:

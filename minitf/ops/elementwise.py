@@ -34,42 +34,6 @@ from minitf.framework import (
 from minitf.framework.shapes import Dims
 from minitf.ops.program import Formula, write_program
 
-# For each op that may be fused: (operand numbers, first free number, dtype, result) -> formulas.
-FUSABLE: dict[str, Callable[[Sequence[int], int, DType, DType], list[Formula]]] = {}
-
-
-def define_elementwise(
-    type: str, inputs: str, reference: Callable[..., Any], result: DType | None = None, **more: Any
-) -> OpDef:
-    """Define an op that broadcasts its inputs and works element by element.
-
-    It runs natively if the elementwise kernel has a loop of its name, or of the name `formula`.
-    One that also takes lists names its kernel `for_lists`.
-    """
-    formula, for_lists = more.pop("formula", type), more.pop("for_lists", None)
-    FUSABLE.setdefault(
-        type, lambda operands, _, *types: [Formula(formula, tuple(operands), *types)]
-    )
-
-    def broadcast(*inputs: Spec, **attrs: Any) -> Spec:
-        shape = inputs[0].shape
-        for x in inputs[1:]:
-            shape = broadcast_shapes(shape, x.shape)
-        return Spec(result or inputs[-1].dtype, shape)
-
-    def native(*inputs: Spec, **attrs: Any) -> Native | None:
-        if inputs[0].dtype.is_list:
-            return Native(for_lists)
-        output, count = infer(*inputs, **attrs), len(inputs)
-        formulas = FUSABLE[type](range(count), count, inputs[-1].dtype, output.dtype)
-        if not all(formula.is_native() for formula in formulas):
-            return None
-        return write_program(inputs, formulas, [count + len(formulas) - 1], output.dims)
-
-    infer = more.pop("infer", broadcast)
-    more.setdefault("accepts", NUMBERS)
-    return define_op(type, inputs, infer=infer, reference=reference, native=native, **more)
-
 
 def unbroadcast(g: Tensor, like: Tensor, op: Node | None = None) -> Tensor:
     """Sum `g` down to the shape of `like`, an input of the broadcasting `op`."""
@@ -107,6 +71,59 @@ def _stretched_axes(dims: Any, full: Any, others: tuple[Any, ...]) -> tuple[Dims
             if dims[-back] == 1:
                 axes.append(len(full) - back)
     return tuple(axes), tuple(range(len(full) - len(dims)))
+
+
+# For each op that may be fused: (operand numbers, first free number, dtype, result) -> formulas.
+FUSABLE: dict[str, Callable[[Sequence[int], int, DType, DType], list[Formula]]] = {}
+
+
+def define_elementwise(
+    type: str,
+    inputs: str,
+    reference: Callable[..., Any],
+    result: DType | None = None,
+    *,
+    infer: Callable[..., Spec] | None = None,
+    formula: str | None = None,
+    for_lists: str = "",
+    accepts: Sequence[DType] | None = NUMBERS,
+    differentiable: bool = True,
+) -> OpDef:
+    """Define an op that broadcasts its inputs and works element by element.
+
+    It runs natively if the elementwise kernel has a loop of its name, or of the name `formula`.
+    One that also takes lists names its kernel `for_lists`.
+    """
+
+    def one_formula(operands: Sequence[int], free: int, *dtypes: DType) -> list[Formula]:
+        return [Formula(formula or type, tuple(operands), *dtypes)]
+
+    def broadcast(*inputs: Spec, **attrs: Any) -> Spec:
+        shape = inputs[0].shape
+        for x in inputs[1:]:
+            shape = broadcast_shapes(shape, x.shape)
+        return Spec(result or inputs[-1].dtype, shape)
+
+    def native(*inputs: Spec, **attrs: Any) -> Native | None:
+        if inputs[0].dtype.is_list:
+            return Native(for_lists)
+        output, count = shape_rule(*inputs, **attrs), len(inputs)
+        formulas = FUSABLE[type](range(count), count, inputs[-1].dtype, output.dtype)
+        if not all(formula.is_native() for formula in formulas):
+            return None
+        return write_program(inputs, formulas, [count + len(formulas) - 1], output.dims)
+
+    shape_rule = infer or broadcast
+    FUSABLE.setdefault(type, one_formula)
+    return define_op(
+        type,
+        inputs,
+        infer=shape_rule,
+        reference=reference,
+        native=native,
+        accepts=accepts,
+        differentiable=differentiable,
+    )
 
 
 def _summed_axes(first: Sequence[int], second: Sequence[int]) -> list[np.ndarray]:

@@ -61,6 +61,11 @@ class Session:
         self._version, self._growths = self.graph.version, 0
         self._blocks = contextlib.ExitStack()
 
+    @property
+    def graph_def(self) -> Any:
+        """Its graph as a GraphDef message, with shapes."""
+        return self.graph.as_graph_def(add_shapes=True)
+
     def run(
         self, fetches: Any, feed_dict: Any = None, options: None = None, run_metadata: None = None
     ) -> Any:

@@ -126,15 +126,16 @@ class Draft:
 
     def _note_what_may_die(self, op: Operation, needs: list[Slot], outputs: list[Slot]) -> None:
         """Mark the mortal outputs, and note which slots will tell whether `op` has run."""
-        is_switch, mortal = op.type == "Switch", [slot for slot in needs if slot.mortal]
+        is_switch, mortal_needs = op.type == "Switch", [slot for slot in needs if slot.mortal]
         self._has_bare_switch |= is_switch and _is_bare(op)
         # What a cond or a while_loop returns is live again. After a bare Switch, nothing is sure.
-        unsure = is_switch or (self._has_bare_switch and bool(mortal))
+        unsure = is_switch or (self._has_bare_switch and bool(mortal_needs))
         for y, slot in zip(op.outputs, outputs):
             slot.mortal = unsure or y.context is not None or slot.frame is not self.top
         if outputs and not is_switch:
-            mortal = outputs[:1] if outputs[0].mortal else []
-        self._signs_of_life[op] = mortal
+            self._signs_of_life[op] = outputs[:1] if outputs[0].mortal else []
+        else:
+            self._signs_of_life[op] = mortal_needs
 
     def _guards_of(self, op: Operation) -> list[Slot]:
         """In a cond or a while_loop all ops live and die together, and only the pivot says when."""

@@ -103,3 +103,34 @@ def test_importing_minitf_leaves_the_upper_layers_alone():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert minitf.__name__ in loaded
     assert not {"minitf.keras", "minitf.viz", "minitf.compat"} & set(loaded)
+
+
+def test_an_old_initializer_keeps_its_own_dtype():
+    assert tf.random_normal_initializer(dtype=tf.float64)([2]).dtype == tf.float64
+    assert tf.random_uniform_initializer(2.0, 3.0, 1, tf.float64)([2]).numpy().min() >= 2
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "from minitf.compat.v1.keras.layers import Dense",
+        "from minitf.compat.v1.train import Saver",
+        "from minitf.compat.v1.examples.tutorials.mnist import input_data",
+        "from minitf.compat.v1.nn.rnn_cell import LSTMCell",
+        "from minitf.compat.v1 import *; layers.dense, test.TestCase, orthogonal_initializer",
+        "import minitf.compat.v1, sys; assert 'minitf.keras' not in sys.modules",
+    ],
+)
+def test_a_name_that_loads_on_first_use_can_be_imported_by_a_new_process(statement):
+    assert subprocess.run([sys.executable, "-c", statement]).returncode == 0
+
+
+INITIALIZERS = [n for n in dir(tf) if n.endswith("_initializer") and "variables" not in n]
+
+
+@pytest.mark.parametrize("name", INITIALIZERS)
+def test_an_old_initializer_may_be_given_as_a_class_or_with_a_dtype(name):
+    kind = getattr(tf, name)
+    with tf.Graph().as_default():
+        assert tf.get_variable("w", [2, 2], initializer=kind).dtype == tf.float32
+        assert kind(dtype=tf.float64)([2, 2]).dtype == tf.float64

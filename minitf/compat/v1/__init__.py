@@ -131,7 +131,7 @@ norm = _aliases.with_old_keywords(_ops.norm, keep_dims="keepdims")
 # Old namespaces
 
 app = _aliases.namespace("app", run=_sessions.run_main)
-compat = _aliases.namespace("compat", v1=_sys.modules[__name__])
+compat = _aliases.namespace("compat", v1=_sys.modules[__name__], v2=_v2)
 random = _aliases.namespace("random", _v2.random, set_random_seed=set_random_seed)
 # minitf logs nothing, so there is nothing to silence.
 logging = _aliases.namespace(
@@ -154,15 +154,18 @@ _MODULES = [
     "test",
 ]
 _MESSAGES = ["GraphDef", "MetaGraphDef", "Summary"]
-_INITIALIZERS = {
-    "glorot_normal_initializer": "GlorotNormal",
-    "glorot_uniform_initializer": "GlorotUniform",
-    "orthogonal_initializer": "Orthogonal",
-    "random_normal_initializer": "random_normal",
-    "random_uniform_initializer": "random_uniform",
-    "truncated_normal_initializer": "truncated_normal",
-    "variance_scaling_initializer": "VarianceScaling",
-}
+_INITIALIZERS = [
+    "constant_initializer",
+    "glorot_normal_initializer",
+    "glorot_uniform_initializer",
+    "ones_initializer",
+    "orthogonal_initializer",
+    "random_normal_initializer",
+    "random_uniform_initializer",
+    "truncated_normal_initializer",
+    "variance_scaling_initializer",
+    "zeros_initializer",
+]
 for _name in [*_MODULES, *_INITIALIZERS]:
     globals().pop(_name, None)  # Version 2's, which came with `*`.
 
@@ -173,11 +176,15 @@ __all__ += [*_MODULES, *_INITIALIZERS]
 _aliases.importable_as(__name__, _sys.modules[__name__])
 
 
+def __dir__() -> list[str]:
+    return __all__ + _MESSAGES
+
+
 def __getattr__(name: str) -> Any:
     if name in _MODULES:
         return importlib.import_module(f"{__name__}.{name}")
     if name in _INITIALIZERS:
-        return getattr(__getattr__("initializers"), _INITIALIZERS[name])
+        return getattr(__getattr__("initializers"), name.removesuffix("_initializer"))
     if name in _MESSAGES:
         return getattr(importlib.import_module("minitf.io.schema"), name)
     return _explain_missing(__name__)(name)

@@ -1,40 +1,48 @@
-"""`tf.compat.v1.initializers`: Keras's, with the wider defaults of version 1."""
+"""`tf.compat.v1.initializers`: Keras's, with a dtype of their own and version 1's wider spread."""
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
+from minitf.framework import dtypes
 from minitf.framework.missing import explain_missing
 from minitf.keras import initializers as _keras
 from minitf.keras.initializers import *  # noqa: F403
 from minitf.ops import global_variables_initializer as global_variables
 
-__all__ = [
-    "global_variables",
-    "random_normal",
-    "random_uniform",
-    "truncated_normal",
-    "variance_scaling",
-]
-__all__ += [name for name in _keras.__all__ if name not in __all__]
+__all__ = ["global_variables", "variance_scaling"]
+__all__ += _keras.__all__
 __getattr__ = explain_missing(__name__)
 
 
-def _with_unit_defaults(kind: Any, **defaults: float) -> Any:
-    """Version 1's initializers were 20 times as wide as Keras's, and had a dtype of their own."""
+def _old(kind: Any, **defaults: float) -> Any:
+    """A class that makes a `kind` with these defaults, and takes a dtype as its last argument."""
+    names = [*inspect.signature(kind).parameters, "dtype"]
 
-    def make(*args: Any, **given: Any) -> Any:
-        settings = {**defaults, **dict(zip([*defaults, "seed", "dtype"], args)), **given}
-        own = settings.pop("dtype", None)
+    def make(cls: type, *args: Any, **given: Any) -> Any:
+        if len(args) > len(names):
+            raise TypeError(f"{kind.__name__} takes {names}, not {len(args)} arguments.")
+        settings = {**defaults, **dict(zip(names, args)), **given}
+        own = settings.pop("dtype", dtypes.float32)
         initializer = kind(**settings)
-        if own is None:
+        if own == dtypes.float32:
             return initializer
         return lambda shape, dtype=None: initializer(shape, dtype or own)
 
-    return make
+    return type(kind.__name__, (), {"__new__": make, "__doc__": kind.__doc__})
 
 
-random_normal = _with_unit_defaults(_keras.RandomNormal, mean=0.0, stddev=1.0)
-truncated_normal = _with_unit_defaults(_keras.TruncatedNormal, mean=0.0, stddev=1.0)  # type: ignore[misc]
-random_uniform = _with_unit_defaults(_keras.RandomUniform, minval=0.0, maxval=1.0)
-variance_scaling = _keras.VarianceScaling
+# These replace what `*` has brought.
+globals().update(
+    constant=_old(_keras.Constant),
+    glorot_normal=_old(_keras.GlorotNormal),
+    glorot_uniform=_old(_keras.GlorotUniform),
+    ones=_old(_keras.Ones),
+    orthogonal=_old(_keras.Orthogonal),
+    random_normal=_old(_keras.RandomNormal, stddev=1.0),
+    random_uniform=_old(_keras.RandomUniform, minval=0.0, maxval=1.0),
+    truncated_normal=_old(_keras.TruncatedNormal, stddev=1.0),
+    zeros=_old(_keras.Zeros),
+)
+variance_scaling = _old(_keras.VarianceScaling)

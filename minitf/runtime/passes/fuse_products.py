@@ -23,7 +23,8 @@ class _Layer(FusedRoutine):
         product: Any = self.parts[0].op
         dims, relu = specs[self.parts[0].outputs[0]].dims, self.parts[-1].type == "Relu"
         is_bias = addend.dims in (dims[-1:], (1, dims[-1]))
-        ints = product.op_def.native(a, b, **product.attrs).ints  # They end with the extras, off.
+        # conv2d's parameters end with `relu`, and matmul's with the kind of addend and `relu`.
+        ints = product.op_def.native(a, b, **product.attrs).ints
         if product.type == "Conv2D":
             return Native("conv2d", [*ints[:-1], relu]) if is_bias else None
         if is_bias or addend.dims == dims:
