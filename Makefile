@@ -22,9 +22,10 @@ lint: build
 tutorials: build  ## Run the notebooks, and save their outputs and thumbnails.
 	$(BIN)/python tutorials/refresh.py
 
-docs: build  ## Rebuild the table of ops and the reference.
+docs: build  ## Rebuild the table of ops, the reference and the list of public names.
 	$(BIN)/python docs/make_reference.py docs/reference.md
 	$(BIN)/python docs/make_ops_table.py docs/ops.md
+	$(BIN)/python tests/test_public_names.py
 
 # To use a Python that has TensorFlow and TensorBoard already: make interop TENSORFLOW_PYTHON=...
 TENSORFLOW_PYTHON ?= .venv-tensorflow/bin/python

@@ -1,6 +1,6 @@
 """A public name never goes away, and its arguments keep their names and places.
 
-public_names.txt lists them. After adding one, run this file to bring the list up to date.
+public_names.txt lists them. After adding one, `make docs` brings the list up to date.
 """
 
 import inspect

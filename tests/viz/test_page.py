@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import re
 import shutil
 
@@ -28,7 +29,8 @@ def browser():
         options.add_argument(f"--{flag}")
     options.add_argument("--disable-background-networking")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(DRIVER)) as driver:
+    environment = {**os.environ, "LD_PRELOAD": ""}  # The sanitizers are not for the browser.
+    with webdriver.Chrome(options, webdriver.ChromeService(DRIVER, env=environment)) as driver:
         yield driver
 
 
