@@ -3,6 +3,7 @@
 public_names.txt lists them. After adding one, `make docs` brings the list up to date.
 """
 
+import enum
 import inspect
 from pathlib import Path
 from types import ModuleType
@@ -15,6 +16,8 @@ ON_FIRST_USE = "autograph compat data keras summary viz".split()  # noqa: SIM905
 
 def arguments_of(item):
     """Their names in order, with a `*` before those that can only be given by name."""
+    if isinstance(item, enum.EnumMeta) or not getattr(item, "__module__", "").startswith("minitf"):
+        return []  # These are Python's, and change with it.
     try:
         parameters = inspect.signature(item).parameters.values()
     except (TypeError, ValueError):
