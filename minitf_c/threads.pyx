@@ -33,7 +33,7 @@ cdef extern from "spin.h" nogil:
 
 cdef enum:
     MOST_THREADS = 64
-    SMALLEST_SHARE = 3000  # Nanoseconds. Less than this does not pay for the hand-off.
+    SMALLEST_SHARE = 4500  # Nanoseconds. Less does not pay, if the cores share no cache.
     ALERT_TIME = 300000  # Nanoseconds that an idle worker waits before it sleeps.
     LOOKS_PER_YIELD = 128
 

@@ -89,7 +89,8 @@ def draw_chart(results: dict[str, Row], path: Path) -> None:
         axes.set(
             title=name, xscale="log", xlabel="µs for a training step", ylim=(len(row) - 0.4, -0.6)
         )
-        axes.set_xlim(right=axes.get_xlim()[1] * 3)
+        low, high = axes.get_xlim()
+        axes.set_xlim(low / 2, high * (high / low) ** 0.25)  # Room for the labels.
         axes.tick_params(which="minor", labelbottom=False)
     figure.savefig(path, dpi=100)
 
