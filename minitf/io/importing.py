@@ -21,7 +21,7 @@ from minitf.framework import (
     convert_to_tensor,
     errors,
 )
-from minitf.framework.collector import collector_paused
+from minitf.framework.collector import without_collections
 from minitf.io import limits, old_loops, schema
 from minitf.io.building import Builder, declared_shapes, op_def_for
 from minitf.io.files import check_version
@@ -47,7 +47,7 @@ def as_ours(message: Any, kind: Any) -> Any:
     return message if isinstance(message, kind) else kind.FromString(message.SerializeToString())
 
 
-@collector_paused()
+@without_collections
 def import_nodes(
     graph: Graph, graph_def: Any, input_map: Mapping[str, Any] | None, name: str | None
 ) -> GraphBuilder:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable
-from typing import Any, ParamSpec, TypeVar
+from collections.abc import Iterable
+from typing import Any
 
 from minitf.framework import nest
-from minitf.framework.collector import collector_paused
+from minitf.framework.collector import without_collections
 from minitf.viz.picture import Picture, Trace
 from minitf.viz.record.backward import differentiate
 from minitf.viz.record.program import Program, ancestors
@@ -19,22 +19,8 @@ from minitf.viz.views.overviews import forward_view, mirror_view
 from minitf.viz.views.plan import PlanView
 from minitf.viz.views.reading import Reading
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
-
-def _without_collections(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Pause the cycle collector. contextlib's own decorator would pass for the user's frame."""
-
-    @functools.wraps(call)
-    def paused(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        with collector_paused():
-            return call(*args, **kwargs)
-
-    return paused
-
-
-@_without_collections
+@without_collections
 def draw(
     y: Any,
     *arguments: Any,
@@ -111,7 +97,7 @@ def differentiated(
     return program
 
 
-@_without_collections
+@without_collections
 def backprop(
     y: Any,
     *x: Any,
@@ -144,7 +130,7 @@ def backprop(
     return Picture(view, options)
 
 
-@_without_collections
+@without_collections
 def trace(
     y: Any,
     *x: Any,

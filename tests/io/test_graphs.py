@@ -253,3 +253,13 @@ def test_a_scrambled_graph_is_imported_whole_or_not_at_all(model, rounds=15):
                 refused += 1
                 assert (graph.version, graph.get_all_collection_keys()) == (0, [])
     assert refused > 0
+
+
+def test_an_imported_op_remembers_the_line_that_imported_it():
+    with tf.Graph().as_default() as original:
+        tf.constant(1.0)
+    with tf.Graph().as_default() as graph:
+        tf.import_graph_def(original.as_graph_def())
+
+    code, _ = graph.get_operations()[0].origin
+    assert code.co_filename == __file__
