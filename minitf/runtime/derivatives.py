@@ -80,7 +80,7 @@ class Derivatives:
             found = gradients(ys, self.inputs[-1], seeds)
             self.outputs.append([None if g is None else ops.identity(g) for g in found])
         self.inputs.append(self.inputs[-1] + seeds)
-        self._stage_of.update(dict.fromkeys(graph.get_operations()[start:], len(self.inputs) - 1))
+        self._stage_of.update(dict.fromkeys(graph.operations_since(start), len(self.inputs) - 1))
 
     def _stage(self, op: Operation) -> int:
         """An op that was added to a loop later, to save a value, still runs with that loop."""

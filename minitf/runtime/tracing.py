@@ -108,7 +108,7 @@ def inline(call: Callable[[], Any]) -> Any:
     """
     graph, start = current_graph(), current_graph().version
     result = call()
-    effects = [] if graph.building_function else effects_among(graph.get_operations()[start:])
+    effects = [] if graph.building_function else effects_among(graph.operations_since(start))
     if not effects:
         return result
     with graph.control_dependencies([_after(op, graph.scope.context) for op in effects]):

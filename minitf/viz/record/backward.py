@@ -123,7 +123,7 @@ def _on_graph(program: Program) -> list[Any]:
         results = gradients(program.targets, program.sources, observer=backward)
     saves = [visit.details for visit in backward.visits if visit.hook == "save"]
     popped = {pop.outputs[1]: tensor for tensor, _, pop in saves}
-    for op in graph.get_operations()[forward_count:]:
+    for op in graph.operations_since(forward_count):
         if op.forward_op is None or op.op_def.reads_shape_only:
             continue
         own = {uncaptured(x): x for x in (*op.forward_op.inputs, *op.forward_op.outputs)}
