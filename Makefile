@@ -10,7 +10,7 @@ demo: build  ## Train on handwritten digits and write demo.html.
 	$(BIN)/minitf demo
 
 test: lint  ## The linters, mypy, the layering check and the tests.
-	$(BIN)/pytest -q -rs
+	$(BIN)/pytest -q -rs -n auto
 
 lint: build
 	$(BIN)/ruff check .

@@ -4,10 +4,9 @@ import sys
 from pathlib import Path
 
 from minitf import float32
-from minitf.framework import OpDef
-from minitf.framework.hooks import OPS
-from minitf.ops.elementwise import FUSABLE
-from minitf.ops.program import FORMULAS
+from minitf.core import OPS, OpDef
+from minitf.ops.math.elementwise import FUSABLE
+from minitf.ops.native.elementwise import FORMULAS
 
 HEAD = """\
 # Ops

@@ -23,9 +23,9 @@ from minitf import (
     train,
 )
 from minitf.autodiff.custom import RegisterGradient, custom_gradient, define_op
-from minitf.autodiff.gradients import AggregationMethod, UnconnectedGradients, gradients
 from minitf.autodiff.jacobians import hessians
 from minitf.autodiff.python_ops import numpy_function, py_function
+from minitf.autodiff.reverse import AggregationMethod, UnconnectedGradients, gradients
 from minitf.autodiff.tape import GradientTape
 from minitf.control_flow import (
     Assert,
@@ -40,9 +40,10 @@ from minitf.control_flow import (
     while_loop,
 )
 from minitf.control_flow.assertions import assert_equal, assert_greater, assert_less, assert_rank
-from minitf.framework import (
+from minitf.core import (
     DType,
     Graph,
+    GraphKeys,
     Operation,
     Tensor,
     TensorShape,
@@ -50,20 +51,23 @@ from minitf.framework import (
     as_dtype,
     control_dependencies,
     convert_to_tensor,
+    device,
     dtypes,
     errors,
     executing_eagerly,
     get_default_graph,
     init_scope,
-    missing,
+    is_tensor,
     name_scope,
     nest,
+    reset_default_graph,
 )
-from minitf.framework.collections import GraphKeys
-from minitf.framework.dtypes import (
+from minitf.core.support import namespaces as missing
+from minitf.core.support.dtypes import (
     bool,
     float32,
     float64,
+    float64 as double,
     int8,
     int16,
     int32,
@@ -76,10 +80,7 @@ from minitf.framework.dtypes import (
     uint64,
     variant,
 )
-from minitf.framework.dtypes import float64 as double
-from minitf.framework.modes import device, reset_default_graph
-from minitf.framework.operand import is_tensor
-from minitf.io.graphs import import_graph_def
+from minitf.io.graph.graph_def import import_graph_def
 from minitf.ops import (
     AUTO_REUSE,
     Variable,
@@ -108,6 +109,7 @@ from minitf.ops import (
     cosh,
     cumsum,
     divide,
+    divide as truediv,
     einsum,
     ensure_shape,
     equal,
@@ -143,6 +145,7 @@ from minitf.ops import (
     one_hot,
     ones,
     ones_like,
+    operators as _operators,  # noqa: F401
     pad,
     placeholder,
     placeholder_with_default,
@@ -201,27 +204,30 @@ from minitf.ops import (
     zeros,
     zeros_like,
 )
-from minitf.ops import divide as truediv
-from minitf.ops.initializers import Constant as constant_initializer
-from minitf.ops.initializers import Ones as ones_initializer
-from minitf.ops.initializers import RandomNormal as random_normal_initializer
-from minitf.ops.initializers import RandomUniform as random_uniform_initializer
-from minitf.ops.initializers import Zeros as zeros_initializer
-from minitf.ops.printing import print
-from minitf.runtime.function import function
+from minitf.ops.random.initializers import (
+    Constant as constant_initializer,
+    Ones as ones_initializer,
+    RandomNormal as random_normal_initializer,
+    RandomUniform as random_uniform_initializer,
+    Zeros as zeros_initializer,
+)
+from minitf.ops.strings.printing import print
 from minitf.runtime.session import Session
+from minitf.tracing.function import function
 from minitf.train.module import Module
 
 if TYPE_CHECKING:  # For editors. A program gets these from `__getattr__`.
-    from minitf import compat as compat
-    from minitf import data as data
-    from minitf import initializers as initializers
-    from minitf import keras as keras
-    from minitf import losses as losses
-    from minitf import metrics as metrics
-    from minitf import optimizers as optimizers
-    from minitf import summary as summary
-    from minitf import viz as viz
+    from minitf import (
+        compat as compat,
+        data as data,
+        initializers as initializers,
+        keras as keras,
+        losses as losses,
+        metrics as metrics,
+        optimizers as optimizers,
+        summary as summary,
+        viz as viz,
+    )
 
 __all__ = [
     "AUTO_REUSE",
@@ -455,7 +461,7 @@ def __dir__() -> list[str]:
 
 def __getattr__(name: str) -> Any:
     if name == "autograph":
-        return importlib.import_module("minitf.runtime.autograph")
+        return importlib.import_module("minitf.autograph")
     if name in _ON_FIRST_USE:
         space = importlib.import_module(f"minitf.{name}")
         vars(space).setdefault("__getattr__", missing.explain_missing(space.__name__))

@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from minitf.runtime.function import functions_run_eagerly, run_functions_eagerly
+from minitf.tracing.function import functions_run_eagerly, run_functions_eagerly
 from minitf_c.threads import set_thread_count, thread_count
 
 __all__ = ["functions_run_eagerly", "list_physical_devices", "run_functions_eagerly", "threading"]

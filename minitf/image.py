@@ -1,6 +1,6 @@
 """`tf.image`: resizing, cropping, flipping and colours."""
 
-from minitf.ops.colours import (
+from minitf.ops.image.colours import (
     adjust_brightness,
     adjust_contrast,
     adjust_hue,
@@ -17,7 +17,7 @@ from minitf.ops.colours import (
     rgb_to_hsv,
     total_variation,
 )
-from minitf.ops.images import (
+from minitf.ops.image.geometry import (
     ResizeMethod,
     central_crop,
     crop_to_bounding_box,

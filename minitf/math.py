@@ -22,6 +22,7 @@ from minitf.ops import (
     cumprod,
     cumsum,
     divide,
+    divide as truediv,
     divide_no_nan,
     equal,
     erf,
@@ -30,6 +31,7 @@ from minitf.ops import (
     floor,
     floordiv,
     floormod,
+    floormod as mod,
     greater,
     greater_equal,
     in_top_k,
@@ -66,6 +68,7 @@ from minitf.ops import (
     reduce_sum,
     reduce_variance,
     round,
+    round as rint,
     rsqrt,
     segment_max,
     segment_mean,
@@ -92,9 +95,6 @@ from minitf.ops import (
     xlogy,
     zero_fraction,
 )
-from minitf.ops import divide as truediv
-from minitf.ops import floormod as mod
-from minitf.ops import round as rint
 
 __all__ = [
     "abs",

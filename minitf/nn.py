@@ -20,6 +20,7 @@ from minitf.ops import (
     l2_normalize,
     leaky_relu,
     local_response_normalization,
+    local_response_normalization as lrn,
     log_softmax,
     max_pool,
     max_pool1d,
@@ -34,6 +35,7 @@ from minitf.ops import (
     sigmoid,
     sigmoid_cross_entropy_with_logits,
     silu,
+    silu as swish,
     softmax,
     softmax_cross_entropy_with_logits,
     softplus,
@@ -44,8 +46,6 @@ from minitf.ops import (
     weighted_cross_entropy_with_logits,
     zero_fraction,
 )
-from minitf.ops import local_response_normalization as lrn
-from minitf.ops import silu as swish
 
 __all__ = [
     "avg_pool",

@@ -1,9 +1,14 @@
 """`tf.random`: random tensors and their seed."""
 
-from minitf.ops import categorical, log_uniform_candidate_sampler, set_seed, truncated_normal
-from minitf.ops import random_normal as normal
-from minitf.ops import random_shuffle as shuffle
-from minitf.ops import random_uniform as uniform
+from minitf.ops import (
+    categorical,
+    log_uniform_candidate_sampler,
+    random_normal as normal,
+    random_shuffle as shuffle,
+    random_uniform as uniform,
+    set_seed,
+    truncated_normal,
+)
 
 __all__ = [
     "categorical",

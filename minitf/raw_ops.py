@@ -5,8 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from minitf.framework import OpDef
-from minitf.framework.hooks import OPS
+from minitf.core import OPS, OpDef
 
 
 def __getattr__(name: str) -> Callable[..., Any]:
@@ -34,7 +33,7 @@ def _call(op: OpDef, /, *, name: str | None = None, **arguments: Any) -> Any:
 
 def _attributes(op: OpDef, given: dict[str, Any]) -> dict[str, Any]:
     """The shape rule's defaults, and over them what was given."""
-    from minitf.io.signatures import HINTS, signatures
+    from minitf.io.graph.signatures import HINTS, signatures
 
     parameters = inspect.signature(op.infer).parameters.values()
     declared = {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}

@@ -14,11 +14,17 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from minitf.autodiff.python_ops import py_function
-from minitf.framework import Graph, convert_to_tensor, executing_eagerly, hooks
-from minitf.framework.modes import eager_scope, get_default_graph
+from minitf.core import (
+    Graph,
+    convert_to_tensor,
+    eager_scope,
+    executing_eagerly,
+    get_default_graph,
+    hooks,
+)
 from minitf.io import events
-from minitf.io.exporting import to_graph_def
 from minitf.io.files import PathLike
+from minitf.io.graph.exporting import to_graph_def
 
 __all__ = [
     "SummaryWriter",

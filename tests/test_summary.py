@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import minitf as tf
-from minitf.io import schema
 from minitf.io.events import read_events
+from minitf.io.proto import schema
 
 v1 = tf.compat.v1
 

@@ -16,7 +16,7 @@ from run import ROUNDS
 from worker import Worker
 
 import minitf as tf
-from minitf.runtime.plan import Plan
+from minitf.runtime.plan.compiler import Plan
 
 HERE = Path(__file__).parent
 FIRST_GRADIENT = """

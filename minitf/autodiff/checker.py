@@ -15,8 +15,7 @@ import numpy as np
 
 from minitf import ops
 from minitf.autodiff.tape import GradientTape
-from minitf.framework import Tensor, convert_to_tensor
-from minitf.framework.modes import eagerly
+from minitf.core import Tensor, convert_to_tensor, eagerly
 
 __all__ = ["check_gradients", "compute_gradient"]
 

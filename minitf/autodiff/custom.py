@@ -15,7 +15,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from minitf import ops
-from minitf.framework import (
+from minitf.core import (
     GraphTensor,
     Native,
     Node,
@@ -24,11 +24,11 @@ from minitf.framework import (
     Tensor,
     broadcast_shapes,
     convert_to_tensor,
+    define_op as define_builtin,
     hooks,
     messages,
     nest,
 )
-from minitf.framework import define_op as define_builtin
 from minitf_c.dispatch import compute, record_entry, thread_state
 from minitf_c.node import Rules
 from minitf_c.tape import Tape

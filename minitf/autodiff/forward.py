@@ -16,9 +16,9 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.autodiff.gradients import UnconnectedGradients
+from minitf.autodiff.reverse import UnconnectedGradients
 from minitf.autodiff.tape import GradientTape, backward
-from minitf.framework import convert_to_tensor, nest
+from minitf.core import convert_to_tensor, nest
 from minitf_c.dispatch import thread_state
 
 

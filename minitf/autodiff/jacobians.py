@@ -10,9 +10,9 @@ from collections.abc import Callable
 from typing import Any
 
 from minitf import ops
-from minitf.autodiff.gradients import as_list, gradients
+from minitf.autodiff.reverse import as_list, gradients
 from minitf.control_flow import map_fn
-from minitf.framework import Tensor, TensorShape, convert_to_tensor, name_scope
+from minitf.core import Tensor, TensorShape, convert_to_tensor, name_scope
 
 Backward = Callable[[Tensor], list[Any]]
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from minitf import ops
 from minitf.autodiff.custom import with_traceback
-from minitf.autodiff.gradients import as_list
+from minitf.autodiff.reverse import as_list
 from minitf.autodiff.tape import GradientTape
-from minitf.framework import (
+from minitf.core import (
     DType,
     Node,
     Spec,
@@ -23,10 +23,11 @@ from minitf.framework import (
     as_dtype,
     convert_to_tensor,
     define_op,
+    eagerly,
     executing_eagerly,
     nest,
+    off_the_record,
 )
-from minitf.framework.modes import eagerly, off_the_record
 
 __all__ = ["numpy_function", "py_function"]
 

@@ -19,7 +19,7 @@ from typing import Any
 
 from minitf import ops
 from minitf.autodiff import jacobians
-from minitf.autodiff.gradients import (
+from minitf.autodiff.reverse import (
     GraphTraversal,
     Observer,
     UnconnectedGradients,
@@ -27,7 +27,7 @@ from minitf.autodiff.gradients import (
     seed_for,
     weights_for,
 )
-from minitf.framework import (
+from minitf.core import (
     EagerTensor,
     Graph,
     GraphTensor,
@@ -35,11 +35,12 @@ from minitf.framework import (
     Operand,
     Tensor,
     convert_to_tensor,
+    current_graph,
     nest,
 )
-from minitf.ops.arithmetic import AddN
-from minitf.ops.variables import Variable
-from minitf_c.dispatch import current_graph, thread_state
+from minitf.ops.math.arithmetic import AddN
+from minitf.ops.state.variable import Variable
+from minitf_c.dispatch import thread_state
 from minitf_c.tape import Tape, TapeTraversal
 from minitf_c.tensor import load
 

@@ -122,7 +122,7 @@ def _plots(history: Any, x: np.ndarray, labels: np.ndarray, guesses: np.ndarray)
 
 def _page(summary: str, pictures: list[str], plots: list[str]) -> str:
     from minitf.data.digits import CREDIT
-    from minitf.viz.render.page import to_page
+    from minitf.viz.page.html import to_page
 
     body = f"""<h1>minitf learns to read digits</h1>
 <p>{summary}</p>

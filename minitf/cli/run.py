@@ -19,7 +19,7 @@ from typing import Any
 
 import minitf
 from minitf.cli.errors import UsageError
-from minitf.framework import nest
+from minitf.core import nest
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

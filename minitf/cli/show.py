@@ -10,7 +10,7 @@ from __future__ import annotations
 import argparse
 
 from minitf.cli.errors import UsageError
-from minitf.framework import errors
+from minitf.core import errors
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Print the picture as text, or save it."""
     from minitf import viz
-    from minitf.io.sketching import read_graph_def, sketch
+    from minitf.io.graph.sketching import read_graph_def, sketch
 
     try:
         picture = viz.draw(

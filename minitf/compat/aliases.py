@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from minitf.framework.missing import explain_missing
+from minitf.core import explain_missing
 
 
 def with_old_keywords(function: Any, **new_names: str) -> Any:

@@ -13,8 +13,7 @@ import numpy as np
 
 from minitf import ops
 from minitf.control_flow.primitives import check_predicate
-from minitf.framework import Spec, Tensor, as_dtype, convert_to_tensor, define_op
-from minitf.framework.apply import common_dtype
+from minitf.core import Spec, Tensor, as_dtype, common_dtype, convert_to_tensor, define_op
 
 
 def _check(condition: np.ndarray, *data: np.ndarray, summarize: int) -> list[Any]:

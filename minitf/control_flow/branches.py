@@ -17,9 +17,16 @@ from minitf.control_flow.assertions import Assert
 from minitf.control_flow.checks import as_predicate, check_callable, check_depth, mistake
 from minitf.control_flow.contexts import Cond
 from minitf.control_flow.tensor_array import TensorArray, either_array, flow_of
-from minitf.framework import Operand, Operation, control_dependencies, convert_to_tensor, nest
-from minitf.framework.apply import common_dtype, graph_of
-from minitf.framework.context import reach
+from minitf.core import (
+    Operand,
+    Operation,
+    common_dtype,
+    control_dependencies,
+    convert_to_tensor,
+    graph_of,
+    nest,
+    reach,
+)
 
 __all__ = ["case", "cond", "switch_case"]
 

@@ -6,8 +6,7 @@ import sys
 from typing import Any
 
 from minitf.control_flow.primitives import check_predicate
-from minitf.framework import convert_to_tensor, dtypes, messages
-from minitf.framework.context import Context
+from minitf.core import Context, convert_to_tensor, dtypes, messages
 from minitf_c.node import users_line
 
 MOST_LEVELS = 128  # Each takes a few of Python's 1,000 frames while it is built.

@@ -11,9 +11,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from minitf.control_flow import primitives
-from minitf.framework import Graph, GraphTensor, OpDef, Operation, TensorShape
-from minitf.framework.context import Context, reach
-from minitf.ops.ordering import Identity
+from minitf.core import Context, Graph, GraphTensor, OpDef, Operation, TensorShape, reach
+from minitf.ops.array.identity import Identity
 
 Action = Callable[[GraphTensor], Any]
 

@@ -7,8 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from minitf.control_flow.contexts import Cond
-from minitf.framework import Graph, GraphTensor, Operation
-from minitf.framework.context import Context
+from minitf.core import Context, Graph, GraphTensor, Operation
 
 
 def copy_graph(source: Graph | Iterable[Operation]) -> tuple[Graph, dict[Any, Any]]:

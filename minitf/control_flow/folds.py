@@ -16,7 +16,7 @@ from minitf import ops
 from minitf.control_flow.checks import check_callable, mistake
 from minitf.control_flow.loops import while_loop
 from minitf.control_flow.tensor_array import TensorArray
-from minitf.framework import TensorSpec, convert_to_tensor, name_scope, nest
+from minitf.core import TensorSpec, convert_to_tensor, name_scope, nest
 
 __all__ = ["foldl", "foldr", "map_fn", "scan"]
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.framework import (
+from minitf.core import (
     DType,
     EagerTensor,
     GraphTensor,

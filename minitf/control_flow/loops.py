@@ -14,16 +14,16 @@ from minitf import ops
 from minitf.control_flow.checks import as_predicate, check_callable, check_depth, mistake
 from minitf.control_flow.contexts import Loop
 from minitf.control_flow.tensor_array import TensorArray, flow_of
-from minitf.framework import (
+from minitf.core import (
     Graph,
     Operand,
     Operation,
     TensorShape,
     TensorSpec,
     convert_to_tensor,
+    graph_of,
     nest,
 )
-from minitf.framework.apply import graph_of
 
 __all__ = ["while_loop"]
 

@@ -18,8 +18,7 @@ import functools
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from minitf.framework import Operation, Spec, Tensor, TensorShape, define_op, dtypes
-from minitf.framework.modes import require_graph
+from minitf.core import Operation, Spec, Tensor, TensorShape, define_op, dtypes, require_graph
 
 __all__ = ["close_loop", "merge", "switch"]
 

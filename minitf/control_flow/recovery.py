@@ -11,8 +11,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from minitf.control_flow.contexts import Branch, Cond, Loop
-from minitf.framework import GraphTensor, Operation
-from minitf.framework.context import Context, encloses
+from minitf.core import Context, GraphTensor, Operation, encloses
 
 
 class _Unstructured(Exception):

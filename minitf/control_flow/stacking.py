@@ -10,8 +10,7 @@ import numpy as np
 
 from minitf import ops
 from minitf.control_flow.lists import as_item, element_shape_from, filled, list_kernel
-from minitf.framework import DType, EagerTensor, Node, Spec, Tensor, define_op, dtypes
-from minitf.framework.memory import require_room
+from minitf.core import DType, EagerTensor, Node, Spec, Tensor, define_op, dtypes, require_room
 from minitf_c.tensor import list_items, new_list
 
 

@@ -15,7 +15,7 @@ from typing import Any
 from minitf import ops
 from minitf.control_flow import lists, stacking
 from minitf.control_flow.checks import mistake
-from minitf.framework import (
+from minitf.core import (
     Tensor,
     TensorShape,
     as_dtype,

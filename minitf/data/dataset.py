@@ -19,12 +19,19 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
+from minitf.core import (
+    Tensor,
+    TensorShape,
+    TensorSpec,
+    as_dtype,
+    convert_to_tensor,
+    current_graph,
+    dtypes,
+    eagerly,
+    nest,
+)
 from minitf.data import elements, iterators, streams
 from minitf.data.elements import Argument, call, map_leaves, to_array, to_tensors
-from minitf.framework import Tensor, TensorShape, TensorSpec, as_dtype, dtypes, nest
-from minitf.framework.conversion import convert_to_tensor
-from minitf.framework.modes import eagerly
-from minitf_c.dispatch import current_graph
 
 AUTOTUNE = -1
 INFINITE_CARDINALITY, UNKNOWN_CARDINALITY = -1, -2

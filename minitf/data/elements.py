@@ -11,18 +11,19 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.data.streams import same_kind
-from minitf.framework import (
+from minitf.core import (
     EagerTensor,
     Graph,
     GraphTensor,
     TensorSpec,
+    convert,
     convert_to_tensor,
+    current_graph,
     dtypes,
     errors,
+    first_tensor,
 )
-from minitf.framework.conversion import convert, first_tensor
-from minitf_c.dispatch import current_graph
+from minitf.data.streams import same_kind
 from minitf_c.tensor import view
 
 

@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from minitf import ops
 from minitf.autodiff.python_ops import py_function
+from minitf.core import current_graph, dtypes, errors, nest, require_graph
 from minitf.data.elements import to_tensors
-from minitf.framework import dtypes, errors, nest
-from minitf.framework.modes import require_graph
-from minitf_c.dispatch import current_graph
 
 if TYPE_CHECKING:
     from minitf.data.dataset import Dataset

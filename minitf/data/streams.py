@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from minitf.framework import errors, nest
+from minitf.core import errors, nest
 
 
 def rows(arrays: Any) -> Iterator[Any]:

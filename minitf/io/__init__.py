@@ -3,7 +3,7 @@
 Nothing here is public. Programs reach it through `tf.train`, `tf.summary` and `import_graph_def`.
 """
 
-from minitf.framework.missing import explain_missing
+from minitf.core import explain_missing
 
 __all__: list[str] = []
 __getattr__ = explain_missing(__name__)

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from minitf.io import schema
 from minitf.io.files import PathLike, checksum, damaged, reporting
-from minitf.io.messages import parse_binary
+from minitf.io.proto import schema
+from minitf.io.proto.messages import parse_binary
 
 __all__ = ["EventWriter", "histogram_summary", "read_events", "scalar_summary"]
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from minitf.framework import errors
+from minitf.core import errors
 
 PathLike = str | os.PathLike[str]
 

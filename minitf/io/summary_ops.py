@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from minitf.framework import NUMBERS, Spec, define_op, dtypes
-from minitf.io import events, schema
+from minitf.core import NUMBERS, Spec, define_op, dtypes
+from minitf.io import events
+from minitf.io.proto import schema
 
 
 def _as_string(summary: Any) -> np.ndarray:

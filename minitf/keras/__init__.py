@@ -8,7 +8,7 @@ Read `engine/layer.py` first, then `layers/core.py`, `engine/model.py` and `engi
 """
 
 from minitf import __version__ as __version__
-from minitf.framework.missing import explain_missing
+from minitf.core import explain_missing
 from minitf.keras import (
     activations,
     backend,

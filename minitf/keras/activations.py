@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.framework.missing import explain_missing
+from minitf.core import explain_missing
 from minitf.keras.engine.naming import look_up
 from minitf.ops import (
     elu,

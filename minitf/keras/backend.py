@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.framework import GraphTensor, executing_eagerly
-from minitf.framework.missing import explain_missing
+from minitf.core import GraphTensor, executing_eagerly, explain_missing
 from minitf.keras.engine.loss_functions import EPSILON
 from minitf.keras.engine.naming import name_counts
 from minitf.ops import abs, cast, exp, log, maximum, random_normal, reshape, shape, sqrt, square

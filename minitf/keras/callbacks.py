@@ -9,8 +9,8 @@ import warnings
 from typing import Any
 
 from minitf import summary
-from minitf.framework.missing import explain_missing
-from minitf.runtime.function import function
+from minitf.core import explain_missing
+from minitf.tracing.function import function
 
 __all__ = [
     "Callback",

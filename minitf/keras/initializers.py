@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.framework import Tensor
-from minitf.framework.missing import explain_missing
+from minitf.core import Tensor, explain_missing
 from minitf.keras.engine.naming import look_up
-from minitf.ops.initializers import (
+from minitf.ops.random.initializers import (
     Constant,
     GlorotUniform,
     Initializer,

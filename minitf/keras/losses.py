@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.framework import convert_to_tensor
-from minitf.framework.missing import explain_missing
+from minitf.core import convert_to_tensor, explain_missing
 from minitf.keras.engine.config import Configurable
 from minitf.keras.engine.layer import converted
 from minitf.keras.engine.loss_functions import (

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.framework import dtypes, init_scope, name_scope
-from minitf.framework.missing import explain_missing
+from minitf.core import dtypes, explain_missing, init_scope, name_scope
 from minitf.keras import initializers
 from minitf.keras.engine.config import Configurable
 from minitf.keras.engine.loss_functions import (

@@ -1,6 +1,6 @@
 """`keras.models`: the kinds of model, and loading them."""
 
-from minitf.framework.missing import explain_missing
+from minitf.core import explain_missing
 from minitf.keras.engine.model import Model
 from minitf.keras.engine.sequential import Sequential
 from minitf.keras.saving import load_model, save_model

@@ -2,7 +2,7 @@
 
 import sys
 
-from minitf.framework.missing import explain_missing
+from minitf.core import explain_missing
 from minitf.keras.utils import pad_sequences
 
 __all__ = ["pad_sequences", "sequence"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from minitf.framework.missing import explain_missing
+from minitf.core import explain_missing
 from minitf.keras.engine import archive, weight_files
 from minitf.keras.engine.blueprints import Describer, Maker
 from minitf.keras.engine.weights import sized_like

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.framework.missing import explain_missing
+from minitf.core import explain_missing
 from minitf.keras.engine.batches import Sequence, unpack_x_y_sample_weight
 from minitf.keras.saving import get_custom_objects, register_keras_serializable
 

@@ -11,8 +11,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from minitf import ops
-from minitf.framework import GraphTensor
-from minitf_c.dispatch import current_graph
+from minitf.core import GraphTensor, current_graph
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -8,19 +8,27 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.framework import GraphTensor, OpDef, Operand, Tensor, as_shape, broadcast_shapes
-from minitf.ops import arithmetic, choices, functions, slicing
-from minitf.ops.matmul import matmul
-from minitf_c.dispatch import current_graph
+from minitf.core import (
+    GraphTensor,
+    OpDef,
+    Operand,
+    Tensor,
+    as_shape,
+    broadcast_shapes,
+    current_graph,
+)
+from minitf.ops.array import slicing
+from minitf.ops.linalg.matmul import matmul
+from minitf.ops.math import arithmetic, comparisons as choices, division, powers, rounding
 
 _BINARY: dict[str, Callable[..., Tensor]] = {
     "add": arithmetic.AddV2,
     "sub": arithmetic.Sub,
     "mul": arithmetic.Mul,
     "truediv": arithmetic.divide,
-    "floordiv": arithmetic.FloorDiv,
-    "mod": arithmetic.FloorMod,
-    "pow": arithmetic.Pow,
+    "floordiv": division.FloorDiv,
+    "mod": division.FloorMod,
+    "pow": powers.Pow,
     "matmul": matmul,
     "and": choices.LogicalAnd,
     "or": choices.LogicalOr,
@@ -33,7 +41,7 @@ _OTHERS: dict[str, Callable[..., Tensor]] = {
     "gt": choices.greater,
     "ge": choices.greater_equal,
     "neg": arithmetic.negative,
-    "abs": functions.abs,
+    "abs": rounding.abs,
     "invert": choices.logical_not,
     "getitem": slicing.get_item,
 }

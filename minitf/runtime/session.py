@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from minitf.framework import (
+from minitf.core import (
     EagerTensor,
     Graph,
     GraphTensor,
@@ -21,13 +21,13 @@ from minitf.framework import (
     hooks,
     messages,
     nest,
+    trapped,
 )
-from minitf.framework.context import trapped
-from minitf.ops.variable_ops import value_of
-from minitf.runtime.feeds import fed_value, feedable, flat_feeds
-from minitf.runtime.passes import choose_passes
-from minitf.runtime.plan import Plan
-from minitf.runtime.resources import Resources
+from minitf.ops.state.variable_ops import value_of
+from minitf.runtime.plan.compiler import Plan
+from minitf.runtime.plan.feeds import fed_value, feedable, flat_feeds
+from minitf.runtime.plan.passes import choose_passes
+from minitf.runtime.plan.resources import Resources
 
 _FLAT_KEYS = {GraphTensor, str}
 _MOST_PLANS = 64

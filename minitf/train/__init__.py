@@ -4,7 +4,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from minitf.framework.missing import missing_name
+from minitf.core import missing_name
 from minitf.train.averages import ExponentialMovingAverage
 from minitf.train.optimizer import Optimizer
 from minitf.train.optimizers import (
@@ -23,7 +23,7 @@ from minitf.train.schedules import (
     piecewise_constant,
     polynomial_decay,
 )
-from minitf.train.steps import (
+from minitf.train.step_counter import (
     create_global_step,
     get_global_step,
     get_or_create_global_step,

@@ -14,10 +14,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from minitf import ops
-from minitf.framework import init_scope, name_scope
-from minitf.framework.collections import GraphKeys
-from minitf.ops.variables import Variable
-from minitf_c.dispatch import current_graph
+from minitf.core import GraphKeys, current_graph, init_scope, name_scope
+from minitf.ops.state.variable import Variable
 
 __all__ = ["ExponentialMovingAverage"]
 

@@ -6,11 +6,11 @@ import itertools
 import os
 from typing import Any
 
-from minitf.framework import dtypes, hooks, init_scope, name_scope
-from minitf.io.bundle import BundleReader, bundle_exists, write_bundle
-from minitf.io.checkpoint_state import read_state, write_state
+from minitf.core import dtypes, hooks, init_scope, name_scope
+from minitf.io.checkpoint.bundle import BundleReader, bundle_exists, write_bundle
+from minitf.io.checkpoint.state import read_state, write_state
 from minitf.io.files import PathLike
-from minitf.ops.variables import Variable
+from minitf.ops.state.variable import Variable
 from minitf.train import random_state, storage
 from minitf.train.history import History
 from minitf.train.object_graph import GRAPH_KEY, Matcher, describe

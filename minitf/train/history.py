@@ -6,8 +6,8 @@ import os
 import time
 from pathlib import Path
 
-from minitf.io.bundle import delete_bundle
-from minitf.io.checkpoint_state import write_state
+from minitf.io.checkpoint.bundle import delete_bundle
+from minitf.io.checkpoint.state import write_state
 from minitf.io.files import PathLike
 
 

@@ -15,8 +15,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
-from minitf.framework import name_scope
-from minitf.ops.variables import Variable
+from minitf.core import name_scope
+from minitf.ops.state.variable import Variable
 from minitf.train.tracking import Trackable, children_of
 
 __all__ = ["Module"]

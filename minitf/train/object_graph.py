@@ -11,12 +11,12 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from minitf.framework import errors
-from minitf.io import schema
-from minitf.io.bundle import BundleReader
+from minitf.core import errors
+from minitf.io.checkpoint.bundle import BundleReader
 from minitf.io.files import damaged
-from minitf.io.messages import parse_binary
-from minitf.ops.variables import Variable
+from minitf.io.proto import schema
+from minitf.io.proto.messages import parse_binary
+from minitf.ops.state.variable import Variable
 from minitf.train import storage
 from minitf.train.tracking import Trackable, children_of, holds_state
 

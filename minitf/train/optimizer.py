@@ -12,22 +12,22 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from minitf import ops
-from minitf.autodiff.gradients import gradients
+from minitf.autodiff.reverse import gradients
 from minitf.autodiff.tape import GradientTape
-from minitf.framework import (
+from minitf.core import (
     DType,
+    GraphKeys,
     Tensor,
     control_dependencies,
     convert_to_tensor,
+    current_graph,
+    graph_of,
     init_scope,
     name_scope,
     nest,
 )
-from minitf.framework.apply import graph_of
-from minitf.framework.collections import GraphKeys
-from minitf.ops.variables import Variable
+from minitf.ops.state.variable import Variable
 from minitf.train.tracking import Trackable
-from minitf_c.dispatch import current_graph
 
 _eager_constant = functools.lru_cache(maxsize=64)(convert_to_tensor)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from minitf.framework import Tensor
-from minitf.ops.variables import Variable
+from minitf.core import Tensor
+from minitf.ops.state.variable import Variable
 from minitf.train import updates
 from minitf.train.optimizer import Optimizer
 

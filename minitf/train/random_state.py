@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from minitf.framework import Operation
-from minitf.ops import random
-from minitf.runtime.resources import Resources, stream_name
+from minitf.core import Operation
+from minitf.ops.random import streams
+from minitf.runtime.plan.resources import Resources, stream_name
 
 
 def _seeded(ops: Iterable[Operation]) -> list[Operation]:
@@ -20,20 +20,20 @@ def _seeded(ops: Iterable[Operation]) -> list[Operation]:
 
 def _of_functions() -> list[Resources]:
     """Those that have drawn since the seed was last set. The others will start again."""
-    return [found for found, at in Resources.of_functions.items() if at == random.seed_resets()]
+    return [found for found, at in Resources.of_functions.items() if at == streams.seed_resets()]
 
 
 def stream_positions(session: Any) -> dict[str, int]:
     """The positions of the streams of `session`, or if that is None, those of eager mode."""
     positions: dict[str, int] = {}
     if session is None:
-        seed, own_seeds = random.eager_seeds()
+        seed, own_seeds = streams.eager_seeds()
         for own in own_seeds:
             if seed is not None or own is not None:
-                positions[f"{seed} {own}"] = random.stream_position(random.eager_stream(own))
+                positions[f"{seed} {own}"] = streams.stream_position(streams.eager_stream(own))
     for resources in _of_functions() if session is None else [session.resources]:
         for op in _seeded(list(resources.handles)):
-            position = random.stream_position(resources.handles[op])
+            position = streams.stream_position(resources.handles[op])
             positions[stream_name(op)] = max(position, positions.get(stream_name(op), 0))
     return positions
 
@@ -43,15 +43,15 @@ def resume_streams(positions: Mapping[str, int], session: Any) -> None:
     if session is not None:
         _resume_ops(positions, session.resources, session.graph.get_operations())
         return
-    seed, _ = random.eager_seeds()
+    seed, _ = streams.eager_seeds()
     for name, position in positions.items():
         saved_seed, _, own = name.partition(" ")
         if saved_seed == str(seed) and (own == "None" or own.removeprefix("-").isdecimal()):
-            random.move_stream(random.eager_stream(None if own == "None" else int(own)), position)
+            streams.move_stream(streams.eager_stream(None if own == "None" else int(own)), position)
     for resources in _of_functions():
         _resume_ops(positions, resources, list(resources.handles))
     # Functions that have not been traced yet look here when they first draw.
-    Resources.resumed = {(random.seed_resets(), name): at for name, at in positions.items()}
+    Resources.resumed = {(streams.seed_resets(), name): at for name, at in positions.items()}
 
 
 def _resume_ops(
@@ -59,4 +59,4 @@ def _resume_ops(
 ) -> None:
     for op in _seeded(ops):
         if stream_name(op) in positions:
-            random.move_stream(resources.handle(op), positions[stream_name(op)])
+            streams.move_stream(resources.handle(op), positions[stream_name(op)])

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from minitf import ops
-from minitf.framework import errors, executing_eagerly, get_default_graph
-from minitf.io import meta_graphs
-from minitf.io.bundle import BundleReader, bundle_exists, write_bundle
+from minitf.core import errors, executing_eagerly, get_default_graph
+from minitf.io.checkpoint.bundle import BundleReader, bundle_exists, write_bundle
 from minitf.io.files import PathLike
-from minitf.io.messages import write_message
-from minitf.ops.variables import Variable
-from minitf.train import random_state, steps, storage
+from minitf.io.graph import meta_graphs
+from minitf.io.proto.messages import write_message
+from minitf.ops.state.variable import Variable
+from minitf.train import random_state, step_counter, storage
 from minitf.train.history import History
 
 __all__ = ["Saver", "export_meta_graph", "import_meta_graph"]
@@ -73,7 +73,7 @@ class Saver:
             raise TypeError(f"The first argument of save is the session, not {sess!r:.60}.")
         prefix = os.fspath(save_path)
         if global_step is not None:
-            prefix += f"-{steps.global_step(sess, global_step):0{self._digits}}"
+            prefix += f"-{step_counter.global_step(sess, global_step):0{self._digits}}"
         if os.path.basename(prefix) == (latest_filename or "checkpoint"):
             raise ValueError(f"'{prefix}' is the name of the folder's list of checkpoints.")
         values = storage.values_of(self._variables, sess)

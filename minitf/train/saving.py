@@ -1,8 +1,7 @@
 """The names in `tf.train` that read or write files."""
 
-from minitf.io.checkpoint_state import latest_checkpoint
-from minitf.io.checkpoint_state import read_state as get_checkpoint_state
-from minitf.io.exporting import write_graph
+from minitf.io.checkpoint.state import latest_checkpoint, read_state as get_checkpoint_state
+from minitf.io.graph.exporting import write_graph
 from minitf.train.checkpoint import Checkpoint, CheckpointManager
 from minitf.train.saver import Saver, export_meta_graph, import_meta_graph
 from minitf.train.storage import list_variables, load_variable

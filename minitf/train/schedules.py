@@ -18,8 +18,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from minitf import ops
-from minitf.framework import Tensor, convert_to_tensor, dtypes, executing_eagerly, name_scope
-from minitf.ops.variables import Variable
+from minitf.core import Tensor, convert_to_tensor, dtypes, executing_eagerly, name_scope
+from minitf.ops.state.variable import Variable
 
 __all__ = [
     "cosine_decay",

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from minitf.framework import EagerTensor, errors, hooks
-from minitf.io.bundle import BundleReader
-from minitf.io.checkpoint_state import latest_checkpoint
+from minitf.core import EagerTensor, errors, hooks
+from minitf.io.checkpoint.bundle import BundleReader
+from minitf.io.checkpoint.state import latest_checkpoint
 from minitf.io.files import PathLike
-from minitf.ops.variables import Variable
+from minitf.ops.state.variable import Variable
 from minitf_c.tensor import from_numpy, load, store, view
 
 __all__ = ["list_variables", "load_variable"]

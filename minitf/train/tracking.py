@@ -12,8 +12,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from minitf.framework import nest
-from minitf.ops.variables import Variable
+from minitf.core import nest
+from minitf.ops.state.variable import Variable
 
 __all__ = ["Trackable", "children_of", "holds_state"]
 

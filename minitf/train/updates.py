@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from minitf.framework import FLOATS
-from minitf.ops.variable_ops import define_update
+from minitf.core import FLOATS
+from minitf.ops.state.updates import define_update
 
 ResourceApplyGradientDescent = define_update(
     "ResourceApplyGradientDescent",

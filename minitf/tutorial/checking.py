@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from minitf.framework import nest
-from minitf.framework.modes import eagerly
-from minitf.runtime.autograph.source import is_library
+from minitf.core import eagerly, nest
+from minitf.tracing.autograph.source import is_library
 
 Checker = Callable[[Any], None]
 

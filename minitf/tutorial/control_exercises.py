@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.autodiff.gradients import gradients
+from minitf.autodiff.reverse import gradients
 from minitf.control_flow import while_loop
-from minitf.framework import Graph, Operation, errors, known_value
-from minitf.runtime.plan import Plan
-from minitf.runtime.resources import Resources
+from minitf.core import Graph, Operation, errors, known_value
+from minitf.runtime.plan.compiler import Plan
+from minitf.runtime.plan.resources import Resources
 from minitf.tutorial.checking import Wrong, close, exercise, given
 
 _MOST_INSTRUCTIONS = 2000

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops, viz
-from minitf.framework import Graph
-from minitf.runtime.plan import Plan
-from minitf.runtime.resources import Resources
+from minitf.core import Graph
+from minitf.runtime.plan.compiler import Plan
+from minitf.runtime.plan.resources import Resources
 from minitf.tutorial.checking import Wrong, close, exercise
 
 

@@ -6,8 +6,8 @@ import itertools
 from collections.abc import Callable
 
 from minitf import ops
-from minitf.autodiff.gradients import gradients
-from minitf.framework import Graph, Operation, Tensor
+from minitf.autodiff.reverse import gradients
+from minitf.core import Graph, Operation, Tensor
 from minitf.runtime.session import Session
 from minitf.tutorial.checking import Wrong, close, exercise, given
 

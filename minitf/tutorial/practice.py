@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from minitf import ops, train
-from minitf.framework import Graph
-from minitf.runtime.function import function
-from minitf.runtime.plan import Plan
-from minitf.runtime.resources import Resources
+from minitf.core import Graph
+from minitf.runtime.plan.compiler import Plan
+from minitf.runtime.plan.resources import Resources
+from minitf.tracing.function import function
 from minitf.tutorial.checking import Wrong, close, exercise, given
 
 

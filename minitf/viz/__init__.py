@@ -11,7 +11,7 @@ AddN sums ∂x = 0.7 + 0.7 = 1.4. The way ends here: ∂x = 1.4.
 from minitf.viz import plot
 from minitf.viz.calls import backprop, draw, plan, trace
 from minitf.viz.picture import Picture, Step, Trace
-from minitf.viz.why import Explanation, why
+from minitf.viz.why.question import Explanation, why
 
 __all__ = [
     "Explanation",

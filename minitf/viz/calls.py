@@ -6,18 +6,17 @@ import functools
 from collections.abc import Iterable
 from typing import Any
 
-from minitf.framework import nest
-from minitf.framework.collector import without_collections
+from minitf.core import nest, without_collections
+from minitf.viz.model.options import Options
+from minitf.viz.model.reading import Reading
 from minitf.viz.picture import Picture, Trace
+from minitf.viz.pictures.overviews import forward_view, mirror_view
+from minitf.viz.pictures.plan import PlanView
 from minitf.viz.record.backward import differentiate
 from minitf.viz.record.program import Program, ancestors
 from minitf.viz.record.run import run
 from minitf.viz.record.subjects import program_of
-from minitf.viz.traces import RunTrace, TraversalTrace
-from minitf.viz.views.options import Options
-from minitf.viz.views.overviews import forward_view, mirror_view
-from minitf.viz.views.plan import PlanView
-from minitf.viz.views.reading import Reading
+from minitf.viz.steps.traces import RunTrace, TraversalTrace
 
 
 @without_collections

@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from minitf.viz.calls import differentiated
+from minitf.viz.model.options import Options
+from minitf.viz.model.reading import Reading
+from minitf.viz.model.scene import plain
 from minitf.viz.picture import Picture
-from minitf.viz.scene import plain
-from minitf.viz.traces import TraversalTrace
-from minitf.viz.views.diagnosis import Diagnosis
-from minitf.viz.views.options import Options
-from minitf.viz.views.overviews import mirror_view
-from minitf.viz.views.reading import Reading
+from minitf.viz.pictures.overviews import mirror_view
+from minitf.viz.steps.traces import TraversalTrace
+from minitf.viz.why.diagnosis import Diagnosis
 
 
 class Lesson:

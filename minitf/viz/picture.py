@@ -13,12 +13,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from minitf.viz.render import page
-from minitf.viz.render.dot import to_dot
-from minitf.viz.render.layout import lay_out
-from minitf.viz.render.text import to_text
-from minitf.viz.scene import Scene, plain
-from minitf.viz.views.options import Options, TooBig
+from minitf.viz.model.options import Options, TooBig
+from minitf.viz.model.scene import Scene, plain
+from minitf.viz.page import html as page
+from minitf.viz.pictures.dot import to_dot
+from minitf.viz.pictures.layout import lay_out
+from minitf.viz.pictures.text import to_text
 
 MOST_DRAWINGS_IN_A_PAGE = 240
 MOST_SCOPES_IN_A_PAGE = 24

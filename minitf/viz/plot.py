@@ -14,8 +14,8 @@ import numpy as np
 
 from minitf import ops
 from minitf.autodiff.tape import GradientTape, backward
-from minitf.framework import Tensor, convert_to_tensor, errors, executing_eagerly
-from minitf.viz.render.palette import BLUE, GREEN, GREY, ORANGE
+from minitf.core import Tensor, convert_to_tensor, errors, executing_eagerly
+from minitf.viz.pictures.palette import BLUE, GREEN, GREY, ORANGE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,7 +8,7 @@ import random_programs
 
 import minitf as tf
 from minitf.control_flow import close_loop, lists, stacking
-from minitf.ops.arithmetic import AddN
+from minitf.ops.math.arithmetic import AddN
 from minitf_c.tensor import list_items
 
 

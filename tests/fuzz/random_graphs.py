@@ -9,8 +9,8 @@ import sys
 import numpy as np
 
 import minitf as tf
-from minitf.runtime.plan import Plan
-from minitf.runtime.resources import Resources
+from minitf.runtime.plan.compiler import Plan
+from minitf.runtime.plan.resources import Resources
 from minitf_c.executor import Opcode
 
 

@@ -17,8 +17,8 @@ import programs
 from op_examples import families
 
 import minitf as tf
-from minitf.framework.hooks import OPS
-from minitf.io.signatures import HINTS, REQUIRED, signatures
+from minitf.core import OPS
+from minitf.io.graph.signatures import HINTS, REQUIRED, signatures
 
 v1 = tf.compat.v1
 

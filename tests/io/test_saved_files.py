@@ -10,8 +10,9 @@ import pytest
 
 import minitf as tf
 from minitf import keras
-from minitf.io import bundle, schema, table
-from minitf.io.messages import read_message
+from minitf.io.checkpoint import bundle, table
+from minitf.io.proto import schema
+from minitf.io.proto.messages import read_message
 
 HERE = Path(__file__).parent
 recipe = SimpleNamespace(**runpy.run_path(str(HERE / "record_minitf_files.py")))

@@ -2,7 +2,7 @@ import runpy
 import sys
 from pathlib import Path
 
-from minitf.framework.hooks import OPS
+from minitf.core import OPS
 
 SCRIPT = Path(__file__).parents[2] / "docs" / "make_ops_table.py"
 

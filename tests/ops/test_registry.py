@@ -8,7 +8,7 @@ import pytest
 from op_examples import families, floats
 
 import minitf as tf
-from minitf.framework.hooks import OPS
+from minitf.core import OPS
 
 FAMILIES = families()
 EXAMPLES = {

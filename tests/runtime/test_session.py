@@ -7,9 +7,9 @@ import pytest
 from random_programs import Program
 
 import minitf as tf
-from minitf.runtime.passes import PASSES
-from minitf.runtime.plan import Plan
-from minitf.runtime.resources import Resources
+from minitf.runtime.plan.compiler import Plan
+from minitf.runtime.plan.passes import PASSES
+from minitf.runtime.plan.resources import Resources
 from minitf_c.pool import idle_bytes
 
 

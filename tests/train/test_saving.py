@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import minitf as tf
-from minitf.io import schema
-from minitf.io.bundle import BundleReader, write_bundle
+from minitf.io.checkpoint.bundle import BundleReader, write_bundle
+from minitf.io.proto import schema
 from minitf.train.object_graph import GRAPH_KEY
 
 

@@ -8,44 +8,46 @@ from typing import Any
 
 import minitf as _v2
 from minitf import *
-from minitf import __version__
-from minitf import ops as _ops
+from minitf import __version__, ops as _ops
 from minitf.compat import aliases as _aliases
 from minitf.compat.v1 import sessions as _sessions
 from minitf.compat.v1.sessions import ConfigProto, InteractiveSession
-from minitf.framework.missing import explain_missing as _explain_missing
-from minitf.framework.modes import disable_eager_execution, enable_eager_execution
-from minitf.framework.modes import get_default_graph as _graph
-from minitf.linalg import band_part as matrix_band_part
+from minitf.core import (
+    disable_eager_execution,
+    enable_eager_execution,
+    explain_missing as _explain_missing,
+    get_default_graph as _graph,
+)
 from minitf.linalg import (
+    band_part as matrix_band_part,
     cholesky,
+    det as matrix_determinant,
+    diag as matrix_diag,
+    inv as matrix_inverse,
     matrix_transpose,
+    solve as matrix_solve,
     svd,
     trace,
 )
-from minitf.linalg import det as matrix_determinant
-from minitf.linalg import diag as matrix_diag
-from minitf.linalg import inv as matrix_inverse
-from minitf.linalg import solve as matrix_solve
 from minitf.math import *
 from minitf.ops import (
     assign,
     assign_add,
     assign_sub,
+    categorical as multinomial,
     get_variable_scope,
     global_norm,
+    global_variables_initializer as initialize_all_variables,
     is_variable_initialized,
     random_normal,
     random_shuffle,
     random_uniform,
+    select as where,  # type: ignore[assignment]
+    set_seed as set_random_seed,
     truncated_normal,
     variables_initializer,
+    where as where_v2,
 )
-from minitf.ops import categorical as multinomial
-from minitf.ops import global_variables_initializer as initialize_all_variables
-from minitf.ops import select as where  # type: ignore[assignment]
-from minitf.ops import set_seed as set_random_seed
-from minitf.ops import where as where_v2
 from minitf.runtime.session import get_default_session
 
 
@@ -186,5 +188,5 @@ def __getattr__(name: str) -> Any:
     if name in _INITIALIZERS:
         return getattr(__getattr__("initializers"), name.removesuffix("_initializer"))
     if name in _MESSAGES:
-        return getattr(importlib.import_module("minitf.io.schema"), name)
+        return getattr(importlib.import_module("minitf.io.proto.schema"), name)
     return _explain_missing(__name__)(name)

@@ -6,10 +6,9 @@ from typing import Any
 
 from minitf import ops
 from minitf.compat.aliases import namespace
-from minitf.compat.v1 import layers as _layers
-from minitf.compat.v1 import rnn_cell
+from minitf.compat.v1 import layers as _layers, rnn_cell
 from minitf.compat.v1.rnn import static_bidirectional_rnn, static_rnn
-from minitf.framework.missing import explain_missing
+from minitf.core import explain_missing
 from minitf.keras import initializers, regularizers
 
 __all__ = ["layers", "rnn", "seq2seq"]

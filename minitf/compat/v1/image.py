@@ -6,12 +6,11 @@ from __future__ import annotations
 from typing import Any
 
 import minitf.image
-from minitf.framework import Tensor
-from minitf.framework.missing import explain_missing
+from minitf.core import Tensor, explain_missing
 from minitf.image import *
 from minitf.ops import resize_bilinear, resize_nearest_neighbor
 from minitf.ops.composite import composite
-from minitf.ops.images import resize_with
+from minitf.ops.image.geometry import resize_with
 
 __all__ = ["resize_bilinear", "resize_images", "resize_nearest_neighbor"]
 __all__ += minitf.image.__all__

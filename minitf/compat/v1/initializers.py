@@ -5,8 +5,7 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
-from minitf.framework import dtypes
-from minitf.framework.missing import explain_missing
+from minitf.core import dtypes, explain_missing
 from minitf.keras import initializers as _keras
 from minitf.keras.initializers import *  # noqa: F403
 from minitf.ops import global_variables_initializer as global_variables

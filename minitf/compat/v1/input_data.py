@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minitf.framework import as_dtype
-from minitf.framework.missing import explain_missing
+from minitf.core import as_dtype, explain_missing
 from minitf.keras.datasets import mnist
 from minitf.keras.utils import to_categorical
 

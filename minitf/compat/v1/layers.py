@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.framework import convert_to_tensor, get_default_graph
-from minitf.framework.missing import explain_missing
+from minitf.core import convert_to_tensor, explain_missing, get_default_graph
 from minitf.keras import initializers, layers
 from minitf.keras.engine.naming import snake_case
 from minitf.keras.layers import (

@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.framework import executing_eagerly, get_default_graph
-from minitf.framework.missing import explain_missing
+from minitf.core import executing_eagerly, explain_missing, get_default_graph
 from minitf.keras.engine import loss_functions
 from minitf.keras.engine.tensors import as_floats
 

@@ -14,8 +14,7 @@ from minitf.compat.v1.rnn import (
     static_bidirectional_rnn,
     static_rnn,
 )
-from minitf.framework import convert_to_tensor
-from minitf.framework.missing import explain_missing
+from minitf.core import convert_to_tensor, explain_missing
 from minitf.nn import *  # noqa: F403
 
 __all__ = [

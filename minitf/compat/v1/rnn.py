@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.framework import convert_to_tensor, nest
+from minitf.core import convert_to_tensor, nest
 from minitf.keras.engine.tensors import sizes_of
 from minitf.keras.layers.recurrent import recur, swap_batch_and_time
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from minitf import ops
-from minitf.framework import nest
-from minitf.framework.missing import explain_missing
+from minitf.core import explain_missing, nest
 from minitf.keras import activations
 from minitf.keras.engine.naming import snake_case
-from minitf.ops.initializers import Constant
+from minitf.ops.random.initializers import Constant
 
 __all__ = [
     "BasicLSTMCell",

@@ -7,7 +7,7 @@ import sys
 from types import SimpleNamespace
 from typing import Any
 
-from minitf.framework import hooks
+from minitf.core import hooks
 from minitf.runtime.session import Session
 
 

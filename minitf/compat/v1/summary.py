@@ -11,12 +11,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from minitf.framework import OpDef, Tensor, get_default_graph
-from minitf.framework.collections import GraphKeys
-from minitf.framework.missing import explain_missing
-from minitf.framework.modes import require_graph
-from minitf.io import events, schema, summary_ops
+from minitf.core import GraphKeys, OpDef, Tensor, explain_missing, get_default_graph, require_graph
+from minitf.io import events, summary_ops
 from minitf.io.files import PathLike
+from minitf.io.proto import schema
 from minitf.summary import graph_bytes
 
 __all__ = ["FileWriter", "histogram", "merge", "merge_all", "scalar"]

@@ -9,7 +9,7 @@ from unittest import main
 import numpy as np
 
 import minitf.test
-from minitf.framework.missing import explain_missing
+from minitf.core import explain_missing
 from minitf.runtime.session import Session
 from minitf.test import *  # noqa: F403
 

@@ -1,6 +1,6 @@
 """`keras.datasets`: small image data sets, downloaded once."""
 
-from minitf.framework.missing import explain_missing
+from minitf.core import explain_missing
 from minitf.keras.datasets import fashion_mnist, mnist
 
 __all__ = ["fashion_mnist", "mnist"]

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
+from minitf.core import convert_to_tensor, nest
 from minitf.data import Dataset
-from minitf.framework import convert_to_tensor, nest
 from minitf.keras.engine.tensors import is_plain_data
 
 

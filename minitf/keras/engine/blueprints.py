@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from minitf import nn
-from minitf.framework import DType, Operand, TensorShape, nest
+from minitf.core import DType, Operand, TensorShape, nest
 from minitf.keras import (
     activations,
     constraints,

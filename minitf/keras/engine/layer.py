@@ -24,13 +24,14 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.framework import (
+from minitf.core import (
     GraphTensor,
     Tensor,
     TensorShape,
     TensorSpec,
     as_dtype,
     convert_to_tensor,
+    current_graph,
     errors,
     init_scope,
     name_scope,
@@ -42,7 +43,6 @@ from minitf.keras.engine.config import Configurable
 from minitf.keras.engine.naming import snake_case, unique_name
 from minitf.keras.engine.tensors import as_inputs, attach_masks, batch_specs, masks_of, shapes_of
 from minitf.keras.engine.weights import WeightHolder, count_numbers
-from minitf_c.dispatch import current_graph
 
 
 class _Calls(threading.local):
@@ -302,6 +302,6 @@ def converted(method: Any) -> Any:
     """A user's `method`, made able to use `if` and `for` on tensors if a graph is being built."""
     if current_graph() is None or str(getattr(method, "__module__", "")).startswith("minitf."):
         return method
-    from minitf.runtime.autograph import convert  # On first use: it is slow to import.
+    from minitf.tracing.autograph import convert  # On first use: it is slow to import.
 
     return convert(method)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.framework import executing_eagerly, nest
+from minitf.core import executing_eagerly, nest
 from minitf.keras.callbacks import CallbackList, History
 from minitf.keras.engine import batches
 from minitf.keras.engine.batches import Batches

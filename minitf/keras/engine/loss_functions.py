@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.framework import Operand, convert_to_tensor, dtypes
+from minitf.core import Operand, convert_to_tensor, dtypes
 from minitf.keras.engine.tensors import as_floats, mask_of, with_rank
 
 EPSILON = 1e-7  # Keeps probabilities away from log(0).

@@ -12,8 +12,7 @@ from typing import Any
 
 from minitf import ops
 from minitf.autodiff.tape import GradientTape
-from minitf.framework import TensorSpec, name_scope, nest
-from minitf.framework.missing import nearest
+from minitf.core import TensorSpec, name_scope, nearest, nest
 from minitf.keras import optimizers
 from minitf.keras.engine import archive, symbolic, weight_files
 from minitf.keras.engine.batches import arrays_of, unpack_x_y_sample_weight

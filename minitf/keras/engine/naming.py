@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from minitf.framework.missing import nearest
+from minitf.core import nearest
 
 name_counts: Counter[str] = Counter()
 

@@ -10,7 +10,7 @@ from collections import Counter
 from typing import Any
 
 from minitf import ops
-from minitf.framework import TensorSpec, as_dtype, convert_to_tensor, nest
+from minitf.core import TensorSpec, as_dtype, convert_to_tensor, nest
 from minitf.keras.engine.layer import Layer
 from minitf.keras.engine.naming import unique_name
 from minitf.keras.engine.symbolic import KerasTensor, Node, replace

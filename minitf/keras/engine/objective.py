@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from minitf.framework import nest
+from minitf.core import nest
 from minitf.keras import losses, metrics
 from minitf.keras.engine.loss_functions import check_labels
 from minitf.train.tracking import Trackable

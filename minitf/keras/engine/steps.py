@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from minitf.framework import TensorSpec, nest
+from minitf.core import TensorSpec, nest
 from minitf.keras.engine.layer import converted
-from minitf.runtime.function import function, functions_run_eagerly
+from minitf.tracing.function import function, functions_run_eagerly
 
 _MOST_EXACT_TRACES = 4
 

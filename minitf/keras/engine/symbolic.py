@@ -10,8 +10,8 @@ import operator
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from minitf.framework import Operand, TensorShape, TensorSpec, nest
-from minitf.runtime.tracing import FunctionGraph
+from minitf.core import Operand, TensorShape, TensorSpec, nest
+from minitf.tracing.function_graph import FunctionGraph
 
 OPERATORS = {
     name: getattr(operator, name)

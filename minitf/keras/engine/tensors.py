@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.framework import Operand, TensorSpec, convert_to_tensor, dtypes, nest
+from minitf.core import Operand, TensorSpec, convert_to_tensor, dtypes, nest
 
 
 def sizes_of(x: Any) -> list[Any]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from minitf.framework import TensorSpec, nest
+from minitf.core import TensorSpec, nest
 from minitf.keras.engine import archive
 from minitf.keras.engine.symbolic import rehearse
 from minitf.keras.engine.weights import sized_like

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from minitf.framework import as_dtype, hooks, init_scope
+from minitf.core import as_dtype, hooks, init_scope
 from minitf.keras import constraints, initializers, regularizers
-from minitf.ops.variables import Variable
+from minitf.ops.state.variable import Variable
 from minitf.train.module import Module
 from minitf.train.tracking import Trackable
 

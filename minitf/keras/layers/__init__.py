@@ -1,6 +1,6 @@
 """`keras.layers`: the layers, a file for each family."""
 
-from minitf.framework.missing import explain_missing
+from minitf.core import explain_missing
 from minitf.keras.engine.layer import Layer
 from minitf.keras.engine.network import Input, InputLayer
 from minitf.keras.layers.attention import MultiHeadAttention

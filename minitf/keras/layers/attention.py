@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from minitf import ops
-from minitf.framework import dtypes
+from minitf.core import dtypes
 from minitf.keras.engine.layer import Layer
 from minitf.keras.engine.tensors import affine, as_floats, mask_of, sizes_of
 from minitf.keras.layers.base import KernelLayer, positive

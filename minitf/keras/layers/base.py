@@ -6,7 +6,7 @@ import numbers
 from typing import Any
 
 from minitf import ops
-from minitf.framework import Operand, dtypes
+from minitf.core import Operand, dtypes
 from minitf.keras import activations
 from minitf.keras.engine.layer import Layer
 

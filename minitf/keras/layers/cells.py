@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.framework import nest
+from minitf.core import nest
 from minitf.keras import activations, initializers
 from minitf.keras.engine.tensors import affine, as_floats, sizes_of
 from minitf.keras.layers.base import KernelLayer, in_training, positive, weight_options

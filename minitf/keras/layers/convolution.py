@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.framework import TensorShape
+from minitf.core import TensorShape
 from minitf.keras.engine.layer import Layer
 from minitf.keras.engine.tensors import as_floats, sizes_of
 from minitf.keras.layers.base import KernelLayer, positive

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.framework import Operand, dtypes
+from minitf.core import Operand, dtypes
 from minitf.keras import activations
 from minitf.keras.engine.layer import Layer, converted
 from minitf.keras.engine.naming import unique_name

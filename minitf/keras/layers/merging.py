@@ -6,7 +6,7 @@ import functools
 from typing import Any
 
 from minitf import ops
-from minitf.framework.shapes import axis_from_start
+from minitf.core import axis_from_start
 from minitf.keras.engine.layer import Layer
 
 

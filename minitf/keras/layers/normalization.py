@@ -5,12 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.framework import Operand, control_dependencies, nest
-from minitf.framework.shapes import axis_from_start
+from minitf.core import Operand, axis_from_start, control_dependencies, current_graph, nest
 from minitf.keras.engine.layer import Layer
 from minitf.keras.engine.tensors import as_floats
 from minitf.keras.layers.base import in_training
-from minitf_c.dispatch import current_graph
 
 
 class _Normalization(Layer):

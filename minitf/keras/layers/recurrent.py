@@ -8,7 +8,7 @@ from typing import Any
 
 from minitf import ops
 from minitf.control_flow import TensorArray, scan, while_loop
-from minitf.framework import TensorShape, TensorSpec, as_dtype, dtypes, nest
+from minitf.core import TensorShape, TensorSpec, as_dtype, dtypes, nest
 from minitf.keras.engine.layer import Layer
 from minitf.keras.engine.naming import snake_case
 from minitf.keras.engine.symbolic import rehearse

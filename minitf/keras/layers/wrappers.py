@@ -6,7 +6,7 @@ import copy
 from typing import Any
 
 from minitf import ops
-from minitf.framework import nest
+from minitf.core import nest
 from minitf.keras.engine.layer import Layer
 from minitf.keras.engine.tensors import sizes_of
 

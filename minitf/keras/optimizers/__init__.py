@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from minitf.framework.missing import explain_missing
+from minitf.core import explain_missing
 from minitf.keras.engine.naming import look_up
 from minitf.keras.optimizers import schedules
 from minitf.keras.optimizers.base import Optimizer

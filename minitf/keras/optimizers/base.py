@@ -10,11 +10,11 @@ import numpy as np
 
 from minitf import ops
 from minitf.autodiff.tape import GradientTape
-from minitf.framework import convert_to_tensor, dtypes, executing_eagerly, init_scope, name_scope
+from minitf.core import convert_to_tensor, dtypes, executing_eagerly, init_scope, name_scope
 from minitf.keras.engine.config import Configurable
 from minitf.keras.engine.naming import snake_case
 from minitf.keras.optimizers.schedules import LearningRateSchedule
-from minitf.runtime.tracing import inline
+from minitf.tracing.function_graph import inline
 from minitf.train.tracking import Trackable
 
 

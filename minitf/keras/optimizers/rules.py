@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.framework import dtypes
+from minitf.core import dtypes
 from minitf.keras.optimizers.base import Optimizer
 from minitf.train import updates
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from minitf.framework.missing import explain_missing
+from minitf.core import explain_missing
 from minitf.keras.engine.config import Configurable
 from minitf.train import schedules
 

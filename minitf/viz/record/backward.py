@@ -10,10 +10,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from minitf.autodiff import tape
-from minitf.autodiff.gradients import gradients
-from minitf.framework import Node
-from minitf.framework.context import uncaptured
-from minitf.framework.modes import off_the_record
+from minitf.autodiff.reverse import gradients
+from minitf.core import Node, off_the_record, uncaptured
 from minitf.viz.record.program import Program
 from minitf.viz.record.run import run
 from minitf_c.dispatch import thread_state

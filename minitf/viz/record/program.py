@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from minitf.framework import EagerTensor, Graph, Node, Operation
+from minitf.core import EagerTensor, Graph, Node, Operation
 from minitf_c.tensor import load
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from minitf.framework import EagerTensor, GraphTensor, Operation
-from minitf.runtime.plan import Plan
-from minitf.runtime.resources import Resources, copy_handle
-from minitf.runtime.steps import Step
+from minitf.core import EagerTensor, GraphTensor, Operation
+from minitf.runtime.plan.compiler import Plan
+from minitf.runtime.plan.draft import Step
+from minitf.runtime.plan.resources import Resources, copy_handle
 from minitf.viz.record.program import Program, ancestors, as_array
 from minitf_c.tensor import list_items
 

@@ -7,20 +7,12 @@ from typing import Any
 
 from minitf.autodiff.tape import GradientTape
 from minitf.control_flow.copying import copy_graph
-from minitf.framework import (
-    EagerTensor,
-    Graph,
-    GraphTensor,
-    Node,
-    Operation,
-)
-from minitf.framework.collections import GraphKeys
-from minitf.framework.context import trapped
-from minitf.ops.variables import Variable
-from minitf.runtime.feeds import fed_value
-from minitf.runtime.resources import Resources
+from minitf.core import EagerTensor, Graph, GraphKeys, GraphTensor, Node, Operation, trapped
+from minitf.ops.state.variable import Variable
+from minitf.runtime.plan.feeds import fed_value
+from minitf.runtime.plan.resources import Resources
 from minitf.runtime.session import get_default_session
-from minitf.runtime.tracing import FunctionGraph
+from minitf.tracing.function_graph import FunctionGraph
 from minitf.viz.record.program import Program, ancestors, as_array
 from minitf.viz.record.run import Setup
 from minitf_c.node import users_line

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from minitf.autodiff.tape import GradientTape
-from minitf.framework import (
+from minitf.core import (
     EagerTensor,
     GraphTensor,
     Operation,
@@ -21,12 +21,12 @@ from minitf.framework import (
     executing_eagerly,
     init_scope,
     nest,
+    to_eager,
 )
-from minitf.framework.conversion import to_eager
-from minitf.ops.random import state_kept
-from minitf.ops.variables import Variable
-from minitf.runtime.concrete import ConcreteFunction
-from minitf.runtime.tracing import FunctionGraph, effects_among
+from minitf.ops.random.streams import state_kept
+from minitf.ops.state.variable import Variable
+from minitf.tracing.concrete import ConcreteFunction
+from minitf.tracing.function_graph import FunctionGraph, effects_among
 from minitf.viz.record.program import Program
 from minitf.viz.record.sources import copied, from_graph, from_tape, last_result, unrecorded
 from minitf_c.tensor import load, store

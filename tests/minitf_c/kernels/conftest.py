@@ -3,9 +3,7 @@ from unittest import mock
 
 import pytest
 
-from minitf.framework.op_def import OpDef
-from minitf.framework.routine import Native
-from minitf.framework.spec import Spec
+from minitf.core import Native, OpDef, Spec
 from minitf_c import kernels
 
 _COMPILED = {}  # A module registers its kernels only on its first import.
@@ -27,7 +25,7 @@ def run_kernel(request):
             reference=lambda *arrays: pytest.fail(f"{name} declined"),
             native=lambda *specs: Native(name, [int(number) for number in ints]),
         )
-        use_kernels = mock.patch("minitf.framework.routine.USE_KERNELS", True)
+        use_kernels = mock.patch("minitf.core.routine.USE_KERNELS", True)
         with use_kernels, mock.patch.dict(kernels.KERNELS, compiled):
             return op(*inputs).numpy()
 

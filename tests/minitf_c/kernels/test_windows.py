@@ -1,11 +1,10 @@
 """The convolution and pooling kernels against the ops' NumPy references."""
 
 import numpy as np
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
-from minitf.ops import convolution_ops, pooling_ops
-from minitf.ops.window_options import lay_out
+from minitf.ops.nn import convolution_ops, pooling_ops
+from minitf.ops.nn.window_options import lay_out
 
 quick = settings(max_examples=50, deadline=None, derandomize=True)
 

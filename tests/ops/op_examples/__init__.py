@@ -14,7 +14,7 @@ import pkgutil
 
 import numpy as np
 
-from minitf.framework.hooks import OPS
+from minitf.core import OPS
 
 
 class Example:

@@ -1,0 +1,1 @@
+"""The parts of differentiation that only loops and branches need."""

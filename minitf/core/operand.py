@@ -1,0 +1,147 @@
+"""What makes tensors and variables feel like Python values: operators, `len`, `float` and `if`."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from minitf.core.support.dtypes import DType
+from minitf.core.support.errors import OperatorNotAllowedInGraphError
+from minitf.core.support.shapes import TensorShape
+
+if TYPE_CHECKING:
+    from minitf.core.tensor import Tensor
+
+
+class Operand:
+    """What tensors and variables share. `minitf.ops.operators` supplies the operators."""
+
+    __slots__ = ()
+    __array_priority__ = 100  # So that `array + tensor` is the tensor's business.
+
+    if TYPE_CHECKING:
+        dtype: DType
+        shape: TensorShape
+        dims: Any
+        __add__: Callable[[Any, Any], Tensor]
+        __radd__: Callable[[Any, Any], Tensor]
+        __sub__: Callable[[Any, Any], Tensor]
+        __rsub__: Callable[[Any, Any], Tensor]
+        __mul__: Callable[[Any, Any], Tensor]
+        __rmul__: Callable[[Any, Any], Tensor]
+        __truediv__: Callable[[Any, Any], Tensor]
+        __rtruediv__: Callable[[Any, Any], Tensor]
+        __floordiv__: Callable[[Any, Any], Tensor]
+        __rfloordiv__: Callable[[Any, Any], Tensor]
+        __mod__: Callable[[Any, Any], Tensor]
+        __rmod__: Callable[[Any, Any], Tensor]
+        __pow__: Callable[[Any, Any], Tensor]
+        __rpow__: Callable[[Any, Any], Tensor]
+        __matmul__: Callable[[Any, Any], Tensor]
+        __rmatmul__: Callable[[Any, Any], Tensor]
+        __and__: Callable[[Any, Any], Tensor]
+        __or__: Callable[[Any, Any], Tensor]
+        __xor__: Callable[[Any, Any], Tensor]
+        __lt__: Callable[[Any, Any], Tensor]
+        __le__: Callable[[Any, Any], Tensor]
+        __gt__: Callable[[Any, Any], Tensor]
+        __ge__: Callable[[Any, Any], Tensor]
+        __getitem__: Callable[[Any, Any], Tensor]
+        __neg__: Callable[[Any], Tensor]
+        __abs__: Callable[[Any], Tensor]
+        __invert__: Callable[[Any], Tensor]
+
+    def get_shape(self) -> TensorShape:
+        """The same as `.shape`."""
+        return self.shape
+
+    @property
+    def ndim(self) -> Any:
+        """The number of axes, or None if that is unknown."""
+        return self.shape.rank
+
+    def ref(self) -> Reference:
+        """A key for sets and dicts, where `==` must not be an op."""
+        return Reference(self)
+
+    def __len__(self) -> int:
+        if self.shape.rank == 0:
+            raise TypeError("A scalar has no length and cannot be iterated over.")
+        if self.shape[0] is None:
+            raise OperatorNotAllowedInGraphError(
+                f"The length of {self!r} is unknown until the graph runs.\n"
+                "Use tf.shape(x)[0] for its size, and tf.map_fn or tf.while_loop to go through it."
+            )
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[i] for i in range(len(self)))
+
+    def __setitem__(self, key: Any, value: Any) -> NoReturn:
+        raise TypeError(
+            "A tensor never changes, so its elements cannot be assigned.\n"
+            "Build a new one with tf.where or tf.tensor_scatter_nd_update, "
+            "or use a variable: v[0].assign(value)."
+        )
+
+
+class Reference:
+    """Stands for one tensor or variable, by identity."""
+
+    def __init__(self, target: Any) -> None:
+        self._target = target
+
+    def deref(self) -> Any:
+        """The tensor or variable."""
+        return self._target
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Reference) and self._target is other._target
+
+    def __hash__(self) -> int:
+        return id(self._target)
+
+
+class Concrete:
+    """Conversions to Python and NumPy, for anything with a `numpy()` method."""
+
+    __slots__ = ()
+    numpy: Callable[[], Any]
+
+    def _only_element(self) -> Any:
+        value = self.numpy()
+        if np.size(value) != 1:
+            raise TypeError(f"Only one number converts to a Python one, not shape {value.shape}.")
+        return np.asarray(value).item()
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        return np.asarray(self.numpy(), dtype)
+
+    def __float__(self) -> float:
+        return float(self._only_element())
+
+    def __int__(self) -> int:
+        return int(self._only_element())
+
+    def __index__(self) -> int:
+        return operator.index(self.numpy())
+
+    def __bool__(self) -> bool:
+        value = self.numpy()
+        if np.size(value) != 1:
+            raise ValueError(
+                f"A tensor of shape {value.shape} is neither true nor false.\n"
+                "Use tf.reduce_any or tf.reduce_all, or tf.where to choose element by element."
+            )
+        return bool(value)
+
+    def __format__(self, spec: str) -> str:
+        return format(self.numpy(), spec)
+
+
+def is_tensor(value: Any) -> bool:
+    """Whether `value` is a tensor or a variable."""
+    return isinstance(value, Operand)

@@ -1,0 +1,189 @@
+"""The two kinds of tensor.
+
+An `EagerTensor` is a value. A `GraphTensor` is a promise of one: it names an output of an
+operation, and has a dtype and what is known of its shape. Both have the same operators, so the
+same code computes with one and builds a graph with the other.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from minitf.core import hooks
+from minitf.core.operand import Concrete, Operand
+from minitf.core.support import dtypes
+from minitf.core.support.dtypes import DType
+from minitf.core.support.errors import OperatorNotAllowedInGraphError
+from minitf.core.support.messages import describe_origin
+from minitf.core.support.shapes import Dims, TensorShape
+from minitf_c import tensor as native
+
+if TYPE_CHECKING:
+    from minitf.core.context import Context
+    from minitf.core.graph import Graph
+    from minitf.core.operation import Operation
+
+
+# Set on a few tensors: `assign` on a variable's slice; by Keras, padding and logits.
+_NOTES = ("assign", "_keras_mask", "_sigmoid_of", "_softmax_of")
+
+
+class Tensor(Operand):
+    """An array of one dtype that never changes: eager, or part of a graph."""
+
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+class EagerTensor(native.NativeTensor, Concrete, Tensor):
+    """A tensor that holds its value."""
+
+    __slots__ = (*_NOTES, "__weakref__")
+    __hash__ = None  # type: ignore[assignment]
+    device = "/job:localhost/replica:0/task:0/device:CPU:0"
+
+    @property
+    def shape(self) -> TensorShape:  # type: ignore[override]
+        """The size of each axis."""
+        shape = TensorShape.__new__(TensorShape)
+        shape.dims = self.dims
+        return shape
+
+    def set_shape(self, shape: Any) -> None:
+        """Check that the tensor has this shape."""
+        self.shape.assert_is_compatible_with(shape)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        hint = ""
+        if name in ("op", "graph", "name", "eval"):
+            hint = " It is a value, and no part of a graph: .numpy() gives it as an array."
+        elif hasattr(np.ndarray, name) and not name.startswith("_"):
+            hint = " Use a tf function (tf.reshape, tf.cast, tf.transpose), or call .numpy() first."
+        raise AttributeError(f"An eager tensor has no attribute {name!r}.{hint}")
+
+    def __copy__(self) -> EagerTensor:
+        return self
+
+    def __deepcopy__(self, memo: Any) -> EagerTensor:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return native.from_numpy, (self.numpy(), self.dtype.kind)
+
+    def __repr__(self) -> str:
+        return f"<tf.Tensor: shape={self.shape}, dtype={self.dtype.name}, numpy={show(self, repr)}>"
+
+    def __str__(self) -> str:
+        return f"tf.Tensor({show(self, str)}, shape={self.shape}, dtype={self.dtype.name})"
+
+
+def show(tensor: EagerTensor, style: Callable[[Any], str]) -> str:
+    """A tensor's value as text, on a line of its own if it takes several."""
+    if tensor.dtype.is_list or tensor.dtype.is_handle:
+        return f"<{tensor.dtype.name}>"
+    text = style(native.view(tensor)) if tensor.dims else str(tensor.numpy())
+    return "\n" + text if "\n" in text else text
+
+
+class GraphTensor(Tensor):
+    """One output of an operation. It has a value only while its graph runs.
+
+    `context` is the loop or branch in which it can be used. If it only carries a tensor from
+    outside into that context, `outer` is that tensor.
+    """
+
+    __slots__ = (
+        *_NOTES,
+        "__weakref__",
+        "context",
+        "dtype",
+        "known",
+        "op",
+        "outer",
+        "shape",
+        "value_index",
+    )
+
+    def __init__(self, op: Operation, index: int, dtype: DType, shape: TensorShape) -> None:
+        self.op, self.value_index, self.dtype, self.shape = op, index, dtype, shape
+        self.context: Context | None = op.context
+        self.outer: GraphTensor | None = None
+        self.known: np.ndarray | None = None
+
+    @property
+    def name(self) -> str:
+        """The operation's name and the number of this output, as in "MatMul:0"."""
+        return f"{self.op.name}:{self.value_index}"
+
+    @property
+    def graph(self) -> Graph:
+        """The graph that it belongs to."""
+        return self.op.graph
+
+    @property
+    def device(self) -> str:
+        """The device label of its operation."""
+        return self.op.device
+
+    @property
+    def dims(self) -> Dims | None:  # type: ignore[override]
+        """The shape as a plain tuple, or None if the rank is unknown."""
+        return self.shape.dims
+
+    def consumers(self) -> list[Operation]:
+        """The operations that read this tensor."""
+        return [op for op in self.graph.get_operations() if any(x is self for x in op.inputs)]
+
+    def set_shape(self, shape: Any) -> None:
+        """Add to what is known of the shape. `tf.ensure_shape` also checks it in a run."""
+        if not self.shape.is_compatible_with(shape):
+            raise ValueError(f"'{self.name}' has shape {self.shape}, so it cannot have {shape}.")
+        self.shape = self.shape.merge_with(shape)
+
+    def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
+        """Run the graph for this tensor's value, in `session` or the default session."""
+        return hooks.session_for(f"Evaluating '{self.name}'", session).run(self, feed_dict)
+
+    def _no_value(self, use: str, remedy: str) -> str:
+        return (
+            f"{use} needs the value of '{self.name}', but a graph's tensor has none until the "
+            f"graph runs.\n  created at {describe_origin(self.op.origin)}\n{remedy}"
+        )
+
+    def __bool__(self) -> NoReturn:
+        remedy = "Use tf.cond or tf.where for `if`, tf.while_loop for `while`, and & | ~ for logic."
+        raise OperatorNotAllowedInGraphError(self._no_value("A Python condition", remedy))
+
+    def __index__(self) -> NoReturn:
+        remedy = "Keep it a tensor (tf.cast, tf.range, tf.gather), or fetch it with Session.run."
+        raise OperatorNotAllowedInGraphError(self._no_value("A Python number", remedy))
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
+        remedy = "Use the tf function in place of NumPy's, or fetch the tensor with Session.run."
+        raise NotImplementedError(self._no_value("NumPy", remedy))
+
+    @property
+    def numpy(self) -> NoReturn:
+        """Not for a graph's tensor."""
+        remedy = "Fetch it with Session.run, return it from the tf.function, or use tf.print."
+        raise AttributeError(self._no_value(".numpy()", remedy))
+
+    def __repr__(self) -> str:
+        return f"<tf.Tensor '{self.name}' shape={self.shape} dtype={self.dtype.name}>"
+
+    def __str__(self) -> str:
+        shape = f", shape={self.shape}" if self.shape else ""
+        return f'Tensor("{self.name}"{shape}, dtype={self.dtype.name})'
+
+
+native.install(
+    EagerTensor,
+    [*dtypes.ALL, dtypes.resource, dtypes.variant],
+    [dtypes.handle_of(dtype) for dtype in dtypes.ALL],
+)

@@ -1,0 +1,1 @@
+"""Graph files: GraphDef and MetaGraphDef, out and in."""

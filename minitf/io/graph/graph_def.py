@@ -1,0 +1,39 @@
+"""The two doors between a graph and a GraphDef. What lies behind them is imported on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from minitf.core import Graph, get_default_graph, hooks
+
+__all__ = ["import_graph_def"]
+
+
+def import_graph_def(
+    graph_def: Any,
+    input_map: Mapping[str, Any] | None = None,
+    return_elements: Sequence[str] | None = None,
+    name: str | None = None,
+) -> list[Any] | None:
+    """Add the ops of a GraphDef to the default graph, under the scope `name`, or "import".
+
+    `input_map` puts tensors in the place of those that it names. `return_elements` names the
+    tensors and ops to return.
+    """
+    from minitf.io.graph.importing import as_ours, import_nodes
+    from minitf.io.proto import schema
+
+    graph = get_default_graph()
+    with graph.all_or_nothing():
+        built = import_nodes(graph, as_ours(graph_def, schema.GraphDef), input_map, name)
+        return None if return_elements is None else [*map(built.element, return_elements)]
+
+
+def _as_graph_def(graph: Graph, add_shapes: bool) -> Any:
+    from minitf.io.graph.exporting import to_graph_def
+
+    return to_graph_def(graph, add_shapes)
+
+
+hooks.graph_formats["GraphDef"] = _as_graph_def

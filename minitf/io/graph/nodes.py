@@ -1,0 +1,133 @@
+"""The nodes of a GraphDef or of a function, with their edges read, and put in an order to build."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from minitf.io.graph.attributes import read_attribute
+from minitf.io.graph.signatures import signatures
+
+Output = tuple[str, int]  # A node's name, and the number of one of its outputs.
+
+_SAVING = {"SaveV2", "RestoreV2", "MergeV2Checkpoints"}
+_SPARE = "reserve_space_1 reserve_space_2 reserve_space_3"
+_SPELLED_OUTPUTS = {
+    "ListDiff": "out idx",
+    "FusedBatchNormV3": f"y batch_mean batch_variance {_SPARE}",
+    "FusedBatchNormGradV3": "x_backprop scale_backprop offset_backprop",
+}
+
+
+@dataclass(slots=True)
+class Node:
+    """One op as a file describes it."""
+
+    name: str
+    op: str
+    inputs: list[Output]
+    controls: list[str]
+    attrs: Any
+    device: str
+
+    def attr(self, name: str) -> Any:
+        """The value of an attribute."""
+        return read_attribute(self.attrs, name)
+
+    def sources(self) -> list[str]:
+        """The names of the nodes that it reads or waits for."""
+        return [name for name, _ in self.inputs] + self.controls
+
+
+def parse_output(text: str, types: dict[str, str] | None = None) -> Output:
+    """Read "node" or "node:1"; or in a function, whose nodes have `types`, "node:output:0"."""
+    if ":" not in text:
+        return text, 0
+    name, *label, index = text.split(":")
+    if not index.isdecimal() or len(label) > (types is not None):
+        raise ValueError(f"'{text}' is not the name of a tensor.")
+    kind = (types or {}).get(name, "")
+    known = signatures().get(kind)
+    labels = known.outputs if known else _SPELLED_OUTPUTS.get(kind, "").split()
+    return name, int(index) + (labels.index(label[0]) if label and label[0] in labels else 0)
+
+
+def read_nodes(messages: Iterable[Any], types: dict[str, str] | None = None) -> dict[str, Node]:
+    """NodeDef messages as nodes, by name."""
+    nodes: dict[str, Node] = {}
+    for message in messages:
+        node = Node(message.name, message.op, [], [], message.attr, message.device)
+        for text in message.input:
+            if text.startswith("^"):
+                node.controls.append(text[1:])
+            else:
+                node.inputs.append(parse_output(text, types))
+        if nodes.setdefault(node.name, node) is not node:
+            raise ValueError(f"Two nodes of the graph are called '{node.name}'.")
+    return nodes
+
+
+def is_back_edge(node: Node, source: Node | None) -> bool:
+    """Whether the edge from `source` to `node` closes a loop."""
+    return node.op.endswith("Merge") and source is not None and source.op.endswith("NextIteration")
+
+
+def in_order(nodes: dict[str, Node], given: Iterable[str] = ()) -> list[Node]:
+    """The nodes in the file's order, except that each follows its inputs. `given` ones exist."""
+    ordered, done, opened = [], set(given), set()
+    stack = list(reversed(nodes.values()))
+    while stack:
+        node = stack[-1]
+        missing = [
+            name
+            for name in node.sources()
+            if name not in done and not is_back_edge(node, nodes.get(name))
+        ]
+        if not missing:
+            if stack.pop().name not in done:
+                done.add(node.name)
+                ordered.append(node)
+        elif node.name in opened:
+            raise ValueError(f"'{node.name}' depends on itself, and not through a NextIteration.")
+        elif absent := [name for name in missing if name not in nodes]:
+            raise ValueError(f"'{node.name}' reads '{absent[0]}', which is not in the graph.")
+        else:
+            opened.add(node.name)
+            stack += [nodes[name] for name in reversed(missing)]
+    return ordered
+
+
+def ancestors(nodes: dict[str, Node], names: Iterable[str]) -> set[str]:
+    """`names`, and all that they depend on."""
+    found, stack = set(), list(names)
+    while stack:
+        if (name := stack.pop()) not in nodes:
+            raise ValueError(f"The graph has no node called '{name}'.")
+        if name not in found:
+            found.add(name)
+            stack += nodes[name].sources()
+    return found
+
+
+def without_saving(nodes: dict[str, Node]) -> dict[str, Node]:
+    """Leave out the ops that TensorFlow's Saver adds. minitf's does its work outside the graph."""
+    stack = [node.name for node in nodes.values() if node.op in _SAVING]
+    if not stack:
+        return nodes
+    scopes = tuple({name.rpartition("/")[0] + "/" for name in stack})
+    readers = defaultdict(set)
+    for node in nodes.values():
+        for name in node.sources():
+            readers[name].add(node.name)
+    dropped = set()
+    while stack:
+        if (name := stack.pop()) in nodes and name not in dropped:
+            dropped.add(name)
+            stack += readers[name]
+            for source in nodes[name].sources():
+                readers[source].discard(name)
+                if not readers[source] and source.startswith(scopes):
+                    stack.append(source)
+    return {name: node for name, node in nodes.items() if name not in dropped}

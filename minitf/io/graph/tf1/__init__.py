@@ -1,0 +1,1 @@
+"""Ops that only the graphs of TensorFlow 1 hold."""

@@ -1,0 +1,1 @@
+"""Resizing, cropping, flipping and colours."""

@@ -1,0 +1,1 @@
+"""Arithmetic, functions of one variable, comparisons and reductions."""

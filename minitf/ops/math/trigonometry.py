@@ -1,0 +1,173 @@
+"""Sines and cosines, their hyperbolic cousins, and their inverses."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from minitf import ops
+from minitf.core import FLOATS, Node, Tensor
+from minitf.ops.math.elementwise import define_elementwise, unbroadcast
+
+Sin = define_elementwise("Sin", "x", np.sin, accepts=FLOATS)
+
+
+@Sin.gradient("x", formula="g * cos(x)")
+def _(op: Node, g: Tensor) -> Tensor:
+    return g * Cos(op.inputs[0])
+
+
+def sin(x: Any, name: str | None = None) -> Tensor:
+    """The sine of an angle in radians."""
+    return Sin(x, name=name)
+
+
+Cos = define_elementwise("Cos", "x", np.cos, accepts=FLOATS)
+
+
+@Cos.gradient("x", formula="-g * sin(x)")
+def _(op: Node, g: Tensor) -> Tensor:
+    return -g * Sin(op.inputs[0])
+
+
+def cos(x: Any, name: str | None = None) -> Tensor:
+    """The cosine of an angle in radians."""
+    return Cos(x, name=name)
+
+
+Tan = define_elementwise("Tan", "x", np.tan, accepts=FLOATS)
+
+
+@Tan.gradient("x", formula="g * (1 + z ** 2)")
+def _(op: Node, g: Tensor) -> Tensor:
+    return g * (1 + ops.square(op.outputs[0]))
+
+
+def tan(x: Any, name: str | None = None) -> Tensor:
+    """The tangent of an angle in radians."""
+    return Tan(x, name=name)
+
+
+Asin = define_elementwise("Asin", "x", np.arcsin, accepts=FLOATS)
+
+
+@Asin.gradient("x", formula="g / sqrt(1 - x ** 2)")
+def _(op: Node, g: Tensor) -> Tensor:
+    return g * ops.rsqrt(1 - ops.square(op.inputs[0]))
+
+
+def asin(x: Any, name: str | None = None) -> Tensor:
+    """The angle whose sine is x."""
+    return Asin(x, name=name)
+
+
+Acos = define_elementwise("Acos", "x", np.arccos, accepts=FLOATS)
+
+
+@Acos.gradient("x", formula="-g / sqrt(1 - x ** 2)")
+def _(op: Node, g: Tensor) -> Tensor:
+    return -g * ops.rsqrt(1 - ops.square(op.inputs[0]))
+
+
+def acos(x: Any, name: str | None = None) -> Tensor:
+    """The angle whose cosine is x."""
+    return Acos(x, name=name)
+
+
+Atan = define_elementwise("Atan", "x", np.arctan, accepts=FLOATS)
+
+
+@Atan.gradient("x", formula="g / (1 + x ** 2)")
+def _(op: Node, g: Tensor) -> Tensor:
+    return g / (1 + ops.square(op.inputs[0]))
+
+
+def atan(x: Any, name: str | None = None) -> Tensor:
+    """The angle whose tangent is x."""
+    return Atan(x, name=name)
+
+
+Atan2 = define_elementwise("Atan2", "y x", np.arctan2, accepts=FLOATS)
+
+
+@Atan2.gradient("y", formula="g * x / (x ** 2 + y ** 2)")
+def _(op: Node, g: Tensor) -> Tensor:
+    y, x = op.inputs
+    return unbroadcast(g * x / (x * x + y * y), y, op)
+
+
+@Atan2.gradient("x", formula="-g * y / (x ** 2 + y ** 2)")
+def _(op: Node, g: Tensor) -> Tensor:
+    y, x = op.inputs
+    return unbroadcast(-g * y / (x * x + y * y), x, op)
+
+
+def atan2(y: Any, x: Any, name: str | None = None) -> Tensor:
+    """The angle of the point (x, y), from -pi to pi."""
+    return Atan2(y, x, name=name)
+
+
+Sinh = define_elementwise("Sinh", "x", np.sinh, accepts=FLOATS)
+
+
+@Sinh.gradient("x", formula="g * cosh(x)")
+def _(op: Node, g: Tensor) -> Tensor:
+    return g * Cosh(op.inputs[0])
+
+
+def sinh(x: Any, name: str | None = None) -> Tensor:
+    """The hyperbolic sine."""
+    return Sinh(x, name=name)
+
+
+Cosh = define_elementwise("Cosh", "x", np.cosh, accepts=FLOATS)
+
+
+@Cosh.gradient("x", formula="g * sinh(x)")
+def _(op: Node, g: Tensor) -> Tensor:
+    return g * Sinh(op.inputs[0])
+
+
+def cosh(x: Any, name: str | None = None) -> Tensor:
+    """The hyperbolic cosine."""
+    return Cosh(x, name=name)
+
+
+Asinh = define_elementwise("Asinh", "x", np.arcsinh, accepts=FLOATS)
+
+
+@Asinh.gradient("x", formula="g / cosh(z)")
+def _(op: Node, g: Tensor) -> Tensor:
+    return g / Cosh(op.outputs[0])
+
+
+def asinh(x: Any, name: str | None = None) -> Tensor:
+    """The inverse of sinh."""
+    return Asinh(x, name=name)
+
+
+Acosh = define_elementwise("Acosh", "x", np.arccosh, accepts=FLOATS)
+
+
+@Acosh.gradient("x", formula="g / sinh(z)")
+def _(op: Node, g: Tensor) -> Tensor:
+    return g / Sinh(op.outputs[0])
+
+
+def acosh(x: Any, name: str | None = None) -> Tensor:
+    """The inverse of cosh."""
+    return Acosh(x, name=name)
+
+
+Atanh = define_elementwise("Atanh", "x", np.arctanh, accepts=FLOATS)
+
+
+@Atanh.gradient("x", formula="g / (1 - x ** 2)")
+def _(op: Node, g: Tensor) -> Tensor:
+    return g / (1 - ops.square(op.inputs[0]))
+
+
+def atanh(x: Any, name: str | None = None) -> Tensor:
+    """The inverse of tanh."""
+    return Atanh(x, name=name)

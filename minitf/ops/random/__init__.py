@@ -1,0 +1,1 @@
+"""Random tensors, and the streams that they are drawn from."""

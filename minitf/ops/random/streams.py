@@ -1,0 +1,142 @@
+"""Random tensors that can be made again from a seed.
+
+Each random op draws from a *stream*: a key, and a count of the numbers drawn so far. A session
+keeps one stream for each op, so a new session with the same seeds draws the same numbers. The key
+comes from two seeds, the global one of `set_seed` and the op's own. With neither, it is left to
+chance.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from minitf.core import EagerTensor, OpDef, Tensor, current_graph, define_op, dtypes
+from minitf_c.tensor import from_numpy, load, new_handle, store
+
+_DEFAULT_GLOBAL_SEED = 87654321
+
+
+class _Seeds:
+    """The global seed, and the streams of eager ops and of `tf.function`s."""
+
+    seed: int | None = None
+    streams: dict[int | None, EagerTensor] = {}  # By the op's own seed.
+    resets = 0  # Lets a function see that its streams must start again.
+    traced = 0  # Random ops traced since the last reset; it tells them apart.
+
+
+def set_seed(seed: int | None) -> None:
+    """Make the random ops that follow repeatable: those of the current graph, or the eager ones."""
+    graph = current_graph()
+    if graph is not None:
+        graph.seed = seed
+    else:
+        _Seeds.seed, _Seeds.streams, _Seeds.traced = seed, {}, 0
+        _Seeds.resets += 1
+
+
+@contextlib.contextmanager
+def state_kept(streams: bool) -> Iterator[None]:
+    """Undo what a `with` block traces, and with `streams` what it draws, to later random ops."""
+    traced, before = _Seeds.traced, dict(_Seeds.streams)
+    positions = [stream_position(stream) for stream in before.values()]
+    try:
+        yield
+    finally:
+        _Seeds.traced = traced
+        if streams:
+            _Seeds.streams = before
+            for stream, position in zip(before.values(), positions):
+                move_stream(stream, position)
+
+
+def seed_resets() -> int:
+    """How often the eager seed has been set."""
+    return _Seeds.resets
+
+
+def _bits_at(key: Any, positions: Any) -> np.ndarray:
+    """SplitMix64: well-mixed bits for each position."""
+    z = (
+        np.asarray(key, np.uint64)
+        + (np.atleast_1d(positions).astype(np.uint64) + 1) * 0x9E3779B97F4A7C15
+    )
+    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9
+    z = (z ^ (z >> 27)) * 0x94D049BB133111EB
+    return z ^ (z >> 31)
+
+
+def stream_start(seed: int, seed2: int) -> EagerTensor:
+    """The first state of the stream for two seeds. Two zeros mean "leave it to chance"."""
+    if seed == seed2 == 0:
+        seed = int.from_bytes(os.urandom(8), "little")
+    key = _bits_at(_bits_at(seed % 2**64, 0), np.uint64(seed2 % 2**64))[0]
+    return from_numpy(np.array([key, 0], np.uint64), dtypes.uint64.kind)
+
+
+def new_stream(seed: int, seed2: int) -> EagerTensor:
+    """The handle of a new stream."""
+    handle = new_handle(dtypes.uint64.kind)
+    store(handle, stream_start(seed, seed2))
+    return handle
+
+
+def stream_position(stream: EagerTensor) -> int:
+    """How many numbers a stream has given out."""
+    return int(load(stream).numpy()[1])
+
+
+def move_stream(stream: EagerTensor, position: int) -> None:
+    """Make a stream go on as if it had given out `position` numbers."""
+    key = load(stream).numpy()[0]
+    store(stream, from_numpy(np.array([key, position], np.uint64), dtypes.uint64.kind))
+
+
+def eager_stream(seed: int | None) -> EagerTensor:
+    """The stream that eager ops with this seed of their own draw from."""
+    if seed not in _Seeds.streams:
+        _Seeds.streams[seed] = new_stream(**_seeds(_Seeds.seed, seed, -1))
+    return _Seeds.streams[seed]
+
+
+def eager_seeds() -> tuple[int | None, list[int | None]]:
+    """The global seed, and the own seeds of the eager streams that are in use."""
+    return _Seeds.seed, list(_Seeds.streams)
+
+
+def _seeds(global_seed: int | None, own: int | None, substitute: int) -> dict[str, Any]:
+    if global_seed is None and own is None:
+        return {"seed": 0, "seed2": 0}
+    first = _DEFAULT_GLOBAL_SEED if global_seed is None else int(global_seed)
+    second = substitute if own is None else int(own)
+    return {"seed": first, "seed2": 2**31 - 1 if first == second == 0 else second}
+
+
+def draw(op: OpDef, *inputs: Any, seed: int | None, **attrs: Any) -> Tensor:
+    """Apply a random op. An eager one is handed its stream; a plan hands one to a graph's."""
+    graph = current_graph()
+    if graph is None:
+        return op(*inputs, eager_stream(seed), seed=0, seed2=0, **attrs)
+    if graph.building_function and graph.seed is None:
+        _Seeds.traced += 1
+        return op(*inputs, **_seeds(_Seeds.seed, seed, _Seeds.traced), **attrs)
+    return op(*inputs, **_seeds(graph.seed, seed, graph.version), **attrs)
+
+
+def next_bits(stream: EagerTensor, count: int) -> np.ndarray:
+    """For references: the next `count` random 64-bit numbers of a stream."""
+    key, first = load(stream).numpy()
+    store(stream, from_numpy(np.array([key, int(first) + count], np.uint64), dtypes.uint64.kind))
+    return _bits_at(key, first + np.arange(count, dtype=np.uint64))
+
+
+def define_random(type: str, inputs: str, **definition: Any) -> OpDef:
+    """Define an op with `seed` and `seed2` attributes, which gets its stream as a last input."""
+    return define_op(
+        type, f"{inputs} *stream:resource", stateful=True, differentiable=False, **definition
+    )

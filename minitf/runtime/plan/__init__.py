@@ -1,0 +1,1 @@
+"""From a graph to instructions. `compiler.py` leads through the other files."""

@@ -1,0 +1,90 @@
+"""Run neighbouring elementwise ops as one instruction.
+
+Apart, `tanh(x * w + b)` goes through memory three times and pays for three instructions. Fused, it
+goes through once, a block at a time, and the values in between never leave the cache.
+"""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from minitf.core import DType, Native, Spec
+from minitf.ops.math.elementwise import FUSABLE
+from minitf.ops.native.elementwise import Formula, write_program
+from minitf.runtime.plan.draft import Draft, Slot, Step
+from minitf.runtime.plan.fusion import FusedRoutine
+from minitf_c.executor import Opcode
+
+
+def _formulas(step: Step, operands: Any, free: int) -> list[Formula]:
+    op: Any = step.op
+    return FUSABLE[op.type](operands, free, op.inputs[-1].dtype, op.outputs[0].dtype)
+
+
+class _Chain(FusedRoutine):
+    def kernel_for(self, specs: dict[Slot, Spec]) -> Native | None:
+        dims = specs[self.outputs[0]].dims
+        if any(specs[slot].dims != dims for slot in self.outputs):
+            return None
+        numbers = {slot: i for i, slot in enumerate(self.inputs)}
+        formulas: list[Formula] = []
+        for part in self.parts:
+            formulas += _formulas(
+                part, [numbers[slot] for slot in part.inputs], len(self.inputs) + len(formulas)
+            )
+            numbers[part.outputs[0]] = len(self.inputs) + len(formulas) - 1
+        inputs = [specs[slot] for slot in self.inputs]
+        return write_program(inputs, formulas, [numbers[slot] for slot in self.outputs], dims)
+
+
+def _is_fusable(step: Step, readers: dict[Slot, Any]) -> bool:
+    if step.opcode != Opcode.COMPUTE or step.type not in FUSABLE or step.outputs[0] not in readers:
+        return False
+    op: Any = step.op
+    return _has_loop(op.type, op.inputs[-1].dtype, op.outputs[0].dtype)
+
+
+@functools.cache
+def _has_loop(type: str, dtype: DType, result: DType) -> bool:
+    return FUSABLE[type]((0, 0), 0, dtype, result)[0].is_native()
+
+
+def _continues(last: Step, step: Step, readers: dict[Slot, Any]) -> bool:
+    """Can `step` join the run that ends in `last`?"""
+    before, after = last.outputs[0], step.outputs[0]
+    shape = after.tensor.shape
+    if last.frame is not step.frame or before.tensor.dims != shape.dims:
+        return False
+    if before.mortal != after.mortal:
+        return False
+    if shape.is_fully_defined() and not after.mortal:
+        return True
+    # Two results might differ in size, or one might be dead without the other. One result is safe.
+    return before not in step.guards and all(reader is step for reader in readers[before])
+
+
+def _fused(run: list[Step], readers: dict[Slot, Any]) -> Step:
+    if len(run) == 1:
+        return run[0]
+    members, made = set(run), {step.outputs[0] for step in run}
+    inputs = [slot for step in run for slot in step.inputs if slot not in made]
+    outputs = [step.outputs[0] for step in run if not members.issuperset(readers[step.outputs[0]])]
+    return _Chain(run, list(dict.fromkeys(inputs)), outputs).as_step()
+
+
+def fuse_elementwise(draft: Draft) -> None:
+    """Replace each run of elementwise steps of one shape by a single step."""
+    readers = draft.readers()
+    steps: list[Step] = []
+    run: list[Step] = []
+    for step in draft.steps:
+        if step.type == "ReadVariableOp" and not step.guards and run and step.frame is run[0].frame:
+            steps.append(step)  # The run has no effects, so it can wait for the read.
+            continue
+        fusable = _is_fusable(step, readers)
+        if run and not (fusable and _continues(run[-1], step, readers)):
+            steps.append(_fused(run, readers))
+            run = []
+        (run if fusable else steps).append(step)
+    draft.steps = steps + ([_fused(run, readers)] if run else [])

@@ -1,0 +1,49 @@
+"""Add the bias, and apply ReLU, while a product's results are still in the registers.
+
+A dense layer is `relu(x @ w + b)`, and a convolutional one is much the same. The kernel for the
+product can finish the job itself, which saves a pass over the result. The same goes for adding a
+product to a running total, as the gradient of a loop does on every trip.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from minitf.core import Native, Spec
+from minitf.runtime.plan.draft import Draft, Slot, Step
+from minitf.runtime.plan.fusion import FusedRoutine, replace_fused, sole_reader
+
+_BIAS_ROW, _WHOLE_MATRIX = 1, 2
+_SUMS = ("AddV2", "BiasAdd", "AddN")
+
+
+class _Layer(FusedRoutine):
+    def kernel_for(self, specs: dict[Slot, Spec]) -> Native | None:
+        a, b, addend = (specs[slot] for slot in self.inputs)
+        product: Any = self.parts[0].op
+        dims, relu = specs[self.parts[0].outputs[0]].dims, self.parts[-1].type == "Relu"
+        is_bias = addend.dims in (dims[-1:], (1, dims[-1]))
+        # conv2d's parameters end with `relu`, and matmul's with the kind of addend and `relu`.
+        ints = product.op_def.native(a, b, **product.attrs).ints
+        if product.type == "Conv2D":
+            return Native("conv2d", [*ints[:-1], relu]) if is_bias else None
+        if is_bias or addend.dims == dims:
+            return Native("matmul", [*ints[:-2], _BIAS_ROW if is_bias else _WHOLE_MATRIX, relu])
+        return None
+
+
+def fuse_products(draft: Draft) -> None:
+    """Replace each product whose only use is a sum, and perhaps then a Relu, by one step."""
+    readers = draft.readers()
+    by_sum: dict[Step, FusedRoutine] = {}
+    for step in draft.steps:
+        total = step.type in ("MatMul", "Conv2D") and sole_reader(step, readers, _SUMS)
+        if not total or total in by_sum or len(total.inputs) != 2:
+            continue
+        (addend,) = (slot for slot in total.inputs if slot is not step.outputs[0])
+        if step.type == "Conv2D" and addend.tensor.shape.rank != 1:
+            continue  # A residual sum, which the kernel cannot do.
+        relu = sole_reader(total, readers, ("Relu",))
+        parts = [step, total] if relu is None else [step, total, relu]
+        by_sum[total] = _Layer(parts, [*step.inputs, addend], parts[-1].outputs)
+    replace_fused(draft, by_sum.values())

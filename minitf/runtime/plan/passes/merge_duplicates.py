@@ -1,0 +1,40 @@
+"""Compute each thing once.
+
+Two pure steps with the same op, attributes and inputs give the same result. So do two reads of one
+variable, if nothing with effects runs between them.
+"""
+
+from typing import Any
+
+from minitf.runtime.plan.draft import Draft, Slot
+from minitf_c.executor import Opcode
+from minitf_c.tensor import view
+
+
+def merge_duplicates(draft: Draft) -> None:
+    """Keep the first of each set of equal steps and of equal small constants."""
+    first: dict[Any, Any] = {}
+    twin: dict[Slot, Slot] = {}
+    kept, effects = [], 0
+
+    def canonical(slot: Slot) -> Slot:
+        value = slot.constant
+        if value is not None and slot not in twin:
+            small = value.dtype.is_numeric and value.shape.num_elements() <= 16
+            key = (value.dtype, value.dims, view(value).tobytes()) if small else id(value)
+            twin[slot] = first.setdefault(key, slot)
+        return twin.get(slot, slot)
+
+    for step in draft.steps:
+        step.inputs, op = [canonical(slot) for slot in step.inputs], step.op
+        effects += step.has_effects
+        if op is not None and step.opcode == Opcode.COMPUTE and not step.has_effects:
+            moment = effects if op.op_def.stateful else None
+            operands = (*step.inputs, None, *step.guards)
+            key = (op.op_def, step.frame, moment, *op.attrs.items(), *operands)
+            if (original := first.setdefault(key, step)) is not step:
+                twin.update(zip(step.outputs, original.outputs))
+                continue
+        kept.append(step)
+    draft.steps = kept
+    draft.replace(twin)

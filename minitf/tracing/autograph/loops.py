@@ -1,0 +1,102 @@
+"""Trace the body of a `while` or `for` into a `while_loop`."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from minitf import ops
+from minitf.control_flow import Assert, cond, while_loop
+from minitf.core import GraphTensor, Operand, convert_to_tensor, executing_eagerly, nest
+from minitf.tracing.autograph.jumps import RESULT
+from minitf.tracing.autograph.refusals import describe, refusal, user_line
+from minitf.tracing.autograph.state import MISSING, State, Values
+from minitf.tracing.autograph.values import data_of, matched, stand_in, truth, with_data
+
+
+@dataclass
+class Rows:
+    """A sequence that a graph can loop over: how long it is, and how to get its i-th item."""
+
+    length: Any
+    item: Callable[[Any], Any]
+    in_python: Callable[[], Any]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.in_python())
+
+
+def rows_of(sequence: Any) -> Rows | None:
+    """`sequence` as Rows, or None if Python should loop over it."""
+    if isinstance(sequence, Rows):
+        return sequence
+    if hasattr(sequence, "_as_rows") and not executing_eagerly():  # A tf.data.Dataset.
+        length, item = sequence._as_rows()
+        return Rows(length, item, lambda: sequence)
+    if not isinstance(sequence, Operand):
+        return None
+    tensor = ops.identity(sequence)  # While tracing, this makes an eager tensor a graph's tensor.
+    if not isinstance(tensor, GraphTensor):
+        return None
+    if tensor.shape.rank == 0:
+        raise refusal("A scalar has no items.", "To count up to n, use tf.range(n).", TypeError)
+    return Rows(ops.shape(tensor)[0], lambda i: ops.gather(tensor, i), lambda: sequence)
+
+
+def trace_loop(
+    enters: Any, test: Callable[[Any], Any], body: Callable[[Any], Any], state: State
+) -> None:
+    """Trace `while test(turn): body(turn)`. `enters` is the outcome of the first test."""
+    enters = convert_to_tensor(enters)
+    start = state.get()
+    if lacking := [name for name in state.live if start[name] is MISSING]:
+        start |= _first_values(lacking, enters, body, state)
+    carried = {name: value for name, value in start.items() if value is not MISSING}
+
+    def step(turn: Any, _: Any, *data: Any) -> list[Any]:
+        before = with_data(carried, data)
+        outcomes = []
+
+        def body_and_test() -> None:
+            body(turn)
+            outcomes.append(truth(test(turn + 1)))
+
+        after = state.trace(body_and_test, start | before)
+        where = "before the loop and {} after a turn"
+        after = {name: matched(name, after[name], before[name], where) for name in carried}
+        for name in carried:
+            _check_shapes(name, before[name], after[name])
+        return [turn + 1, convert_to_tensor(outcomes[0]), *data_of(after)]
+
+    _, _, *data = while_loop(lambda _, go, *data: go, step, [0, enters, *data_of(carried)])
+    state.set(start | with_data(carried, data))
+
+
+def _first_values(names: list[str], enters: Any, body: Callable, state: State) -> Values:
+    """Stand-ins for variables that get their first value in the loop and are read after it.
+
+    To learn what they look like, the body is traced once more, in a branch that never runs.
+    """
+    seen: Values = {}
+
+    def rehearse() -> tuple:
+        turn = ops.placeholder_with_default(0, [])  # Any turn: no shape may count on its value.
+        seen.update(state.trace(lambda: body(turn), {}))
+        return ()
+
+    cond(ops.logical_and(enters, ops.logical_not(enters)), rehearse, lambda: ())
+    if read_later := [name for name in names if name != RESULT and seen[name] is not MISSING]:
+        message = f"{describe(read_later[0])} has no value: the loop at {user_line()} did not run."
+        Assert(enters, [message])
+    return {name: stand_in(seen[name], enters) for name in names}
+
+
+def _check_shapes(name: str, before: Any, after: Any) -> None:
+    for old, new in zip(nest.flatten(before), nest.flatten(after)):
+        both_tensors = isinstance(old, Operand) and isinstance(new, Operand)
+        if both_tensors and not old.shape.is_compatible_with(new.shape):
+            raise refusal(
+                f"{describe(name)} has shape {old.shape} before the loop and {new.shape} after a "
+                "turn, but a loop's variables must keep their shapes.",
+                "Start with the final shape, collect rows in a tf.TensorArray, or call "
+                "tf.while_loop with shape_invariants.",
+            )

@@ -1,0 +1,110 @@
+"""One trace of a `tf.function`: a graph, its plan, and the way to call it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from minitf.control_flow import TensorArray
+from minitf.core import EagerTensor, hooks, nest
+from minitf.ops.random.streams import seed_resets
+from minitf.ops.state.variable import Variable
+from minitf.runtime.plan.compiler import Plan
+from minitf.runtime.plan.resources import Resources
+from minitf.tracing.derivatives import Derivatives
+from minitf.tracing.function_graph import FunctionGraph
+from minitf_c.dispatch import thread_state
+from minitf_c.tensor import list_items
+
+
+class ConcreteFunction:
+    """A function for one signature. `graph` is what the trace built."""
+
+    def __init__(self, graph: FunctionGraph, call: Callable[..., Any]) -> None:
+        self.graph, self.resources = graph, Resources()
+        self._call = call
+        self._captured = [value for value, _ in graph.captures.values()]
+        self._feeds = graph.inputs + [placeholder for _, placeholder in graph.captures.values()]
+        self._leaves = nest.flatten(graph.structured_outputs)
+        self._all_tensors = len(self._leaves) == sum(
+            not isinstance(y, (TensorArray, type(None))) for y in self._leaves
+        )
+        self._plan: Plan | None = None
+        self._derivatives: dict[tuple[bool, ...], Derivatives] = {}
+        self._seed_resets = seed_resets()
+
+    @property
+    def name(self) -> str:
+        """The name of the Python function."""
+        return self.graph.name
+
+    @property
+    def inputs(self) -> list[Any]:
+        """The placeholders for the arguments, then those for what was captured."""
+        return list(self._feeds)
+
+    @property
+    def outputs(self) -> list[Any]:
+        """The tensors that it returns, flat."""
+        return self.graph.outputs
+
+    @property
+    def structured_outputs(self) -> Any:
+        """The tensors that it returns, nested as it returns them."""
+        return self.graph.structured_outputs
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        """The variables that it reads."""
+        return tuple(self.graph.variables_read.values())
+
+    @property
+    def trainable_variables(self) -> tuple[Variable, ...]:
+        """The trainable variables that it reads."""
+        return tuple(variable for variable in self.variables if variable.trainable)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Run it, on arguments that fit the signature that it was traced for."""
+        return self._call(self, args, kwargs)
+
+    def run(self, tensors: list[EagerTensor]) -> Any:
+        """Run it on one eager tensor for each of `graph.inputs`."""
+        if hooks.called_graphs:
+            hooks.called_graphs[0] = self.graph
+        if self._seed_resets != seed_resets():
+            self._seed_resets = seed_resets()
+            self.resources.restart_streams()
+        values, tapes = tensors + self._captured, thread_state().tapes
+        results = self._run_watched(values, tapes) if tapes else None
+        if results is None:
+            if self._plan is None:
+                self._plan = Plan(
+                    self._feeds, self.graph.outputs, self.graph.effects, self.resources
+                )
+            results = self._plan.run(values)
+        leaves = iter(results)
+        if not self._all_tensors:
+            leaves = iter(
+                [None if y is None else _as_result(y, next(leaves)) for y in self._leaves]
+            )
+        return nest.refill(self.graph.structured_outputs, leaves)
+
+    def _run_watched(self, values: list[EagerTensor], tapes: tuple[Any, ...]) -> list[Any] | None:
+        """Run it as an entry on the tapes; or None, if they watch nothing that it uses."""
+        for variable in self.variables:
+            variable._announce(variable._handle, tapes)
+        watched = tuple(any(tape.follows((x,)) for tape in tapes) for x in values)
+        if not any(watched):
+            return None
+        if watched not in self._derivatives:
+            inputs = [x for x, is_watched in zip(self._feeds, watched) if is_watched]
+            self._derivatives[watched] = Derivatives(self.graph, inputs, self.resources)
+        return self._derivatives[watched].run(0, dict(zip(self._feeds, values)))
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{x.op.name}: {x.dtype.name} {x.shape}" for x in self.graph.inputs)
+        return f"<ConcreteFunction {self.name}({arguments})>"
+
+
+def _as_result(traced: Any, value: EagerTensor) -> Any:
+    return traced.with_flow(list_items(value)) if isinstance(traced, TensorArray) else value

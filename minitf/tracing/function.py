@@ -1,0 +1,245 @@
+"""`tf.function`: write eager code, and run it as a graph.
+
+>>> import minitf as tf
+>>> @tf.function
+... def double(x):
+...     print("tracing")
+...     return x + x
+>>> int(double(tf.constant(1))), int(double(tf.constant(5)))
+tracing
+(2, 10)
+
+The first call with a new signature *traces* the Python code into a graph (`tracing.py`). Later
+calls skip Python and run that graph's plan, on the executor that `Session` uses.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import threading
+import warnings
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from minitf.core import TensorSpec, current_graph, graph_of, init_scope, nest
+from minitf.tracing.concrete import ConcreteFunction
+from minitf.tracing.function_graph import FunctionGraph, inline
+from minitf.tracing.signatures import fitted, is_input, signature, with_arrays_as_tensors
+from minitf_c.tensor import forms_of
+
+__all__ = ["Function", "function", "functions_run_eagerly", "run_functions_eagerly"]
+
+_TRACES_WORTH_A_WARNING = 10
+_MOST_TRACES = 256
+_run_eagerly = False
+
+
+def run_functions_eagerly(run_eagerly: bool) -> None:
+    """Switch tracing off, so that a `tf.function` can be debugged as plain Python; or on again."""
+    global _run_eagerly
+    _run_eagerly = bool(run_eagerly)
+
+
+def functions_run_eagerly() -> bool:
+    """Whether tracing is switched off."""
+    return _run_eagerly
+
+
+def function(
+    func: Callable[..., Any] | None = None,
+    input_signature: Sequence[Any] | None = None,
+    autograph: bool = True,
+    jit_compile: bool | None = None,
+    reduce_retracing: bool = False,
+    experimental_relax_shapes: bool | None = None,
+) -> Any:
+    """Make `func` run as a graph. Use it as `@tf.function`, or with arguments.
+
+    With an `input_signature` of `TensorSpec`s there is one trace, and other arguments are refused.
+    With `autograph`, Python's `if`, `while` and `for` on tensors become `cond` and `while_loop`.
+    The other arguments are hints.
+    """
+    if func is None:
+        return functools.partial(Function, input_signature=input_signature, autograph=autograph)
+    return Function(func, input_signature, autograph)
+
+
+class Function:
+    """A Python function with its traces, one for each signature that it has been called with."""
+
+    def __init__(
+        self,
+        python_function: Callable[..., Any],
+        input_signature: Sequence[Any] | None,
+        autograph: bool,
+    ) -> None:
+        if not callable(python_function):
+            raise TypeError(f"tf.function takes a function, not {python_function!r}.")
+        if input_signature is not None and not all(
+            isinstance(spec, TensorSpec) for spec in nest.flatten(input_signature)
+        ):
+            raise TypeError(
+                f"An input_signature is a list of tf.TensorSpec, not {input_signature!r}."
+            )
+        functools.update_wrapper(self, python_function, updated=())
+        self.python_function = python_function
+        self.input_signature = input_signature
+        self._autograph = autograph
+        self._name = getattr(python_function, "__name__", type(python_function).__name__)
+        self._parameters = inspect.signature(python_function)
+        self._owner: Callable[[], Any] | None = None  # For a method, a weak reference to `self`.
+        self._methods: dict[int, Function] = {}
+        self._traces: dict[Any, ConcreteFunction] = {}
+        self._short_cuts: dict[Any, ConcreteFunction] = {}
+        self._trace_count, self._lock = 0, threading.RLock()
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        """As a method, it has separate traces for each object, which go when the object goes."""
+        if instance is None or self._owner is not None or inspect.ismethod(self.python_function):
+            return self
+        if id(instance) not in self._methods:
+            method = self._methods[id(instance)] = Function(
+                self.python_function, self.input_signature, self._autograph
+            )
+            method._parameters = inspect.signature(functools.partial(self.python_function, None))
+            method._owner = weakref.ref(instance)
+            weakref.finalize(instance, self._methods.pop, id(instance), None)
+        return _BoundFunction(self._methods[id(instance)], instance)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Run the trace for these arguments, making it first if there is none."""
+        if _run_eagerly or current_graph() is not None:
+            return self._call_in_python(args, kwargs)
+        short_cut = None if kwargs else forms_of(args)
+        if (concrete := self._short_cuts.get(short_cut)) is not None:
+            return concrete.run(list(args))
+        arguments = self._bind(args, kwargs)
+        tensors = [x for x in nest.flatten(list(arguments.values())) if is_input(x)]
+        graph_of(tensors)  # Raises if one has leaked from a trace.
+        concrete, later = self._trace_for(arguments)
+        has_room = len(self._short_cuts) < _MOST_TRACES
+        if short_cut is not None and len(tensors) == len(args) and has_room:
+            self._short_cuts[short_cut] = later
+        return concrete.run(tensors)
+
+    def get_concrete_function(self, *args: Any, **kwargs: Any) -> ConcreteFunction:
+        """The trace for these arguments, of which any tensor may be a `TensorSpec`."""
+        if self.input_signature is not None and not args and not kwargs:
+            args = tuple(self.input_signature)
+        with init_scope():
+            return self._trace_for(self._bind(args, kwargs))[1]
+
+    def experimental_get_tracing_count(self) -> int:
+        """How many signatures it has been traced for."""
+        return self._trace_count
+
+    def _bind(self, args: Any, kwargs: Any) -> dict[str, Any]:
+        """The arguments by name, with defaults filled in and checked against `input_signature`."""
+        try:
+            bound = self._parameters.bind(*args, **kwargs)
+        except TypeError as error:
+            raise TypeError(f"'{self._name}': {error}.") from None
+        bound.apply_defaults()
+        if self.input_signature is not None:
+            given = list(bound.args)
+            for i, (spec, value) in enumerate(zip(self.input_signature, given)):
+                if not any(isinstance(x, TensorSpec) for x in nest.flatten(value)):
+                    given[i] = fitted(self._name, f"argument {i}", spec, value)
+            bound = self._parameters.bind(*given, **bound.kwargs)
+            bound.apply_defaults()
+        return {name: with_arrays_as_tensors(value) for name, value in bound.arguments.items()}
+
+    def _python_call(self, arguments: dict[str, Any]) -> Callable[[], Any]:
+        target = self.python_function
+        if self._autograph and current_graph() is not None:
+            from minitf.tracing.autograph import convert  # On first use: it is slow to import.
+
+            target = convert(target)
+        bound = inspect.BoundArguments(self._parameters, arguments)  # type: ignore[arg-type]
+        owner = () if self._owner is None else (self._owner(),)
+        return lambda: target(*owner, *bound.args, **bound.kwargs)
+
+    def _call_in_python(self, args: Any, kwargs: Any) -> Any:
+        call = self._python_call(self._bind(args, kwargs))
+        return call() if current_graph() is None else inline(call)
+
+    def _trace_for(self, arguments: dict[str, Any]) -> tuple[ConcreteFunction, ConcreteFunction]:
+        """The trace for this call and the one for later calls, which makes no variables."""
+        if self.input_signature is not None:
+            bound = inspect.BoundArguments(self._parameters, arguments)  # type: ignore[arg-type]
+            specs = (*self.input_signature, *bound.args[len(self.input_signature) :])
+            arguments = dict(self._parameters.bind(*specs, **bound.kwargs).arguments)
+        key = signature(arguments)
+        with self._lock:
+            if key in self._traces:
+                return self._traces[key], self._traces[key]
+            first = later = self._trace(arguments)
+            if first.graph.variables_made:
+                later = self._trace(arguments)
+            if later.graph.variables_made:
+                raise ValueError(
+                    f"'{self._name}' makes a new variable, '{later.graph.variables_made[0].name}',"
+                    " on every call, but a tf.function runs its Python only once.\nMake the"
+                    " variable outside, or only if it does not exist yet."
+                )
+            self._remember(key, later)
+        return first, later
+
+    def _trace(self, arguments: dict[str, Any]) -> ConcreteFunction:
+        graph = FunctionGraph(self._name)
+
+        def placeholders(name: str, value: Any) -> Any:
+            return nest.map_structure(
+                lambda x: graph.add_input(x, name) if is_input(x) else x, value
+            )
+
+        graph.trace(
+            lambda: self._python_call({k: placeholders(k, v) for k, v in arguments.items()})()
+        )
+        specs = {
+            k: nest.map_structure(lambda x: TensorSpec.from_tensor(x) if is_input(x) else x, v)
+            for k, v in arguments.items()
+        }
+        return ConcreteFunction(graph, functools.partial(self._call_concrete, specs))
+
+    def _call_concrete(
+        self, specs: dict[str, Any], concrete: ConcreteFunction, args: Any, kwargs: Any
+    ) -> Any:
+        given = self._parameters.bind_partial(*args, **kwargs).arguments
+        arguments = {
+            name: fitted(self._name, name, spec, given.get(name, spec))
+            for name, spec in specs.items()
+        }
+        if current_graph() is not None:
+            return inline(self._python_call(arguments))
+        return concrete.run([x for x in nest.flatten(list(arguments.values())) if is_input(x)])
+
+    def _remember(self, key: Any, concrete: ConcreteFunction) -> None:
+        if len(self._traces) >= _MOST_TRACES:
+            del self._traces[next(iter(self._traces))]
+        self._traces[key] = concrete
+        self._trace_count += 1
+        if self._trace_count == _TRACES_WORTH_A_WARNING:
+            warnings.warn(
+                f"'{self._name}' has been traced {self._trace_count} times, and tracing is slow."
+                " Each new Python value or tensor shape among its arguments needs a new trace."
+                " Pass tensors in place of numbers, or give an input_signature with None for sizes"
+                " that change.",
+                stacklevel=4,
+            )
+
+
+class _BoundFunction:
+    """A method's `Function`, which keeps its object alive for as long as it is held."""
+
+    def __init__(self, function: Function, instance: Any) -> None:
+        self._function, self.__self__ = function, instance
+        self.__signature__ = function._parameters
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._function(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._function, name)

@@ -1,0 +1,1 @@
+"""What to show: the ops of a record, named, numbered and folded."""

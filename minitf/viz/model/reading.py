@@ -1,0 +1,255 @@
+"""Read a program as a lesson would: leave the bookkeeping out, and name and number the rest.
+
+An Identity or a variable's read only passes a value on, a scalar constant is written inside its op,
+an axis or a shape is not worth a box, and a loop's counter is summed up by its condition.
+"""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Collection
+from typing import Any
+
+from minitf.core import messages, uncaptured
+from minitf.viz.model import notation
+from minitf.viz.model.names import CARRIERS, distinct_names, is_loop_merge, users_names
+from minitf.viz.model.scene import bold, typed
+from minitf.viz.record.program import Program, is_input, type_of
+
+_LONGEST_EXPRESSION = 44
+_LONGEST_IN_A_ROW = 16
+
+
+class Reading:
+    """The `ops` that are worth showing, and the words for them. `keep` is always shown."""
+
+    def __init__(self, program: Program, raw: bool = False, keep: Collection[Any] = ()) -> None:
+        self.program, self.raw, self._keep = program, raw, keep
+        self._given = users_names(program)
+        self._sources = {id(x) for x in program.sources}
+        self._ends = {id(x) for x in program.targets + program.sources}
+        self.operands: dict[Any, list[tuple[int, Any]]] = {}  # op -> (position, tensor) per arrow
+        self._walk()
+        self.ops = [op for op in program.ops if op in self.operands]
+        computing = [op for op in self.ops if not is_input(op)]
+        self.number = {op: i + 1 for i, op in enumerate(computing)}
+        self.readers = collections.defaultdict(list)  # id(tensor) -> (op, position) per arrow
+        for op in self.ops:
+            for i, x in self.operands[op]:
+                self.readers[id(x)].append((op, i))
+        self._names = self._choose_names()
+
+    # Which ops are shown
+
+    def _walk(self) -> None:
+        program = self.program
+        ends = [program.producer(self.resolve(x)) for x in program.targets + program.sources]
+        stack = [*ends, *program.effects, *self._keep, *(program.ops if self.raw else ())]
+        while stack:
+            op = stack.pop()
+            if op not in self.operands:
+                self.operands[op] = self._arrows_into(op)
+                stack += [program.producer(x) for _, x in self.operands[op]] + self.waits_for(op)
+
+    def _arrows_into(self, op: Any) -> list[tuple[int, Any]]:
+        arrows = []
+        for i, x in enumerate(() if is_input(op) else op.inputs):
+            x = self.resolve(x)
+            if self.raw or self.program.producer(x) in self._keep or not self._is_inside(op, i, x):
+                arrows.append((i, x))
+        return arrows
+
+    def _is_inside(self, op: Any, position: int, x: Any) -> bool:
+        """Is this input written in the op's own box, or left out?"""
+        if self.is_literal(x) or self.is_setting(op, position):
+            return True
+        return op.type == "Switch" and position == 1 and op.inputs[1].op.type == "LoopCond"
+
+    def is_setting(self, op: Any, position: int) -> bool:
+        """Whether this input is only an axis or a shape."""
+        if op.inputs[position].dtype.name not in ("int32", "int64") or op.type == "Range":
+            return False
+        role = op.op_def.roles(len(op.inputs))[position].name if hasattr(op.op_def, "roles") else ""
+        return role in getattr(op.op_def, "static", ()) or role.endswith("shape")
+
+    def is_literal(self, x: Any) -> bool:
+        """Whether `x` is a nameless scalar constant."""
+        x = uncaptured(x) if self.program.graph else x
+        op = self.program.producer(x)
+        if type_of(op) not in ("Const", "Input") or x.shape.dims != () or x.dtype.is_handle:
+            return False
+        return id(x) not in self._given and id(x) not in self._ends
+
+    def passes_on(self, op: Any) -> bool:
+        """Whether `op` is left out because it only passes its input on."""
+        if type_of(op) not in ("Identity", "ReadVariableOp") or self.raw or op in self._keep:
+            return False
+        if id(op.outputs[0]) in self._sources:
+            return False
+        return not self.waits_for(op)
+
+    def resolve(self, x: Any) -> Any:
+        """The tensor that is shown for `x`."""
+        while self.passes_on(op := self.program.producer(x)):
+            x = op.inputs[0]
+        return x
+
+    def waits_for(self, op: Any) -> list[Any]:
+        """The control inputs of `op`, less those that only tie it to its loop or branch."""
+        others = getattr(op, "control_inputs", [])
+        if self.raw or self.program.graph is None:
+            return others
+        # A constant that is written inside `op` has no box, so `op` shows what that waits for.
+        waiting = [x for x in op.inputs if x.op.control_inputs]
+        inside = [x.op for x in waiting if self.is_literal(x) and x.op not in self._keep]
+        shown = {other for x in waiting if x.op not in inside for other in x.op.control_inputs}
+        inherited = [x for const in inside for x in const.control_inputs if x not in shown]
+        others = list(dict.fromkeys(others + inherited))
+        return [x for x in others if x.context is None or x not in x.context.pivots]
+
+    # Names
+
+    def _choose_names(self) -> dict[int, str]:
+        program, given = self.program, self._given
+        for op in program.ops:
+            if id(op.outputs[0] if op.outputs else None) in given and self.passes_on(op):
+                given.setdefault(id(self.resolve(op.outputs[0])), given[id(op.outputs[0])])
+        targets = [self.resolve(y) for y in program.targets]
+        fallback = {id(y): "y" for y in targets if not is_input(program.producer(y))}
+        fallback.update({id(x): "x" for x in program.sources[:1] if id(x) not in fallback})
+        own = [
+            y
+            for op in self.ops
+            for i, y in enumerate(op.outputs)
+            if (type_of(op) not in CARRIERS or id(y) in fallback)
+            and (i == 0 or id(y) in self.readers or id(y) in fallback)
+        ]
+        return distinct_names(own, given, fallback)
+
+    def name(self, x: Any) -> str:
+        """What `x` is called; for a constant with no name, its value."""
+        while id(x) not in self._names:
+            op = self.program.producer(x)
+            if type_of(op) not in CARRIERS and x is not op.outputs[0]:
+                position = next(i for i, y in enumerate(op.outputs) if y is x)
+                return f"{self.name(op.outputs[0])}:{position}"
+            if type_of(op) not in CARRIERS:
+                is_constant = type_of(op) in ("Const", "Input")
+                values = self.program.values(x) if is_constant else None
+                return self._given.get(id(x)) or (notation.written(values[0]) if values else "…")
+            x = op.inputs[0]
+        return self._names[id(x)]
+
+    def heading(self, op: Any) -> str:
+        """As in "#2 Mul"."""
+        if is_input(op):
+            is_variable = op.outputs[0].dtype.is_handle
+            return "Variable" if is_variable else "Const" if type_of(op) == "Const" else "Input"
+        badge = f"#{self.number[op]} " if op in self.number else ""
+        return badge + notation.short_type(op.type)
+
+    def label(self, op: Any) -> str:
+        """One word for `op` that no other op has: its result's name, or else its heading."""
+        has_name = op.outputs and id(op.outputs[0]) in self._names and not is_loop_merge(op)
+        return self.name(op.outputs[0]) if has_name else self.heading(op)
+
+    # Values
+
+    def value(self, x: Any) -> str | None:
+        """The value of `x`, or of each of its trips, if it is known and short."""
+        values = self.program.values(x)
+        if not values or not notation.is_small(values[0]):
+            return None
+        if getattr(x, "outer", None) is not None and x.op.type == "Enter":
+            values = values if x.outer.context is not None else values[:1]
+        return notation.series(values) if len(values) == 1 or values[0].size == 1 else None
+
+    def shown(self, x: Any) -> str:
+        """The value of `x`, or else its shape."""
+        if x.dtype.is_list:
+            return "list"
+        return self.value(x) or notation.shape(self.program.dims(x))
+
+    def in_brief(self, x: Any) -> str:
+        """The same, for a row among many: a long value gives way to its shape."""
+        text, dims = self.shown(x), self.program.dims(x)
+        return text if len(text) <= _LONGEST_IN_A_ROW or not dims else notation.shape(dims)
+
+    def stated(self, left: str, x: Any, strong: bool = True) -> str:
+        """`left`, followed by "= 49" or by a shape."""
+        value = self.value(x)
+        if value is None:
+            return left if self.program.dims(x) == () else f"{left}  {self.shown(x)}"
+        return f"{left} = {bold(value) if strong else value}"
+
+    def is_dead(self, op: Any) -> bool:
+        """Whether the run passed `op` by every time."""
+        return bool(op.outputs) and all(self.program.runs.get(id(y)) == [] for y in op.outputs)
+
+    # Formulas
+
+    def expression(self, op: Any, word: Any = None) -> str:
+        """What `op` computes, from the names of its inputs, or from what `word` gives for each."""
+        operands = [
+            (word or self.name)(x) for i, x in enumerate(op.inputs) if not self.is_setting(op, i)
+        ]
+        for i, flags in enumerate([("transpose_a", "adj_x"), ("transpose_b", "adj_y")]):
+            if any(op.attrs.get(flag) for flag in flags):
+                operands[i] += "ᵀ"
+        if op.type == "Cast":
+            operands.append(op.outputs[0].dtype.name)
+        if op.type == "StridedSlice":
+            bounds = [self.program.values(x) for x in op.inputs[1:]]
+            return f"{operands[0]}[{notation.subscripts(bounds, op.attrs)}]"
+        return notation.applied(op.type, operands)
+
+    def equation(self, op: Any) -> str:
+        """As in "a = x · x"."""
+        if op.type in CARRIERS:
+            own = [self.name(y) for y in op.outputs if id(y) in self._names]
+            return " = ".join([*own, self.name(op.inputs[0])])
+        named = [self.name(y) for y in op.outputs if id(y) in self._names]
+        results = ", ".join(notation.shortened(named))
+        return f"{results} = {self.expression(op)}" if results else self.expression(op)
+
+    def result(self, op: Any) -> Any:
+        """The output whose value can follow the equation of `op`; None if it has several."""
+        named = [y for y in op.outputs if id(y) in self._names]
+        return op.outputs[0] if op.outputs and len(named) <= 1 else None
+
+    def inlined(self, x: Any, levels: int = 6) -> str | None:
+        """`x` as one expression of the inputs and loop variables, if that is short."""
+        op = self.program.producer(x)
+        if is_input(op) or is_loop_merge(op):
+            return self.name(x)
+        if levels == 0 or op.type in ("Merge", "Exit") or len(op.inputs) > 3:
+            return None
+        if op.type in CARRIERS:
+            return self.inlined(op.inputs[0], levels - 1)
+        parts = {id(operand): self.inlined(operand, levels - 1) for operand in op.inputs}
+        if None in parts.values():
+            return None
+        text = self.expression(op, lambda x: self._operand(op, x, parts[id(x)] or ""))
+        return text if len(text) <= _LONGEST_EXPRESSION else None
+
+    def _operand(self, op: Any, x: Any, text: str) -> str:
+        inner = type_of(self.program.producer(self.resolve(x)))
+        binds_tighter = inner == "Square" and op.type not in ("Square", "Pow")
+        is_product = inner in ("Mul", "RealDiv", "MatMul", "Pow")
+        binds_tighter |= is_product and op.type in ("AddV2", "Sub")
+        chained = x is op.inputs[0] and inner == op.type and inner in ("Mul", "AddV2")
+        needs_brackets = notation.is_operator(op.type) and notation.is_operator(inner)
+        return f"({text})" if needs_brackets and not binds_tighter and not chained else text
+
+    def details(self, op: Any) -> str:
+        """All that there is to say about `op`, for a click on its box."""
+        lines = [f"{self.heading(op)} '{op.name}'" if self.program.graph else self.heading(op)]
+        for word, tensors in (("in", op.inputs), ("out", op.outputs)):
+            for x in tensors[:8]:
+                form = f"{(x.dtype.element or x.dtype).name} {notation.shape(self.program.dims(x))}"
+                lines.append(f"  {word}: {self.stated(self.name(x), x, False)}   ({form})")
+        if getattr(op, "device", ""):
+            lines.append(f"  device: {op.device}")
+        if op.origin is not None:
+            lines.append(f"  created at {messages.describe_origin(op.origin)}")
+        return "\n".join(map(typed, lines))

@@ -1,0 +1,144 @@
+"""The partial gradients that each shown op sent, and the words for the backward boxes."""
+
+from __future__ import annotations
+
+import collections
+from typing import Any
+
+from minitf.viz.model import notation, rules
+from minitf.viz.model.folding import Group
+from minitf.viz.model.names import CARRIERS, is_loop_merge
+from minitf.viz.model.scene import RULE, bold, italic, width_of
+from minitf.viz.pictures.forward import MOST_ROWS, Forward, context_of, more_rows
+
+_TWINS = {"Exit": "an Enter", "Enter": "an Exit", "Switch": "a Merge", "Merge": "a Switch"}
+_CHAIN_RULE = "Each op turns the gradient of its result into those of its inputs."
+
+
+class Partials:
+    """What came back to each tensor, looking through the ops that the picture leaves out."""
+
+    def __init__(self, forward: Forward) -> None:
+        self.forward, self.reading, self.program = forward, forward.reading, forward.program
+        assert self.program.backward is not None
+        self.backward = self.program.backward
+        self.tensors: dict[int, Any] = {}
+        self.terms = collections.defaultdict(list)  # id(tensor) -> (sender, partial gradient)
+        for visit in self.backward.visits:
+            if visit.op is None or visit.op in self.reading.operands:
+                for x, g in visit.sent:
+                    x = self.reading.resolve(x)
+                    self.tensors[id(x)] = x
+                    self.terms[id(x)].append((visit.op, g))
+
+    def sent_by(self, op: Any) -> list[tuple[int, Any]]:
+        """The position and the partial gradient of each input that got one from `op`."""
+        visit = self.backward.last_visit.get(op)
+        return [(i, g) for i, g in enumerate(visit.partials if visit else ()) if g is not None]
+
+    def saved_by(self, op: Any) -> list[Any]:
+        """The forward tensors that the rules of `op` read, less its axes and shapes."""
+        settings = {id(x) for i, x in enumerate(op.inputs) if self.reading.is_setting(op, i)}
+        return [x for key, x in self.backward.saved.get(op, {}).items() if key not in settings]
+
+    def says(self, op: Any) -> list[str]:
+        """The lines under the heading `∂#n`."""
+        if op.type in _TWINS or op.type == "NextIteration":
+            return self._says_of_control_flow(op)
+        reading, visit, sent = self.reading, self.backward.last_visit[op], self.sent_by(op)
+        lines = []
+        for i, g in sent[:MOST_ROWS]:
+            rule = rules.in_names(reading, visit, i)
+            numbers = rules.in_numbers(reading, visit, i) or reading.value(g)
+            line = f"{self._left_side(op, i)} {rule}"
+            if numbers is None:
+                lines.append(line)
+            elif len(sent) > 1 and width_of(line + numbers) < 18:
+                lines.append(f"{line} = {numbers}")
+            else:
+                lines += [line, f"= {numbers}"]
+            lines += self._sums(op, i)
+        return lines + notation.rest(len(sent), MOST_ROWS)
+
+    def _left_side(self, op: Any, position: int) -> str:
+        """The gradient's name if this is all of it; else where this part of it goes."""
+        reading = self.reading
+        x = reading.resolve(op.inputs[position])
+        if len(op.inputs) == 2 and x is reading.resolve(op.inputs[1 - position]):
+            return ("left:", "right:")[position]
+        if len(self.terms[id(x)]) > 1 or context_of(op) is not None:
+            return f"to {reading.name(x)}:"
+        is_wanted = any(x is source for source in self.program.sources)
+        return f"{bold('∂' + reading.name(x)) if is_wanted else '∂' + reading.name(x)} ="
+
+    def _sums(self, op: Any, position: int) -> list[str]:
+        axes = rules.stretched_axes(self.reading, op, position)
+        return [italic(f"sum over {rules.axes(axes)}")] if axes else []
+
+    def _says_of_control_flow(self, op: Any) -> list[str]:
+        reading, g = self.reading, self.sent_by(op)[0][1]
+        if op.type == "Enter" and op.attrs["is_constant"]:
+            terms = self.program.values(self.backward.totals[id(op.outputs[0])])
+            if terms and reading.value(g) and terms[0].ndim == 0:
+                return [notation.added([*map(notation.number, terms)])]
+            return ["sum over iterations"]
+        lines = [f"is {_TWINS[op.type]}"] if op.type in _TWINS else []
+        if op.type == "Switch":
+            lines += self.forward.two_lines(f"∂{reading.name(op.inputs[0])}", g)
+        elif is_loop_merge(op):
+            trips = self.program.values(self.sent_by(op)[-1][1])
+            lines.append(
+                "⊞ counts down" if trips is None else f"⊞ {notation.counted(len(trips), 'time')}"
+            )
+        return lines
+
+    def table(self, group: Group, visited: list[Any]) -> list[str]:
+        """The rows of a fold: the gradients of the ops that the forward table shows, last first."""
+        reading, rows = self.reading, []
+        visited = [op for op in visited if op.type not in (*CARRIERS, "Merge")] or visited
+        for op in visited[-MOST_ROWS:]:
+            badge, visit = bold(f"∂#{reading.number[op]}"), self.backward.last_visit[op]
+            for i, g in self.sent_by(op)[:3][::-1]:
+                rule = f"{self._left_side(op, i)} {rules.in_names(reading, visit, i)}"
+                rows.append(f"{badge}\t{rule}\t{reading.in_brief(g)}")
+                rows += [f"\t{note}" for note in self._sums(op, i)]
+                badge = ""
+        answers = [
+            reading.stated(bold(f"∂{reading.name(x)}"), g).replace("  ", " ")
+            for x, g in zip(self.program.sources, self.backward.results)
+            if g is not None and self.forward.home(x) is group
+        ]
+        answers = [text for text in answers if not any(text.split()[0] in row for row in rows)]
+        answers = ["   ".join(notation.shortened(answers, 3))] if answers else []
+        return [bold(f"⊞ ∂ {group.title}"), *answers, RULE, *more_rows(len(visited)), *rows]
+
+    def lesson(self) -> str:
+        """One sentence on what is most worth seeing here."""
+        reading, ops = self.reading, [op for op in self.reading.ops if self.sent_by(op)]
+        if any(op.type == "Exit" for op in ops):
+            return (
+                "The gradient of a loop is a second loop, which pops what the first one pushed. "
+                "Lists give one value per iteration."
+            )
+        short = f"∂v is short for ∂{reading.name(self.program.targets[0])}/∂v."
+        if not ops:
+            return "No gradient passes through any op."
+        if any(op.type == "Merge" for op in ops):
+            return f"The gradient goes back through the branch that was taken. {short}"
+        return f"{self._broadcast(ops) or self._fan_out() or _CHAIN_RULE} {short}"
+
+    def _broadcast(self, ops: list[Any]) -> str | None:
+        for op in ops[:200]:
+            for i, _ in self.sent_by(op):
+                if axes := rules.stretched_axes(self.reading, op, i):
+                    name, over = self.reading.name(op.inputs[i]), f"over {rules.axes(axes)}"
+                    return f"{name} is broadcast {over}, so its gradient is summed {over}."
+        return None
+
+    def _fan_out(self) -> str | None:
+        for key, terms in self.terms.items():
+            if (count := len(terms)) > 1:
+                name = self.reading.name(self.tensors[key])
+                used = "twice, so two" if count == 2 else f"{count:,} times, so {count:,}"
+                return f"{name} is used {used} gradients come back and AddN sums them."
+        return None

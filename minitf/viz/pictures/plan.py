@@ -1,0 +1,88 @@
+"""The optimised plan beside the graph that it was made from, with the time of each instruction."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from minitf.runtime.plan.draft import Step
+from minitf.viz.model import notation
+from minitf.viz.model.folding import Folding
+from minitf.viz.model.options import Options
+from minitf.viz.model.reading import Reading
+from minitf.viz.model.scene import RULE, Arrow, Box, Outline, Scene, bold, italic, typed
+from minitf.viz.pictures.forward import Forward
+from minitf.viz.pictures.placing import add_stubs
+from minitf.viz.record.run import timed_plan
+
+_MOST_BOXES = 8  # A longer plan is a table.
+_MOST_ROWS = 30
+
+
+class PlanView:
+    """Plans and runs the program once, and can then be drawn with any options."""
+
+    def __init__(self, reading: Reading, passes: Iterable[str] | None) -> None:
+        self.reading = reading
+        self.plan, self.times = timed_plan(reading.program, passes)
+        self._rows = {
+            part.op: row
+            for row, step in enumerate(self.plan.steps, 1)
+            for part in step.parts or [step]
+        }
+        self._unoptimised = {
+            step.op: time for step, time in timed_plan(reading.program, [])[1].items()
+        }
+
+    def __call__(self, options: Options) -> list[Scene]:
+        """The graph, each op marked with its instruction, and the plan as a table."""
+        reading, forward = self.reading, Forward(Folding(self.reading, options), True)
+        ops, steps = notation.counted(len(reading.number), "op"), len(self.plan.steps)
+        sentence = (
+            f"The graph's {ops} run as {notation.counted(steps, 'instruction')}. "
+            "Passes fold constants, merge duplicates and fuse."
+        )
+        scene = forward.scene("The graph and its plan", sentence)
+        for group, box in zip(forward.folding.groups, scene.boxes):
+            if not group.title and group.ops[0] in reading.number:
+                self._mark(box, group.ops[0])
+        if 0 < steps <= _MOST_BOXES:
+            self._add_row(scene)
+        else:
+            scene.boxes.append(Box("plan", "op", self._table()))
+        if self.times:
+            scene.caption += " An op's time is from a run with no passes. Each is of one run."
+        return [add_stubs(scene, forward.stub_names())]
+
+    def _mark(self, box: Box, op: Any) -> None:
+        if op in self._rows:
+            box.lines.append(italic(f"in instruction {self._rows[op]}"))
+        else:
+            box.kind, box.lines = "dead", [*box.lines, italic("optimised away")]
+        box.lines += [notation.duration(self._unoptimised[op])] if op in self._unoptimised else []
+
+    def _add_row(self, scene: Scene) -> None:
+        scene.outlines.append(Outline("plan", f"{bold('THE PLAN')}  in the order that it runs"))
+        for row, step in enumerate(self.plan.steps, 1):
+            lines = [
+                bold(f"instruction {row}"),
+                *self._instruction(step).replace(" + ", "\n+ ").split("\n"),
+            ]
+            lines += [notation.duration(self.times[step])] if step in self.times else []
+            scene.boxes.append(Box(f"i{row}", "op", lines, "plan"))
+            if row > 1:
+                scene.arrows.append(Arrow(f"i{row - 1}", f"i{row}", "after"))
+
+    def _table(self) -> list[str]:
+        lines = [bold("The plan"), RULE]
+        for row, step in enumerate(self.plan.steps[:_MOST_ROWS], 1):
+            time = notation.duration(self.times[step]) if step in self.times else ""
+            lines.append(f"{bold(row)}\t{self._instruction(step)}\t{time}")
+        lines += notation.rest(len(self.plan.steps), _MOST_ROWS)
+        return lines if self.plan.steps else [*lines, "nothing is left to do"]
+
+    def _instruction(self, step: Step) -> str:
+        if step.op is None:
+            return f'jump back to the start of "{typed(step.frame.name)}"'
+        headings = [self.reading.heading(part.op) for part in step.parts or [step]]
+        return " + ".join(notation.shortened(headings)) + (" (fused)" if step.parts else "")

@@ -1,0 +1,44 @@
+"""A scene as text: for terminals, for screen readers, and for machines without Graphviz."""
+
+from __future__ import annotations
+
+from minitf.viz.model.scene import RULE, Box, Scene, plain
+
+_HEADINGS = {
+    "gradient": "Backward",
+    "seed": "Backward",
+    "sum": "Backward",
+    "dead gradient": "Backward",
+    "saved": "Saved for backward",
+}
+
+
+def to_text(scene: Scene) -> str:
+    """All that the picture says. Formulas name their inputs, so they stand for the arrows."""
+    lines = [scene.title, plain(scene.sentence)]
+    lines.append(" ".join(plain(f"{heading} [{text}]").strip() for heading, _, text in scene.chips))
+    outlines = {outline.id: plain(outline.label) for outline in scene.outlines}
+    for heading in ("Forward", "Saved for backward", "Backward"):
+        boxes = [
+            box
+            for box in scene.boxes
+            if _HEADINGS.get(box.kind, "Forward") == heading and box.kind != "stub"
+        ]
+        lines += [f"{heading}:"] if boxes and not scene.chips else []
+        inside = None
+        for box in reversed(boxes) if heading == "Backward" else boxes:
+            if box.outline != inside and box.outline is not None:
+                lines.append(f"  {outlines[box.outline]}:")
+            inside = box.outline
+            lines += [("    " if inside else "  ") + line for line in _lines_of(box)]
+    names = {box.id: plain(box.lines[2 if box.room else 0]) for box in scene.boxes}
+    orders = [arrow for arrow in scene.arrows if arrow.kind == "after"]
+    lines += [f"  {names[arrow.target]} runs after {names[arrow.source]}" for arrow in orders]
+    return "\n".join(line for line in [*lines, scene.caption] if line)
+
+
+def _lines_of(box: Box) -> list[str]:
+    lines = [plain(line).strip() for line in box.lines if line != RULE]
+    if any("\t" in line for line in box.lines):
+        return [lines[0], *("    " + line for line in lines[1:])]
+    return ["   ".join(lines).replace("   =", " =")]

@@ -1,1 +1,0 @@
-"""What to show: each view turns a recorded program into scenes."""

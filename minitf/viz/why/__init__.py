@@ -1,0 +1,1 @@
+"""Diagnoses: what is wrong with a gradient, and where."""
