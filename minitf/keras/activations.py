@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.core import explain_missing
+from minitf.core import Tensor, TensorLike, convert_to_tensor, explain_missing
 from minitf.keras.engine.naming import look_up
+from minitf.keras.engine.side_tables import SIGMOID_LOGITS, SOFTMAX_LOGITS
 from minitf.ops import (
     elu,
     gelu,
@@ -56,18 +57,20 @@ def relu(x: Any, negative_slope: float = 0.0, max_value: float | None = None) ->
     return y if max_value is None else ops.minimum(y, float(max_value))
 
 
-def softmax(x: Any, axis: int = -1) -> Any:
+def softmax(x: TensorLike, axis: int = -1) -> Tensor:
     """Probabilities that remember their logits, from which a cross-entropy is more exact."""
-    y: Any = ops.softmax(x, axis)
+    logits = convert_to_tensor(x)
+    y = ops.softmax(logits, axis)
     if axis == -1:
-        y._softmax_of = x
+        SOFTMAX_LOGITS.set(y, logits)
     return y
 
 
-def sigmoid(x: Any) -> Any:
+def sigmoid(x: TensorLike) -> Tensor:
     """A probability that remembers its logit, from which a cross-entropy is more exact."""
-    y: Any = ops.sigmoid(x)
-    y._sigmoid_of = x
+    logits = convert_to_tensor(x)
+    y = ops.sigmoid(logits)
+    SIGMOID_LOGITS.set(y, logits)
     return y
 
 

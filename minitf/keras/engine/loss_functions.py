@@ -6,6 +6,7 @@ from typing import Any
 
 from minitf import ops
 from minitf.core import Operand, convert_to_tensor, dtypes
+from minitf.keras.engine.side_tables import SIGMOID_LOGITS, SOFTMAX_LOGITS
 from minitf.keras.engine.tensors import as_floats, mask_of, with_rank
 
 EPSILON = 1e-7  # Keeps probabilities away from log(0).
@@ -94,7 +95,7 @@ def binary_crossentropy(
     y_true: Any, y_pred: Any, from_logits: bool = False, label_smoothing: float = 0.0
 ) -> Any:
     """Minus the log of the probability given to the right answer, for questions of yes or no."""
-    logits = getattr(y_pred, "_sigmoid_of", y_pred if from_logits else None)
+    logits = SIGMOID_LOGITS.get(y_pred, y_pred if from_logits else None)
     y_true, y_pred = paired(y_true, y_pred if logits is None else logits)
     if label_smoothing:
         y_true = y_true * (1 - label_smoothing) + label_smoothing / 2
@@ -108,7 +109,7 @@ def categorical_crossentropy(
     y_true: Any, y_pred: Any, from_logits: bool = False, label_smoothing: float = 0.0
 ) -> Any:
     """Minus the log of the probability given to the right class, for one-hot labels."""
-    logits = getattr(y_pred, "_softmax_of", y_pred if from_logits else None)
+    logits = SOFTMAX_LOGITS.get(y_pred, y_pred if from_logits else None)
     y_true, y_pred = paired(y_true, y_pred if logits is None else logits)
     if not y_true.shape.is_compatible_with(y_pred.shape):
         raise ValueError(f"One-hot labels of shape {y_true.shape} do not fit shape {y_pred.shape}.")
@@ -122,7 +123,7 @@ def categorical_crossentropy(
 
 def sparse_categorical_crossentropy(y_true: Any, y_pred: Any, from_logits: bool = False) -> Any:
     """Minus the log of the probability given to the right class, for labels that are numbers."""
-    logits = getattr(y_pred, "_softmax_of", y_pred if from_logits else None)
+    logits = SOFTMAX_LOGITS.get(y_pred, y_pred if from_logits else None)
     logits = ops.log(_clipped(as_floats(y_pred))) if logits is None else as_floats(logits)
     return ops.sparse_softmax_cross_entropy_with_logits(class_numbers(y_true, logits), logits)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from minitf import ops
 from minitf.core import Operand, TensorSpec, convert_to_tensor, dtypes, nest
+from minitf.keras.engine.side_tables import MASKS
 
 
 def sizes_of(x: Any) -> list[Any]:
@@ -67,7 +68,7 @@ def batch_specs(structure: Any) -> Any:
 
 def mask_of(x: Any) -> Any:
     """Which time steps of `x` are not padding, if a layer has said so."""
-    return getattr(x, "_keras_mask", None)
+    return MASKS.get(x)
 
 
 def masks_of(structure: Any) -> Any:
@@ -80,7 +81,7 @@ def attach_masks(structure: Any, masks: Any) -> None:
     """The reverse of `masks_of`."""
     for x, mask in zip(nest.flatten(structure), nest.flatten(masks)):
         if mask is not None:
-            x._keras_mask = mask
+            MASKS.set(x, mask)
 
 
 def affine(x: Any, kernel: Any, bias: Any = None) -> Any:
