@@ -27,8 +27,19 @@ else:
     AVX2 = ["-mavx2", "-mfma"]
     WIDER = {"avx2": AVX2, "avx512": [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"]}
 
-IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
-INSTRUCTION_SETS = {"baseline": [], **(WIDER if IS_X86 else {})}
+FEATURES = {"baseline": "", "avx2": "AVX2 FMA3", "avx512": "AVX512F AVX512DQ AVX512BW AVX512VL"}
+CORES = os.cpu_count() or 1
+
+
+def instruction_sets() -> dict[str, list[str]]:
+    """The flags of each set to compile for: all, or with MINITF_BUILD=native this CPU's widest."""
+    sets = {"baseline": []} | (WIDER if platform.machine().lower() in ("x86_64", "amd64") else {})
+    if os.environ.get("MINITF_BUILD") != "native":
+        return sets
+    from numpy._core._multiarray_umath import __cpu_features__ as has
+
+    *_, widest = (name for name in sets if all(map(has.get, FEATURES[name].split())))
+    return {widest: sets[widest]}
 
 
 def extensions(folder: str, package: str, flags: list[str]) -> list[Extension]:
@@ -44,12 +55,16 @@ def extensions(folder: str, package: str, flags: list[str]) -> list[Extension]:
         )
         for source in sorted(Path(folder).glob("*.pyx"))
     ]
-    return cythonize(declared, build_dir=f"build/{package}", compiler_directives=DIRECTIVES)
+    return cythonize(
+        declared, build_dir=f"build/{package}", compiler_directives=DIRECTIVES, nthreads=CORES
+    )
 
 
-modules = extensions("minitf_c", "minitf_c", [])
-for name, flags in INSTRUCTION_SETS.items():
-    # The same kernels once for each instruction set; `import minitf` picks the widest that runs.
-    modules += extensions("minitf_c/kernels", f"minitf_c.kernels.{name}", flags)
-
-setup(ext_modules=modules, options={"build_ext": {"parallel": os.cpu_count()}})
+if __name__ == "__main__":  # Cython's worker processes may import this file.
+    modules = extensions("minitf_c", "minitf_c", [])
+    for name, flags in instruction_sets().items():
+        # The same kernels once for each set; `import minitf` picks the widest that runs.
+        modules += extensions("minitf_c/kernels", f"minitf_c.kernels.{name}", flags)
+    # The biggest go first, so that no core is left alone with one at the end.
+    modules.sort(key=lambda module: os.path.getsize(module.sources[0]), reverse=True)
+    setup(ext_modules=modules, options={"build_ext": {"parallel": CORES}})

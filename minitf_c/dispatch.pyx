@@ -188,7 +188,7 @@ cpdef tuple compute(Routine routine, tuple inputs):
     cdef Value* few_outputs[FEW]
     cdef Binding binding
     cdef bint done
-    cdef Call call = Call(NULL, NULL, len(inputs), 0, NULL, NULL, 0)
+    cdef Call call = Call(NULL, NULL, len(inputs), 0, NULL, 0)
     try:
         call.inputs = room(few_inputs, call.input_count)
         for i in range(call.input_count):

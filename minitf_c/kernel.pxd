@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport uint64_t
 
 from minitf_c.values cimport Value, is_unshared
 
@@ -8,8 +8,7 @@ cdef struct Call:
     Value** outputs
     int input_count
     int output_count
-    const int64_t* ints  # Sizes and strides, worked out in Python once for each set of shapes.
-    const double* floats
+    const void* parameters  # The kernel's own struct, filled in once for each set of shapes.
     uint64_t spent  # Bit i is set if the caller will never look at input i again.
 
 
@@ -19,9 +18,12 @@ ctypedef bint (*KernelFunction)(Call* call) noexcept nogil
 cdef class Kernel:
     cdef KernelFunction function
     cdef bint makes_outputs
+    cdef dict fields
+
+    cdef bytes pack(self, parameters)
 
 
-cdef int register(str name, KernelFunction function, bint makes_outputs=*) except -1
+cdef int register(str name, KernelFunction function, fields=*, bint makes_outputs=*) except -1
 
 
 cdef inline bint may_overwrite(Call* call, int i) noexcept nogil:

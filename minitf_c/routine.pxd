@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport uint64_t
 
 from minitf_c.kernel cimport Call, KernelFunction
 from minitf_c.values cimport Value
@@ -13,13 +13,13 @@ cdef struct Bound:
     KernelFunction function
     bint makes_outputs
     bint in_place
-    int64_t* ints
-    double* floats
+    const void* parameters
     Py_ssize_t work  # Bytes read and written.
 
 
 cdef class Binding:
     cdef Bound bound
+    cdef bytes parameters
 
 
 cdef class Routine:

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from minitf_c.kernel import Kernel
@@ -10,8 +10,7 @@ class Binding:
         static: tuple[int, ...],
         outputs: list[Any],
         kernel: Kernel | None = None,
-        ints: Sequence[int] = (),
-        floats: Sequence[float] = (),
+        parameters: Mapping[str, Any] | None = None,
         in_place: bool = False,
     ) -> None: ...
 

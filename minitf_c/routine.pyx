@@ -36,7 +36,7 @@ cdef class Binding:
 
     def __cinit__(
         self, list inputs not None, tuple static not None, list outputs not None,
-        Kernel kernel=None, ints=(), floats=(), bint in_place=False,
+        Kernel kernel=None, parameters=None, bint in_place=False,
     ):
         cdef Bound* bound = &self.bound
         bound.forms = <Value*>zeroed(len(inputs) + len(outputs), sizeof(Value))
@@ -50,14 +50,10 @@ cdef class Binding:
             else:
                 describe(&bound.forms[i], item[0], item[1])
             bound.work += byte_size(&bound.forms[i])
-        bound.ints = <int64_t*>zeroed(len(ints), sizeof(int64_t))
-        bound.floats = <double*>zeroed(len(floats), sizeof(double))
-        for i, number in enumerate(ints):
-            bound.ints[i] = number
-        for i, number in enumerate(floats):
-            bound.floats[i] = number
         if kernel is not None:
             bound.function, bound.makes_outputs = kernel.function, kernel.makes_outputs
+            self.parameters = kernel.pack(parameters)
+            bound.parameters = <char*>self.parameters
         bound.in_place = in_place
 
     def __dealloc__(self):
@@ -65,8 +61,6 @@ cdef class Binding:
             release(self.bound.known[i])
         PyMem_Free(self.bound.forms)
         PyMem_Free(self.bound.known)
-        PyMem_Free(self.bound.ints)
-        PyMem_Free(self.bound.floats)
 
 
 cdef int describe(Value* form, int kind, shape) except -1:
@@ -108,7 +102,7 @@ cdef bint run_native(const Bound* bound, Call* call) noexcept nogil:
             call.outputs[i] = NULL
     if call.output_count > 0 and answers[0] != NULL:
         return True
-    call.ints, call.floats = bound.ints, bound.floats
+    call.parameters = bound.parameters
     if ready and bound.function(call):
         return True
     for i in range(call.output_count):

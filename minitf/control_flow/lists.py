@@ -53,9 +53,11 @@ def _changed(items: Spec, *more: Spec, **attrs: Any) -> Spec:
     return Spec(items.dtype, [])
 
 
-def list_kernel(name: str) -> Any:
-    """The `native` of an op whose kernel needs to know only the dtype of the items."""
-    return lambda *inputs, element_dtype=dtypes.float32, **attrs: Native(name, [element_dtype.kind])
+def list_kernel(name: str, makes_zeros: bool = False) -> Any:
+    """The `native` of a list op. A kernel that may have to make zeros is told their dtype."""
+    if makes_zeros:
+        return lambda *inputs, **attrs: Native(name, dict(item_kind=attrs["element_dtype"].kind))
+    return lambda *inputs, **attrs: Native(name)
 
 
 def as_item(value: Any) -> EagerTensor:
@@ -173,7 +175,7 @@ TensorListPopBack = define_op(
         Spec(element_dtype, element_shape_from(shape)),
     ],
     reference=_pop,
-    native=list_kernel("list_pop"),
+    native=list_kernel("list_pop", makes_zeros=True),
 )
 
 
@@ -197,7 +199,7 @@ TensorListGetItem = define_op(
     "list:variant index:int element_shape:int",
     infer=_infer_get,
     reference=_get,
-    native=list_kernel("list_get"),
+    native=list_kernel("list_get", makes_zeros=True),
 )
 
 
@@ -228,7 +230,7 @@ TensorListSetItem = define_op(
     infer=_infer_set,
     reference=_set,
     native=lambda *inputs, resize_if_index_out_of_bounds: Native(
-        "list_set", [resize_if_index_out_of_bounds]
+        "list_set", dict(may_grow=resize_if_index_out_of_bounds)
     ),
 )
 

@@ -61,7 +61,7 @@ TensorListStack = define_op(
     "list:variant element_shape:int",
     infer=_infer_stack,
     reference=_stack,
-    native=list_kernel("list_stack"),
+    native=list_kernel("list_stack", makes_zeros=True),
 )
 
 

@@ -7,7 +7,7 @@ answer. It calls `reference` whenever there is no kernel, or the kernel declines
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,8 +27,7 @@ class Native(NamedTuple):
     """A kernel's name and parameters. With `in_place`, its output may reuse a spent input."""
 
     kernel: str
-    ints: Sequence[int] = ()
-    floats: Sequence[float] = ()
+    parameters: Mapping[str, Any] = {}  # A value for each field of the kernel's struct.
     in_place: bool = False
 
 
@@ -80,7 +79,7 @@ def make_binding(
     if native is None or not USE_KERNELS:
         return Binding(inputs, static, forms)
     kernel = KERNELS[native.kernel]
-    return Binding(inputs, static, forms, kernel, native.ints, native.floats, native.in_place)
+    return Binding(inputs, static, forms, kernel, native.parameters, native.in_place)
 
 
 def _require_room_for(outputs: list[Spec], copies: int = 1) -> None:

@@ -1,4 +1,4 @@
-"""2-D convolution and its two gradients. The `ints` are a `Sliding` (see windows.pxd).
+"""2-D convolution and its two gradients. windows.pxd has their parameters.
 
 Let P be the matrix that has one window of the input in each row, and W the filter with its first
 three axes flattened. Then all three are matrix products:
@@ -11,7 +11,7 @@ move by single steps, dx is simply a convolution of g with the filter turned rou
 """
 
 from cython cimport floating
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
 from minitf_c.kernel cimport Call, register
@@ -34,6 +34,11 @@ cdef enum:
     MOST_GROUPS = 8  # Partial sums of dW. Fixed, so that the threads do not change the result.
 
 
+cdef struct Layer:
+    Sliding sliding
+    int64_t relu
+
+
 cdef struct Convolution:
     const Sliding* sliding
     Py_ssize_t item_size
@@ -46,13 +51,13 @@ cdef struct Convolution:
 
 
 cdef bint conv2d(Call* call) noexcept nogil:
-    """inputs: x, the filter, and maybe a bias. One more int follows the `Sliding`: relu."""
+    """inputs: x, the filter, and maybe a bias."""
     cdef Convolution job
     if not describe(call, &job):
         return False
     job.x = call.inputs[0].data
     job.product.addend = call.inputs[2].data if call.input_count > 2 else NULL
-    job.product.relu = call.ints[sizeof(Sliding) // sizeof(call.ints[0])]
+    job.product.relu = (<Layer*>call.parameters).relu
     return convolve(&job, call.inputs[1])
 
 
@@ -138,7 +143,7 @@ cdef bint describe(Call* call, Convolution* job) noexcept nogil:
     """Start a job. False for another dtype or an empty tensor, which the reference handles."""
     cdef Value* out = call.outputs[0]
     memset(job, 0, sizeof(Convolution))
-    job.sliding, job.item_size, job.out = <Sliding*>call.ints, out.item_size, out.data
+    job.sliding, job.item_size, job.out = <Sliding*>call.parameters, out.item_size, out.data
     cdef Py_ssize_t i
     for i in range(call.input_count):
         if call.inputs[i].size == 0:
@@ -302,6 +307,8 @@ cdef inline void add_patch(
         dx += sliding.down.dilation * sliding.across.size * channels
 
 
-register("conv2d", conv2d)
-register("conv2d_input_gradient", conv2d_input_gradient)
-register("conv2d_filter_gradient", conv2d_filter_gradient)
+cdef Sliding fields
+cdef Layer layer_fields
+register("conv2d", conv2d, layer_fields)
+register("conv2d_input_gradient", conv2d_input_gradient, fields)
+register("conv2d_filter_gradient", conv2d_filter_gradient, fields)

@@ -1,4 +1,4 @@
-"""Depthwise convolution and its two gradients. The `ints` are a `Sliding` (see windows.pxd).
+"""Depthwise convolution and its two gradients. windows.pxd has their parameters.
 
 Channels do not mix, so there is no matrix product here. Each tap of each window ties together a
 pixel of x, a row of the filter and a pixel of y. All three kernels visit these same triples, and
@@ -58,7 +58,7 @@ cdef bint run(Call* call, Unknown unknown, Value* x, Value* filters, Value* y) n
         return True
 
     cdef Depthwise job
-    job.sliding, job.unknown, job.item_size = (<Sliding*>call.ints)[0], unknown, out.item_size
+    job.sliding, job.unknown, job.item_size = (<Sliding*>call.parameters)[0], unknown, out.item_size
     job.x, job.filters, job.y = x.data, filters.data, y.data
     job.groups = min(job.sliding.batch, <Py_ssize_t>MOST_GROUPS)
     cdef double cost = 0.3 * y.size * job.sliding.down.taps * job.sliding.across.taps
@@ -153,6 +153,7 @@ cdef inline void add_products(
         total[i] += a[i] * b[i]
 
 
-register("depthwise", depthwise)
-register("depthwise_input_gradient", depthwise_input_gradient)
-register("depthwise_filter_gradient", depthwise_filter_gradient)
+cdef Sliding fields
+register("depthwise", depthwise, fields)
+register("depthwise_input_gradient", depthwise_input_gradient, fields)
+register("depthwise_filter_gradient", depthwise_filter_gradient, fields)

@@ -5,9 +5,8 @@ a time. The temporaries of a block stay in the cache, so a chain of ops reads an
 once. A single op is a program of one step. An input that is broadcast is first spread over a block
 of its own, which lets every formula be a plain loop.
 
-`minitf.ops.program` writes the parameters: a `Header`, a `Step` for each op, a `Mode`
-for each input, the sizes of the output's axes, and each input's strides along them. Operands are
-numbered inputs first, then outputs, then temporaries.
+`minitf.ops.native.elementwise` writes the `Program`. Operands are numbered inputs first, then
+outputs, then temporaries.
 """
 
 from cython cimport floating
@@ -33,12 +32,13 @@ FORMULAS = """
 """.split()
 
 
-cdef struct Header:
-    int64_t size, block, rank, temporaries, steps, cost
-
-
 cdef struct Step:
     int64_t formula, kind, result_kind, out, x, y, z
+
+
+cdef struct Program:
+    int64_t size, block, rank, temporaries, step_count, cost
+    Step steps[1]  # Then a `Mode` for each input, the output's sizes, and each input's strides.
 
 
 cdef enum Mode:
@@ -173,18 +173,18 @@ cdef bint run_blocks_with(
     Call* call, Py_ssize_t first, Py_ssize_t last, char** at, char* scratch, Py_ssize_t pitch
 ) noexcept nogil:
     """`at` will point at each operand's current block; `scratch` has `pitch` bytes for each."""
-    cdef const Header* header = <const Header*>call.ints
-    cdef const Step* steps = <const Step*>(header + 1)
-    cdef const int64_t* modes = <const int64_t*>(steps + header.steps)
+    cdef const Program* program = <const Program*>call.parameters
+    cdef const Step* steps = &program.steps[0]
+    cdef const int64_t* modes = <const int64_t*>(steps + program.step_count)
     cdef const int64_t* sizes = modes + call.input_count
-    cdef int inputs = call.input_count, outputs = call.output_count, rank = header.rank
+    cdef int inputs = call.input_count, outputs = call.output_count, rank = program.rank
     cdef Py_ssize_t start, count, block, i
     cdef Value* value
-    for i in range(inputs + outputs + header.temporaries):
+    for i in range(inputs + outputs + program.temporaries):
         at[i] = scratch + i * pitch
     for block in range(first, last):
-        start = block * header.block
-        count = min(header.block, header.size - start)
+        start = block * program.block
+        count = min(program.block, program.size - start)
         for i in range(inputs):
             value = call.inputs[i]
             if modes[i] == DIRECT:
@@ -193,7 +193,7 @@ cdef bint run_blocks_with(
                 spread(at[i], value, start, count, rank, sizes, sizes + (i + 1) * rank)
         for i in range(outputs):
             at[inputs + i] = <char*>call.outputs[i].data + start * call.outputs[i].item_size
-        for i in range(header.steps):
+        for i in range(program.step_count):
             if count == 1 and run_on_one_float(&steps[i], at):
                 continue
             if not run_step(&steps[i], at, count):
@@ -203,9 +203,9 @@ cdef bint run_blocks_with(
 
 cdef void run_blocks(void* shared, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
     cdef Job* job = <Job*>shared
-    cdef const Header* header = <const Header*>job.call.ints
-    cdef Py_ssize_t operands = job.call.input_count + job.call.output_count + header.temporaries
-    cdef Py_ssize_t pitch = 8 if header.block == 1 else (8 * header.block + 63) // 64 * 64
+    cdef const Program* program = <const Program*>job.call.parameters
+    cdef Py_ssize_t operands = job.call.input_count + job.call.output_count + program.temporaries
+    cdef Py_ssize_t pitch = 8 if program.block == 1 else (8 * program.block + 63) // 64 * 64
     cdef Py_ssize_t size = operands * (pitch + sizeof(char*))
     cdef int64_t small[64]
     cdef char* scratch = <char*>small if size <= 512 else <char*>take(size)
@@ -221,11 +221,11 @@ cdef void run_blocks(void* shared, Py_ssize_t first, Py_ssize_t last) noexcept n
 
 
 cdef bint elementwise(Call* call) noexcept nogil:
-    cdef const Header* header = <const Header*>call.ints
+    cdef const Program* program = <const Program*>call.parameters
     cdef Job job = Job(call, False)
-    if header.size > header.block:
-        parallel_for(run_blocks, &job, (header.size - 1) // header.block + 1, header.cost)
-    elif header.size > 0:
+    if program.size > program.block:
+        parallel_for(run_blocks, &job, (program.size - 1) // program.block + 1, program.cost)
+    elif program.size > 0:
         run_blocks(&job, 0, 1)
     return not job.failed
 
@@ -237,4 +237,5 @@ def supports(int formula, int kind, int result_kind):
     return run_step(&step, &nothing, 0)
 
 
-register("elementwise", elementwise)
+cdef Program fields
+register("elementwise", elementwise, dict(fields, modes=[0], sizes=[0], strides=[[0]]))

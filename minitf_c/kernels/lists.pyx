@@ -24,6 +24,18 @@ cdef enum:
     MOST_ITEMS = 100000000  # As in `minitf.control_flow.lists`, which words the error.
 
 
+cdef struct Making:
+    int64_t item_kind  # For a kernel that may have to make zeros.
+
+
+cdef struct Setting:
+    int64_t may_grow
+
+
+cdef inline int item_kind(const Call* call) noexcept nogil:
+    return (<Making*>call.parameters).item_kind
+
+
 cdef inline Items* items_of(Value* value) noexcept nogil:
     return <Items*>value.data
 
@@ -151,7 +163,7 @@ cdef bint pop(Call* call) noexcept nogil:
     cdef Items* items = items_of(call.inputs[0])
     if items.length == 0:
         return False
-    call.outputs[1] = item_or_zeros(items, items.length - 1, call.ints[0], call.inputs[1])
+    call.outputs[1] = item_or_zeros(items, items.length - 1, item_kind(call), call.inputs[1])
     return call.outputs[1] != NULL and cut(editable(call, 0), items.length - 1)
 
 
@@ -174,14 +186,15 @@ cdef bint get_item(Call* call) noexcept nogil:
     cdef Items* items = items_of(call.inputs[0])
     cdef int64_t index = integer_at(call.inputs[1], 0)
     if 0 <= index < items.length:
-        call.outputs[0] = item_or_zeros(items, index, call.ints[0], call.inputs[2])
+        call.outputs[0] = item_or_zeros(items, index, item_kind(call), call.inputs[2])
     return call.outputs[0] != NULL
 
 
 cdef bint set_item(Call* call) noexcept nogil:
     """Parameter: whether the list may grow."""
     cdef int64_t index = integer_at(call.inputs[1], 0)
-    if not 0 <= index < (MOST_ITEMS if call.ints[0] else items_of(call.inputs[0]).length):
+    cdef bint may_grow = (<Setting*>call.parameters).may_grow
+    if not 0 <= index < (MOST_ITEMS if may_grow else items_of(call.inputs[0]).length):
         return False
     cdef Items* items = editable(call, 0)
     if items == NULL or not put(items, index, call.inputs[2]):
@@ -217,7 +230,7 @@ cdef bint stack(Call* call) noexcept nogil:
     shape[0] = items.length
     if like != NULL:
         memcpy(shape + 1, like.shape, rank * sizeof(int64_t))
-    cdef Value* out = new_value(call.ints[0], rank + 1, shape)
+    cdef Value* out = new_value(item_kind(call), rank + 1, shape)
     call.outputs[0] = out
     if out == NULL or not is_numeric(out):
         return False
@@ -278,14 +291,16 @@ cdef bint add(Call* call) noexcept nogil:
     return True
 
 
-register("list_empty", empty, makes_outputs=True)
-register("list_reserve", reserve, makes_outputs=True)
+cdef Making making
+cdef Setting setting
+register("list_empty", empty, {}, makes_outputs=True)
+register("list_reserve", reserve, {}, makes_outputs=True)
 register("list_length", length)
-register("list_push", push, makes_outputs=True)
-register("list_pop", pop, makes_outputs=True)
-register("list_resize", resize, makes_outputs=True)
-register("list_get", get_item, makes_outputs=True)
-register("list_set", set_item, makes_outputs=True)
-register("list_from_array", from_array, makes_outputs=True)
-register("list_stack", stack, makes_outputs=True)
-register("list_add", add, makes_outputs=True)
+register("list_push", push, {}, makes_outputs=True)
+register("list_pop", pop, making, makes_outputs=True)
+register("list_resize", resize, {}, makes_outputs=True)
+register("list_get", get_item, making, makes_outputs=True)
+register("list_set", set_item, setting, makes_outputs=True)
+register("list_from_array", from_array, {}, makes_outputs=True)
+register("list_stack", stack, making, makes_outputs=True)
+register("list_add", add, {}, makes_outputs=True)

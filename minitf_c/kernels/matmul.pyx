@@ -28,6 +28,21 @@ cdef enum:
     DOT_DEPTH = 4096
 
 
+cdef struct Operands:
+    int64_t m, n, k, transpose_a, transpose_b
+
+
+cdef struct Layer:
+    Operands operands
+    int64_t addend, relu  # The kind of addend, and whether a ReLU follows.
+
+
+cdef struct Batch:
+    Operands operands
+    int64_t count
+    int64_t pairs[1]  # For each output matrix, which one of `a` and which of `b`.
+
+
 cdef struct Matmul:
     # out (m, n) = a (m, k) @ b (k, n). The steps lead from one stored row to the next.
     Py_ssize_t m, n, k, item_size
@@ -38,50 +53,52 @@ cdef struct Matmul:
     Py_ssize_t a_step, b_step, addend_step, out_step
     bint transpose_a, transpose_b, relu
     bint by_dots
-    const int64_t* pairs  # In a batch: for each output matrix, which one of `a` and which of `b`.
+    const int64_t* pairs  # Those of a `Batch`.
     int32_t* failed
 
 
 cdef bint matmul(Call* call) noexcept nogil:
-    """ints: m, n, k, transpose_a, transpose_b, the kind of addend, relu."""
+    cdef const Layer* layer = <Layer*>call.parameters
     cdef Matmul job
     cdef int32_t failed = False
-    if not describe(call, &job, &failed):
+    if not describe(call, &layer.operands, &job, &failed):
         return False
-    if call.ints[5] != NO_ADDEND:
+    if layer.addend != NO_ADDEND:
         job.addend = <char*>call.inputs[2].data
-        job.addend_step = job.n if call.ints[5] == FULL_ADDEND else 0
+        job.addend_step = job.n if layer.addend == FULL_ADDEND else 0
     elif job.n == 1 and job.transpose_a:
         # One column would fill one lane of each vector. Its transpose is the same in memory.
         job.a, job.b, job.m, job.n = job.b, job.a, 1, job.m
         job.a_step, job.b_step, job.out_step = job.k, job.n, job.n
         job.transpose_a = job.transpose_b = False
-    job.relu = call.ints[6]
+    job.relu = layer.relu
     share_out(&job)
     return not failed
 
 
 cdef bint batch_matmul(Call* call) noexcept nogil:
-    """ints: m, n, k, transpose_a, transpose_b, batches, then an index in a and in b for each."""
+    cdef const Batch* batch = <Batch*>call.parameters
     cdef Matmul job
     cdef int32_t failed = False
-    if not describe(call, &job, &failed):
+    if not describe(call, &batch.operands, &job, &failed):
         return False
-    job.pairs = call.ints + 6
-    parallel_for(do_batches, &job, call.ints[5], call.ints[5] * (50 + cost_of(&job)))
+    job.pairs = &batch.pairs[0]
+    parallel_for(do_batches, &job, batch.count, batch.count * (50 + cost_of(&job)))
     return not failed
 
 
-cdef inline bint describe(Call* call, Matmul* job, int32_t* failed) noexcept nogil:
+cdef inline bint describe(
+    Call* call, const Operands* operands, Matmul* job, int32_t* failed
+) noexcept nogil:
     """Fill in what both kernels have in common. False if the dtype is not one of ours."""
     cdef int kind = call.outputs[0].kind
-    job.m, job.n, job.k = call.ints[0], call.ints[1], call.ints[2]
+    job.m, job.n, job.k = operands.m, operands.n, operands.k
     job.item_size = call.outputs[0].item_size
     job.a, job.b = <char*>call.inputs[0].data, <char*>call.inputs[1].data
     job.out = <char*>call.outputs[0].data
     # A single row or column is stored just as its transpose is.
-    job.transpose_a = call.ints[3] and job.m > 1
-    job.transpose_b = call.ints[4] or job.n == 1
+    job.transpose_a = operands.transpose_a and job.m > 1
+    job.transpose_b = operands.transpose_b or job.n == 1
     job.a_step = job.m if job.transpose_a else job.k
     job.b_step = job.k if job.transpose_b else job.n
     job.out_step = job.n
@@ -244,5 +261,7 @@ cdef void by_dots(const Matmul* job, floating* out) noexcept nogil:
             out[i * job.out_step + j] = 0 if job.relu and total < 0 else total
 
 
-register("matmul", matmul)
-register("batch_matmul", batch_matmul)
+cdef Layer layer_fields
+cdef Batch batch_fields
+register("matmul", matmul, layer_fields)
+register("batch_matmul", batch_matmul, batch_fields)

@@ -1,4 +1,4 @@
-"""Max and average pooling, and their gradients. The `ints` are a `Sliding` (see windows.pxd).
+"""Max and average pooling, and their gradients. windows.pxd has their parameters.
 
 A window is clipped to its image, so padding never wins a maximum and never counts in a mean. The
 gradient of a maximum finds the winner again, which is cheaper than remembering it.
@@ -57,7 +57,8 @@ cdef bint average_pool_gradient(Call* call) noexcept nogil:
 
 cdef bint run(Call* call, Reduction reduction, const void* x, const void* g) noexcept nogil:
     cdef Pooling job
-    job.sliding, job.reduction, job.kind = (<Sliding*>call.ints)[0], reduction, call.outputs[0].kind
+    job.sliding = (<Sliding*>call.parameters)[0]
+    job.reduction, job.kind = reduction, call.outputs[0].kind
     job.x, job.g, job.out = x, g, call.outputs[0].data
     if job.kind != FLOAT32 and job.kind != FLOAT64:
         return False
@@ -166,8 +167,9 @@ cdef inline void spread_evenly(
             )
 
 
-register("max_pool", max_pool)
-register("max_pool_gradient", max_pool_gradient)
-register("relu_max_pool_gradient", relu_max_pool_gradient)
-register("average_pool", average_pool)
-register("average_pool_gradient", average_pool_gradient)
+cdef Sliding fields
+register("max_pool", max_pool, fields)
+register("max_pool_gradient", max_pool_gradient, fields)
+register("relu_max_pool_gradient", relu_max_pool_gradient, fields)
+register("average_pool", average_pool, fields)
+register("average_pool_gradient", average_pool_gradient, fields)

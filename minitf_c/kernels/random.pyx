@@ -19,6 +19,10 @@ cdef enum:
     UNIFORM, NORMAL, TRUNCATED_NORMAL
 
 
+cdef struct Draw:
+    int64_t distribution
+
+
 cdef inline uint64_t bits_at(uint64_t key, uint64_t position) noexcept nogil:
     cdef uint64_t z = key + (position + 1) * 0x9E3779B97F4A7C15ULL
     z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ULL
@@ -69,10 +73,11 @@ cdef bint random(Call* call) noexcept nogil:
     if stream == NULL:
         return False
     if out.kind == FLOAT32:
-        draw(call.ints[0], <float*>out.data, out.size, key, first)
+        draw((<Draw*>call.parameters).distribution, <float*>out.data, out.size, key, first)
     else:
-        draw(call.ints[0], <double*>out.data, out.size, key, first)
+        draw((<Draw*>call.parameters).distribution, <double*>out.data, out.size, key, first)
     return True
 
 
-register("random", random)
+cdef Draw fields
+register("random", random, fields)

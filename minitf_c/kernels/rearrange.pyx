@@ -1,7 +1,7 @@
 """Ops that move elements without computing anything, so one kernel serves every dtype.
 
 Transposing, slicing, padding, tiling, joining and splitting are all *moves*: copy a strided window
-of an input onto a strided window of an output. `minitf.ops.windows` lists the moves of each op.
+of an input onto a strided window of an output. `minitf.ops.native.moves` describes them.
 """
 
 from cython cimport floating
@@ -25,12 +25,32 @@ cdef enum:
     CLEAR, ADD, ROUND  # The sweeps of a segment sum.
 
 
-cdef struct Move:
-    int64_t source, source_offset, target, target_offset, rank  # An Axis follows for each.
-
-
 cdef struct Axis:
     int64_t size, source_stride, target_stride
+
+
+cdef struct Move:
+    int64_t source, source_offset, target, target_offset, rank
+    Axis axes[1]
+
+
+cdef struct Moves:
+    int64_t zero_first, count
+    Move moves[1]  # Each starts where the axes of the one before it end.
+
+
+cdef struct View:
+    int64_t rank
+    int64_t shape[1]
+
+
+cdef struct Gather:
+    # x is seen as (batches, outer, size, inner), and the indices as (batches, picks).
+    int64_t batches, outer, size, inner, picks
+
+
+cdef struct Segments:
+    int64_t count, width
 
 
 cdef void copy_window(word* out, const word* x, const Axis* axis, int rank) noexcept nogil:
@@ -51,18 +71,18 @@ cdef void copy_window(word* out, const word* x, const Axis* axis, int rank) noex
 
 
 cdef bint moves(Call* call) noexcept nogil:
-    """Parameters: whether to zero the output first, the number of moves, and the moves."""
+    cdef const Moves* given = <Moves*>call.parameters
     cdef int width = call.outputs[0].item_size
-    cdef const Move* move = <const Move*>(call.ints + 2)
+    cdef const Move* move = &given.moves[0]
     cdef const Axis* axes
     cdef char* out
     cdef char* x
     if not is_numeric(call.outputs[0]):
         return False
-    if call.ints[0]:
+    if given.zero_first:
         memset(call.outputs[0].data, 0, byte_size(call.outputs[0]))
-    for _ in range(call.ints[1]):
-        axes = <const Axis*>(move + 1)
+    for _ in range(given.count):
+        axes = &move.axes[0]
         out = <char*>call.outputs[move.target].data + width * move.target_offset
         x = <char*>call.inputs[move.source].data + width * move.source_offset
         if width == 4:
@@ -84,25 +104,24 @@ cdef bint identity(Call* call) noexcept nogil:
 
 
 cdef bint view(Call* call) noexcept nogil:
-    """The same memory under another shape. Parameters: the rank, then the sizes."""
-    if is_numeric(call.inputs[0]) and call.ints[0] <= MAX_RANK:
-        call.outputs[0] = new_view(call.inputs[0], call.ints[0], call.ints + 1)
+    """The same memory under another shape."""
+    cdef const View* given = <View*>call.parameters
+    if is_numeric(call.inputs[0]) and given.rank <= MAX_RANK:
+        call.outputs[0] = new_view(call.inputs[0], given.rank, &given.shape[0])
     return call.outputs[0] != NULL
 
 
 cdef bint gather(Call* call) noexcept nogil:
-    """out[batch, o, i] = x[batch, o, indices[batch, i]].
-
-    Parameters: batches, outer, the size of the axis, the indices in a batch, and inner.
-    """
+    """out[batch, o, i] = x[batch, o, indices[batch, i]]."""
+    cdef const Gather* given = <Gather*>call.parameters
     cdef Value* indices = call.inputs[1]
-    cdef int64_t outer = call.ints[1], size = call.ints[2], picks = call.ints[3], index
-    cdef Py_ssize_t row = call.ints[4] * call.inputs[0].item_size, block, i
+    cdef int64_t outer = given.outer, size = given.size, picks = given.picks, index
+    cdef Py_ssize_t row = given.inner * call.inputs[0].item_size, block, i
     cdef char* x = <char*>call.inputs[0].data
     cdef char* out = <char*>call.outputs[0].data
     if not is_numeric(call.inputs[0]) or call.outputs[0].size == 0:
         return False
-    for block in range(call.ints[0] * outer):
+    for block in range(given.batches * outer):
         for i in range(picks):
             index = integer_at(indices, block // outer * picks + i)
             if not 0 <= index < size:
@@ -134,15 +153,16 @@ cdef void add_rows(
 
 
 cdef bint segment_sum(Call* call) noexcept nogil:
-    """out[ids[i]] += x[i], the transpose of a gather. Parameters: segments and row width."""
+    """out[ids[i]] += x[i], the transpose of a gather."""
+    cdef const Segments* segments = <Segments*>call.parameters
     cdef Value* x = call.inputs[0]
     cdef Value* ids = call.inputs[1]
     cdef Value* out = call.outputs[0]
-    cdef int64_t size = out.size, width = call.ints[1]
+    cdef int64_t size = out.size, width = segments.width
     if x.kind != FLOAT32 and x.kind != FLOAT64:
         return False
     for row in range(ids.size):
-        if integer_at(ids, row) >= call.ints[0]:
+        if integer_at(ids, row) >= segments.count:
             return False
     cdef Value* totals = retain(out) if x.kind == FLOAT64 else new_value(FLOAT64, 1, &size)
     if totals == NULL:
@@ -156,8 +176,12 @@ cdef bint segment_sum(Call* call) noexcept nogil:
     return True
 
 
-register("moves", moves)
-register("identity", identity, makes_outputs=True)
-register("view", view, makes_outputs=True)
-register("gather", gather)
-register("segment_sum", segment_sum)
+cdef Moves moves_fields
+cdef View view_fields
+cdef Gather gather_fields
+cdef Segments segments_fields
+register("moves", moves, moves_fields)
+register("identity", identity, {}, makes_outputs=True)
+register("view", view, view_fields, makes_outputs=True)
+register("gather", gather, gather_fields)
+register("segment_sum", segment_sum, segments_fields)

@@ -5,8 +5,6 @@ middle axis. A pass keeps a row of running totals, wide enough to fill the vecto
 `inner` is narrow, several rows of the input are laid side by side and folded at the end.
 
 Totals are kept in 64 bits. In float32, adding 0.1 two million times would be off by one per cent.
-
-Parameters: the reduction, the divisor of a mean, the number of passes, then three sizes for each.
 """
 
 from cython cimport floating
@@ -31,6 +29,19 @@ ctypedef fused number:
 ctypedef fused wide:
     double
     int64_t
+
+
+cdef struct Sizes:
+    int64_t outer, count, inner
+
+
+cdef struct Reduction:
+    int64_t reduction, divisor, pass_count
+    Sizes passes[1]
+
+
+cdef struct Extreme:
+    int64_t count, inner, sign  # 1 for the first maximum, and -1 for the first minimum.
 
 
 cdef struct Pass:
@@ -134,22 +145,23 @@ cdef bint reduce(Call* call) noexcept nogil:
     cdef Value* x = call.inputs[0]
     if x.size == 0 or x.kind not in (FLOAT32, FLOAT64, INT32, INT64):
         return False
-    cdef const int64_t* sizes = call.ints + 3
-    cdef int64_t size, passes = call.ints[2]
+    cdef const Reduction* given = <Reduction*>call.parameters
+    cdef const Sizes* sizes = &given.passes[0]
+    cdef int64_t size
     cdef int wide_kind = FLOAT64 if x.kind in (FLOAT32, FLOAT64) else INT64
     cdef Pass job
-    job.reduction, job.source = call.ints[0], retain(x)
-    for remaining in range(passes - 1, -1, -1):
-        size, job.count, job.inner = sizes[0] * sizes[2], sizes[1], sizes[2]
+    job.reduction, job.source = given.reduction, retain(x)
+    for remaining in range(given.pass_count - 1, -1, -1):
+        size, job.count, job.inner = sizes.outer * sizes.inner, sizes.count, sizes.inner
         job.tiles = (job.inner + WIDTH - 1) // WIDTH
-        job.divisor = 1 if remaining else call.ints[1]
+        job.divisor = 1 if remaining else given.divisor
         job.result = new_value(wide_kind, 1, &size) if remaining else retain(call.outputs[0])
         if job.result != NULL:
-            parallel_for(run_tiles, &job, sizes[0] * job.tiles, 0.1 * job.source.size + 5 * size)
+            parallel_for(run_tiles, &job, sizes.outer * job.tiles, 0.1 * job.source.size + 5 * size)
         release(job.source)
         if job.result == NULL:
             return False
-        job.source, sizes = job.result, sizes + 3
+        job.source, sizes = job.result, sizes + 1
     release(job.source)
     return True
 
@@ -173,15 +185,17 @@ cdef void find_extremes(
 
 
 cdef bint arg_extreme(Call* call) noexcept nogil:
-    """Parameters: count, inner, and 1 for the first maximum or -1 for the first minimum."""
     cdef Value* x = call.inputs[0]
-    cdef const int64_t* p = call.ints
+    cdef const Extreme* given = <Extreme*>call.parameters
+    cdef Value* out = call.outputs[0]
     if x.kind == FLOAT32:
-        find_extremes(<float*>x.data, call.outputs[0], p[0], p[1], <float>p[2])
+        find_extremes(<float*>x.data, out, given.count, given.inner, <float>given.sign)
     elif x.kind == FLOAT64:
-        find_extremes(<double*>x.data, call.outputs[0], p[0], p[1], <double>p[2])
+        find_extremes(<double*>x.data, out, given.count, given.inner, <double>given.sign)
     return x.kind <= FLOAT64
 
 
-register("reduce", reduce)
-register("arg_extreme", arg_extreme)
+cdef Reduction reduction_fields
+cdef Extreme extreme_fields
+register("reduce", reduce, reduction_fields)
+register("arg_extreme", arg_extreme, extreme_fields)

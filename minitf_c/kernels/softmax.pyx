@@ -101,10 +101,11 @@ cdef void run_groups(void* shared, Py_ssize_t first, Py_ssize_t last) noexcept n
 
 cdef bint run(int kind, Call* call) noexcept nogil:
     cdef Value* logits = call.inputs[0]
-    if logits.kind > FLOAT64 or logits.size == 0:
+    if logits.kind > FLOAT64 or logits.size == 0 or logits.rank == 0:
         return False
+    cdef Py_ssize_t classes = logits.shape[logits.rank - 1]
     cdef Job job = Job(
-        kind, logits.size // call.ints[0], call.ints[0], logits, call.inputs[call.input_count - 1],
+        kind, logits.size // classes, classes, logits, call.inputs[call.input_count - 1],
         call.outputs[0], call.outputs[call.output_count - 1],
     )
     if kind == SPARSE_LOSS:

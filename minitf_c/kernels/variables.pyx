@@ -20,7 +20,7 @@ from minitf_c.values cimport (
 
 
 cdef enum:
-    # In the order of `minitf.ops.variable_ops.UPDATES`.
+    # In the order of `minitf.ops.state.updates.UPDATES`.
     ADD, SUBTRACT, DESCENT, ADAM, MOMENTUM
     MOST_VARIABLES = 4
     MOST_SETTINGS = 8
@@ -31,6 +31,11 @@ ctypedef fused number:
     double
     int32_t
     int64_t
+
+
+cdef struct Parameters:
+    int64_t rule, nesterov
+    int64_t handles, gradient_at  # How many inputs are variables, and which is the gradient.
 
 
 cdef struct Update:
@@ -129,16 +134,16 @@ cdef void run_blocks(void* shared, Py_ssize_t first, Py_ssize_t last) noexcept n
 
 
 cdef bint update(Call* call) noexcept nogil:
-    """Parameters: the rule, the number of handles, the gradient's position, and Nesterov or not."""
+    cdef const Parameters* given = <Parameters*>call.parameters
     cdef Update job
-    cdef int handles = call.ints[1], settings = 0, i, j
-    cdef Value* g = call.inputs[call.ints[2]]
+    cdef int handles = given.handles, settings = 0, i, j
+    cdef Value* g = call.inputs[given.gradient_at]
     cdef Cell* cell = <Cell*>call.inputs[0].data
     cdef Cell* slot
     cdef bint ready = g.kind in (FLOAT32, FLOAT64, INT32, INT64)
-    job.rule, job.nesterov, job.gradient = call.ints[0], call.ints[3], g
+    job.rule, job.nesterov, job.gradient = given.rule, given.nesterov, g
     for i in range(handles, call.input_count):
-        if i != call.ints[2]:
+        if i != given.gradient_at:
             job.settings[settings] = scalar(call.inputs[i])
             settings += 1
     for i in range(handles):
@@ -163,6 +168,7 @@ cdef inline double scalar(const Value* x) noexcept nogil:
     return (<float*>x.data)[0] if x.kind == FLOAT32 else (<double*>x.data)[0]
 
 
-register("read", read, makes_outputs=True)
+cdef Parameters fields
+register("read", read, {}, makes_outputs=True)
 register("assign", assign)
-register("update", update)
+register("update", update, fields)

@@ -10,7 +10,7 @@ cdef struct Axis:
 
 
 cdef struct Sliding:
-    # The `ints` of every convolution and pooling kernel begin with these, in this order.
+    # The parameters of the convolution and pooling kernels.
     int64_t batch, channels, out_channels
     Axis down, across
 

@@ -55,14 +55,11 @@ def _gather(x: np.ndarray, indices: np.ndarray, axis: np.ndarray, *, batch_dims:
 
 def _native_gather(x: Spec, indices: Spec, axis: Spec, *, batch_dims: int) -> Native:
     at = known_int(axis) % len(x.dims)
-    groups = [
-        x.dims[:batch_dims],
-        x.dims[batch_dims:at],
-        [x.dims[at]],
-        indices.dims[batch_dims:],
-        x.dims[at + 1 :],
-    ]
-    return Native("gather", [math.prod(group) for group in groups])
+    groups = dict(
+        batches=x.dims[:batch_dims], outer=x.dims[batch_dims:at], size=x.dims[at : at + 1]
+    )
+    groups.update(inner=x.dims[at + 1 :], picks=indices.dims[batch_dims:])
+    return Native("gather", {name: math.prod(dims) for name, dims in groups.items()})
 
 
 GatherV2 = define_op(
@@ -162,7 +159,7 @@ UnsortedSegmentSum = define_op(
     infer=infer_segments,
     reference=_segment_sum,
     native=lambda data, ids, count: Native(
-        "segment_sum", [known_int(count), math.prod(data.dims[len(ids.dims) :])]
+        "segment_sum", dict(count=known_int(count), width=math.prod(data.dims[len(ids.dims) :]))
     ),
     accepts=NUMBERS,
     static="num_segments",

@@ -52,9 +52,14 @@ def _infer_product(a: Spec, b: Spec, *, transpose_a: bool, transpose_b: bool) ->
     return Spec(a.dtype, [m, n])
 
 
+def _operands(a: Spec, b: Spec, transpose_a: bool, transpose_b: bool) -> dict[str, int]:
+    m, n, k = product_sizes(a.shape, b.shape, transpose_a, transpose_b)
+    return dict(m=m, n=n, k=k, transpose_a=transpose_a, transpose_b=transpose_b)
+
+
 def _native_product(a: Spec, b: Spec, *, transpose_a: bool, transpose_b: bool) -> Native:
-    sizes = product_sizes(a.shape, b.shape, transpose_a, transpose_b)
-    return Native("matmul", [*sizes, transpose_a, transpose_b, 0, 0])
+    operands = _operands(a, b, transpose_a, transpose_b)
+    return Native("matmul", dict(operands=operands, addend=False, relu=False))
 
 
 MatMul = define_op(
@@ -76,8 +81,8 @@ def _native_products(a: Spec, b: Spec, *, adj_x: bool, adj_y: bool) -> Native:
     """Number the matrices of each input, and let broadcasting pair the numbers up."""
     numbers = [np.arange(math.prod(x.dims[:-2])).reshape(x.dims[:-2]) for x in (a, b)]
     pairs = np.stack(np.broadcast_arrays(*numbers), axis=-1).ravel().tolist()
-    sizes = product_sizes(a.shape, b.shape, adj_x, adj_y)
-    return Native("batch_matmul", [*sizes, adj_x, adj_y, len(pairs) // 2, *pairs])
+    operands = _operands(a, b, adj_x, adj_y)
+    return Native("batch_matmul", dict(operands=operands, count=len(pairs) // 2, pairs=pairs))
 
 
 BatchMatMulV2 = define_op(

@@ -55,12 +55,13 @@ def _infer_reduction(x: Spec, axes: Spec, *, keep_dims: bool) -> Spec:
     return Spec(x.dtype, [size for axis, size in enumerate(x.dims) if axis not in found])
 
 
-def _in_parts(outer: int, count: int, inner: int) -> list[int]:
+def _in_parts(outer: int, count: int, inner: int) -> list[dict[str, int]]:
     """One pass; or for one long sum, a pass over parts that threads can share, then their total."""
     parts = math.gcd(count, _MOST_PARTS)
     if outer > 1 or parts == 1 or count < _LONG or count * inner < _LONG**2:
-        return [outer, count, inner]
-    return [parts, count // parts, inner, 1, parts, inner]
+        return [dict(outer=outer, count=count, inner=inner)]
+    by_parts = dict(outer=parts, count=count // parts, inner=inner)
+    return [by_parts, dict(outer=1, count=parts, inner=inner)]
 
 
 def _passes(reduction: int, x: Spec, axes: Spec, mean: bool = False) -> Native:
@@ -74,9 +75,10 @@ def _passes(reduction: int, x: Spec, axes: Spec, mean: bool = False) -> Native:
             passes += _in_parts(outer, count, math.prod(x.dims[last + 1 :]))
         else:
             outer *= count
-    passes = passes or [1, 1, math.prod(x.dims)]
-    divisor = math.prod(passes[1::3]) if mean else 1
-    return Native("reduce", [reduction, divisor, len(passes) // 3, *passes])
+    passes = passes or [dict(outer=1, count=1, inner=math.prod(x.dims))]
+    divisor = math.prod(sizes["count"] for sizes in passes) if mean else 1
+    parameters = dict(reduction=reduction, divisor=divisor, pass_count=len(passes), passes=passes)
+    return Native("reduce", parameters)
 
 
 def define_reduction(type: str, reduce: Callable[..., Any], **more: Any) -> OpDef:
@@ -252,7 +254,8 @@ def _define_arg(type: str, find: Callable[..., Any], sign: int) -> OpDef:
 
     def native(x: Spec, axis: Spec, *, output_type: DType) -> Native:
         at = axis_from_start(known_int(axis), len(x.dims))
-        return Native("arg_extreme", [x.dims[at], math.prod(x.dims[at + 1 :]), sign])
+        inner = math.prod(x.dims[at + 1 :])
+        return Native("arg_extreme", dict(count=x.dims[at], inner=inner, sign=sign))
 
     return define_op(
         type,

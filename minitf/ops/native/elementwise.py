@@ -58,28 +58,30 @@ def write_program(
     ]
     steps, temporaries = _place(len(inputs), formulas, outputs)
     cost = size * (len(inputs) + sum(_SLOW_FORMULAS.get(f.name, 1) for f in formulas)) // 16
-    header = [size, block, len(sizes), temporaries, len(formulas), cost]
-    ints = [*header, *steps, *modes, *sizes, *(stride for own in strides for stride in own)]
+    program: dict[str, object] = dict(size=size, block=block, temporaries=temporaries, cost=cost)
+    program.update(step_count=len(steps), steps=steps)
+    program.update(modes=modes, rank=len(sizes), sizes=sizes, strides=strides)
     # Only the last formula may write over an input: an earlier one could spoil it for the next.
-    return Native("elementwise", ints, in_place=list(outputs) == [len(inputs) + len(formulas) - 1])
+    in_place = list(outputs) == [len(inputs) + len(formulas) - 1]
+    return Native("elementwise", program, in_place)
 
 
 def _place(
     input_count: int, formulas: Sequence[Formula], outputs: Sequence[int]
-) -> tuple[list[int], int]:
+) -> tuple[list[dict[str, int]], int]:
     """Give each value an operand of the kernel, reusing a temporary once its value is spent."""
     places = {value: i for i, value in enumerate([*range(input_count), *outputs])}
     first_temporary = end = len(places)
     last_use = {value: i for i, formula in enumerate(formulas) for value in formula.operands}
     free: list[int] = []
-    steps: list[int] = []
+    steps = []
     for i, formula in enumerate(formulas):
         if input_count + i not in places:
             places[input_count + i] = free.pop() if free else end
             end = max(end, places[input_count + i] + 1)
-        operands = [places[value] for value in formula.operands]
-        steps += [FORMULAS[formula.name], formula.dtype.kind, formula.result.kind]
-        steps += [places[input_count + i], *(operands * 3)[:3]]
+        x, y, z, *_ = [places[value] for value in formula.operands] * 3  # Spare ones are ignored.
+        step = dict(formula=FORMULAS[formula.name], out=places[input_count + i], x=x, y=y, z=z)
+        steps.append(dict(step, kind=formula.dtype.kind, result_kind=formula.result.kind))
         spent = {places[value] for value in formula.operands if last_use[value] == i}
         free += sorted(place for place in spent if place >= first_temporary)
     return steps, end - first_temporary

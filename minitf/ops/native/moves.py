@@ -70,13 +70,15 @@ class Move(NamedTuple):
 
 def moves(all_moves: Iterable[Move], zero_first: bool = False) -> Native:
     """The kernel call that makes these moves."""
-    real = [move for move in all_moves if 0 not in move.target.dims]
-    ints = [zero_first, len(real)]
-    for source, target, input, output in real:
-        sizes, strides = collapse(target.dims, [source.strides, target.strides])
-        ints += [input, source.offset, output, target.offset, len(sizes)]
-        ints += [number for axis in zip(sizes, *strides) for number in axis]
-    return Native("moves", ints)
+    real = [_parameters(*move) for move in all_moves if 0 not in move.target.dims]
+    return Native("moves", dict(zero_first=zero_first, count=len(real), moves=real))
+
+
+def _parameters(source: Window, target: Window, input: int, output: int) -> dict[str, object]:
+    sizes, strides = collapse(target.dims, [source.strides, target.strides])
+    axes = [dict(size=n, source_stride=s, target_stride=t) for n, s, t in zip(sizes, *strides)]
+    offsets = dict(source_offset=source.offset, target_offset=target.offset)
+    return dict(offsets, source=input, target=output, rank=len(axes), axes=axes)
 
 
 def copy_of(source: Window, input: int = 0) -> Native:
@@ -86,7 +88,7 @@ def copy_of(source: Window, input: int = 0) -> Native:
 
 def view_as(dims: Sequence[int]) -> Native:
     """The kernel call that gives the first input's memory another shape."""
-    return Native("view", [len(dims), *dims])
+    return Native("view", dict(rank=len(dims), shape=dims))
 
 
 def collapse(dims: Dims, strides: Sequence[Sequence[int]]) -> tuple[list[int], list[list[int]]]:

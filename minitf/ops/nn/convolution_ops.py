@@ -69,8 +69,9 @@ class _Convolution:
         return y.reshape(sliding.out_shape)
 
     def native(self, x: Spec, w: Spec, **attrs: Any) -> Native:
-        relu = False  # A plan may ask the kernel for one.
-        return Native(self.kernel, [*self.sliding(x.dims, w.dims, attrs).integers(), relu])
+        sliding = self.sliding(x.dims, w.dims, attrs).parameters()
+        can_fuse = self.kernel == "conv2d"  # A plan may ask that kernel for a ReLU.
+        return Native(self.kernel, dict(sliding=sliding, relu=False) if can_fuse else sliding)
 
     # The gradient for the images.
 
@@ -86,7 +87,7 @@ class _Convolution:
 
     def native_dx(self, sizes: Spec, w: Spec, g: Spec, **attrs: Any) -> Native:
         sliding = self.sliding(given_sizes(sizes), w.dims, attrs)
-        return Native(f"{self.kernel}_input_gradient", sliding.integers())
+        return Native(f"{self.kernel}_input_gradient", sliding.parameters())
 
     # The gradient for the filter.
 
@@ -101,7 +102,7 @@ class _Convolution:
 
     def native_dw(self, x: Spec, sizes: Spec, g: Spec, **attrs: Any) -> Native:
         sliding = self.sliding(x.dims, given_sizes(sizes), attrs)
-        return Native(f"{self.kernel}_filter_gradient", sliding.integers())
+        return Native(f"{self.kernel}_filter_gradient", sliding.parameters())
 
 
 class _Depthwise(_Convolution):

@@ -38,7 +38,7 @@ def _define_softmax(type: str, kernel: str, reference: Callable[..., Any]) -> Op
         "x",
         infer=lambda x: Spec(x.dtype, x.shape.with_rank_at_least(1)),
         reference=reference,
-        native=lambda x: Native(kernel, [x.dims[-1]]),
+        native=lambda x: Native(kernel),
         accepts=FLOATS,
     )
 
@@ -95,7 +95,7 @@ SoftmaxCrossEntropyWithLogits = define_op(
     "logits labels",
     infer=_infer_dense,
     reference=_dense_loss,
-    native=lambda logits, labels: Native("cross_entropy", [logits.dims[1]]),
+    native=lambda logits, labels: Native("cross_entropy"),
     accepts=FLOATS,
 )
 
@@ -126,7 +126,7 @@ SparseSoftmaxCrossEntropyWithLogits = define_op(
     "logits labels:int",
     infer=_infer_sparse,
     reference=_sparse_loss,
-    native=lambda logits, labels: Native("sparse_cross_entropy", [logits.dims[1]]),
+    native=lambda logits, labels: Native("sparse_cross_entropy"),
     accepts=FLOATS,
 )
 # Only a second derivative sends a gradient to the second output.

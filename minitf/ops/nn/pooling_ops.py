@@ -41,7 +41,7 @@ def _pooled(x: Spec, **attrs: Any) -> Spec:
 
 def _kernel(name: str) -> Any:
     """The `native` rule of an op whose first input is the images."""
-    return lambda x, *_, **attrs: Native(name, _sliding(x.dims, **attrs).integers())
+    return lambda x, *_, **attrs: Native(name, _sliding(x.dims, **attrs).parameters())
 
 
 # The maximum.
@@ -152,7 +152,7 @@ def _avg_pool_grad(sizes: np.ndarray, g: np.ndarray, **attrs: Any) -> np.ndarray
 
 
 def _native_avg_pool_grad(sizes: Spec, g: Spec, **attrs: Any) -> Native:
-    return Native("average_pool_gradient", _sliding(given_sizes(sizes), **attrs).integers())
+    return Native("average_pool_gradient", _sliding(given_sizes(sizes), **attrs).parameters())
 
 
 AvgPool = define_op(

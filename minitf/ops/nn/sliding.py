@@ -71,9 +71,9 @@ class Sliding(NamedTuple):
         """The shape of the result."""
         return (self.batch, self.down.out_size, self.across.out_size, self.out_channels)
 
-    def integers(self) -> list[int]:
+    def parameters(self) -> dict[str, Any]:
         """The same, as the native kernels read it (minitf_c/kernels/windows.pxd)."""
-        return [self.batch, self.channels, self.out_channels, *self.down, *self.across]
+        return dict(self._asdict(), down=self.down._asdict(), across=self.across._asdict())
 
     def windows(self, images: np.ndarray, fill: Any = 0) -> np.ndarray:
         """Copy each window, to the shape (batch, row, column, tap down, tap across, channel)."""

@@ -52,7 +52,7 @@ def _define_distribution(type: str, distribution: int) -> OpDef:
         "shape:int",
         infer=infer,
         reference=reference,
-        native=lambda *inputs, **attrs: Native("random", [distribution]),
+        native=lambda *inputs, **attrs: Native("random", dict(distribution=distribution)),
         static="shape",
     )
 

@@ -46,7 +46,10 @@ def define_update(
         return []
 
     def native(*specs: Spec, use_nesterov: bool = False) -> Native:
-        return Native("update", [UPDATES.index(kernel or ""), handles, grad_at, use_nesterov])
+        inputs = dict(handles=handles, gradient_at=grad_at)
+        return Native(
+            "update", dict(inputs, rule=UPDATES.index(kernel or ""), nesterov=use_nesterov)
+        )
 
     return define_op(
         type,

@@ -17,13 +17,13 @@ def run_kernel(request):
             importlib.import_module(f"minitf_c.kernels.{request.param}.{family}")
         compiled = _COMPILED.setdefault(request.param, dict(kernels.KERNELS))
 
-    def run(name, inputs, ints, shape):
+    def run(name, inputs, parameters, shape):
         op = OpDef(
             name,
             "*inputs:any",
             infer=lambda *specs: Spec(specs[-1].dtype, shape),
             reference=lambda *arrays: pytest.fail(f"{name} declined"),
-            native=lambda *specs: Native(name, [int(number) for number in ints]),
+            native=lambda *specs: Native(name, parameters),
         )
         use_kernels = mock.patch("minitf.core.routine.USE_KERNELS", True)
         with use_kernels, mock.patch.dict(kernels.KERNELS, compiled):

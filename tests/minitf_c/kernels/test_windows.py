@@ -52,7 +52,10 @@ def check_convolutions(run_kernel, kernel, ops, x, w, sliding, attrs):
     }
     for (name, inputs), op in zip(cases.items(), ops):
         expected = op.reference(*inputs, **attrs)
-        result = run_kernel(name, inputs, [*sliding.integers(), 0], expected.shape)
+        parameters = sliding.parameters()
+        if name == "conv2d":
+            parameters = dict(sliding=parameters, relu=False)
+        result = run_kernel(name, inputs, parameters, expected.shape)
         np.testing.assert_array_equal(result, expected, err_msg=name)
 
 
@@ -98,8 +101,8 @@ def test_convolution_adds_the_bias_before_the_relu(run_kernel, layout, out_chann
     w = whole_numbers(1, (*window, shape[3], out_channels), dtype)
     expected = np.maximum(convolution_ops.Conv2D.reference(x, w, **attrs) + bias, 0)
 
-    ints = [*lay_out(shape, window, out_channels, **attrs).integers(), 1]
-    result = run_kernel("conv2d", [x, w, bias], ints, expected.shape)
+    layer = dict(sliding=lay_out(shape, window, out_channels, **attrs).parameters(), relu=True)
+    result = run_kernel("conv2d", [x, w, bias], layer, expected.shape)
 
     np.testing.assert_array_equal(result, expected)
 
@@ -119,9 +122,9 @@ def test_pooling_and_its_gradients_with_ties_nan_and_infinity(run_kernel, layout
     }
     for name, (op, inputs) in cases.items():
         expected = op.reference(*inputs, ksize=(1, *window, 1), **attrs)
-        result = run_kernel(name, inputs, sliding.integers(), expected.shape)
+        result = run_kernel(name, inputs, sliding.parameters(), expected.shape)
         np.testing.assert_allclose(result, expected, atol=1e-5, err_msg=name)
 
     unmasked = pooling_ops.MaxPoolGrad.reference(x, g, g, ksize=(1, *window, 1), **attrs)
-    result = run_kernel("relu_max_pool_gradient", [x, g, g], sliding.integers(), shape)
+    result = run_kernel("relu_max_pool_gradient", [x, g, g], sliding.parameters(), shape)
     np.testing.assert_array_equal(result, np.where(x > 0, unmasked, 0))

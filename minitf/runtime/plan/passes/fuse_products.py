@@ -23,12 +23,13 @@ class _Layer(FusedRoutine):
         product: Any = self.parts[0].op
         dims, relu = specs[self.parts[0].outputs[0]].dims, self.parts[-1].type == "Relu"
         is_bias = addend.dims in (dims[-1:], (1, dims[-1]))
-        # conv2d's parameters end with `relu`, and matmul's with the kind of addend and `relu`.
-        ints = product.op_def.native(a, b, **product.attrs).ints
+        parameters = dict(product.op_def.native(a, b, **product.attrs).parameters, relu=relu)
         if product.type == "Conv2D":
-            return Native("conv2d", [*ints[:-1], relu]) if is_bias else None
+            return Native("conv2d", parameters) if is_bias else None
         if is_bias or addend.dims == dims:
-            return Native("matmul", [*ints[:-2], _BIAS_ROW if is_bias else _WHOLE_MATRIX, relu])
+            return Native(
+                "matmul", dict(parameters, addend=_BIAS_ROW if is_bias else _WHOLE_MATRIX)
+            )
         return None
 
 
