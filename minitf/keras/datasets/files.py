@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
-import tempfile
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from minitf.keras.datasets.idx import read_idx
+
+PathLike = str | os.PathLike[str]
+Splits = tuple[tuple[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]  # Training, test.
 
 IDX_NAMES = (
     "train-images-idx3-ubyte",
@@ -27,39 +29,25 @@ def cache_folder() -> Path:
 
 def download(url: str, path: Path, checksum: str) -> None:
     """Fetch `url` to `path`, which appears only when it is whole. `checksum` is "md5:..." or so."""
-    import urllib.request
+    import pooch
 
-    from tqdm import tqdm
-
-    algorithm, _, wanted = checksum.partition(":")
-    digest = hashlib.new(algorithm, usedforsecurity=False)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as drafts:
-        draft = Path(drafts, path.name)
-        with urllib.request.urlopen(url, timeout=30) as response, draft.open("wb") as file:
-            size = int(response.headers.get("Content-Length") or 0) or None
-            with tqdm(desc=path.name, total=size, unit="B", unit_scale=True) as bar:
-                while chunk := response.read(1 << 16):
-                    digest.update(chunk)
-                    bar.update(file.write(chunk))
-            file.flush()
-            os.fsync(file.fileno())
-        if digest.hexdigest() != wanted:
-            raise OSError(f"its checksum is {digest.hexdigest()}, and should be {wanted}")
-        os.replace(draft, path)
+    downloader = pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 16, timeout=30)
+    pooch.retrieve(url, checksum, path.name, path.parent, downloader=downloader)
 
 
 def _files_in(folder: Path) -> dict[str, Path]:
-    """Those of the four files that `folder` has. Some copies spell "-idx" as ".idx"."""
+    """Those of the four files that `folder` has. Some copies have ".idx" for "-idx"."""
     found: dict[str, Path] = {}
     for name in IDX_NAMES:
-        for spelling in (name, f"{name}.gz", name.replace("-idx", ".idx")):
-            if (folder / spelling).is_file():
-                found.setdefault(name, folder / spelling)
+        for variant in (name, f"{name}.gz", name.replace("-idx", ".idx")):
+            if (folder / variant).is_file():
+                found.setdefault(name, folder / variant)
     return found
 
 
-def load_idx_set(name: str, url: str, checksums: tuple[str, ...], folder: Any = None) -> Any:
+def load_idx_set(
+    name: str, url: str, checksums: tuple[str, ...], folder: PathLike | None = None
+) -> Splits:
     """`(x_train, y_train), (x_test, y_test)`, from the first folder that has all four files."""
     if folder and any(Path(folder).glob("*ubyte*")):  # The user's own data: no other will do.
         return _read_set(Path(folder))
@@ -71,7 +59,7 @@ def load_idx_set(name: str, url: str, checksums: tuple[str, ...], folder: Any = 
     return _read_set(cache)
 
 
-def _read_set(folder: Path) -> Any:
+def _read_set(folder: Path) -> Splits:
     paths = _files_in(folder)
     if missing := [name for name in IDX_NAMES if name not in paths]:
         raise FileNotFoundError(f"{folder} has idx files, but lacks {', '.join(missing)}.")
@@ -83,15 +71,15 @@ def _read_set(folder: Path) -> Any:
 
 
 def _download_missing(cache: Path, url: str, checksums: tuple[str, ...]) -> None:
-    from http.client import HTTPException
-
     for file, checksum in zip(IDX_NAMES, checksums):
         try:
             if file not in _files_in(cache):
                 download(f"{url}{file}.gz", cache / f"{file}.gz", checksum)
-        except (OSError, HTTPException) as error:
+        except (OSError, ValueError) as error:
+            problem = "its checksum is wrong. " if type(error) is ValueError else ""
             raise OSError(
-                f"Could not download {url}{file}.gz: {error}.\nTry again when you are online, or"
+                f"Could not download {url}{file}.gz: {problem}{error}\n"
+                "Try again when you are online, or"
                 f" put {', '.join(IDX_NAMES)} (gzipped or not) in {cache}.\n"
                 "minitf.data.load_digits() is a small data set that needs no download."
             ) from None

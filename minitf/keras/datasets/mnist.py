@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from minitf.keras.datasets.files import load_idx_set
+from minitf.keras.datasets.files import PathLike, Splits, load_idx_set
 
 __all__ = ["load_data"]
 
@@ -17,7 +15,7 @@ CHECKSUMS = (
 )
 
 
-def load_data(path: Any = None) -> Any:
+def load_data(path: PathLike | None = None) -> Splits:
     """`(x_train, y_train), (x_test, y_test)` as uint8: 60,000 and 10,000 images of 28 by 28.
 
     If `path` is a folder with idx files, they are read in place of those in the cache.
