@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
-INSTALL := $(BIN)/pip install --quiet --editable '.[dev]'
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile
+INSTALL := $(PIP) --no-build-isolation --editable
+COMPILE := $(BIN)/python setup.py --quiet build_ext --inplace
 NATIVE := $(shell find minitf_c -name '*.pyx' -o -name '*.pxd' -o -name '*.h') setup.py
 
-.PHONY: tutorials sanitize bench interop wheel demo docs test lint build clean
+.PHONY: proto tutorials sanitize bench interop wheel demo docs test lint build clean
 
-demo: build  ## Train on handwritten digits and write demo.html.
-	$(BIN)/minitf demo
+demo: .venv/built-for-demo  ## Train on handwritten digits and write demo.html.
+	@echo 'Training on handwritten digits.'
+	@$(BIN)/minitf demo
 
 test: lint  ## The linters, mypy, the layering check and the tests.
 	$(BIN)/pytest -q -rs -n auto
@@ -26,6 +29,9 @@ docs: build  ## Rebuild the table of ops, the reference and the list of public n
 	$(BIN)/python docs/make_reference.py docs/reference.md
 	$(BIN)/python docs/make_ops_table.py docs/ops.md
 	$(BIN)/python tests/test_public_names.py
+
+proto: build  ## Compile the schema of TensorFlow's files.
+	cd minitf/io/proto && python -m grpc_tools.protoc -I. --descriptor_set_out=schema.binpb schema.proto
 
 # To use a Python that has TensorFlow and TensorBoard already: make interop TENSORFLOW_PYTHON=...
 TENSORFLOW_PYTHON ?= .venv-tensorflow/bin/python
@@ -61,17 +67,23 @@ sanitize: build  ## Run the tests on a copy that gcc has built with its sanitize
 	cd build/sanitize && PYTHONPATH=$$PWD PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" ../../$(BIN)/pytest -q -s $(TESTS)
 
-build: .venv/built
+build: .venv/built  ## Install the tools for development, and compile for every instruction set.
+
+$(BIN)/cython:
+	@echo 'Making .venv, with Cython and NumPy.'
+	@$(PYTHON) -m venv .venv
+	@$(PIP) --upgrade 'setuptools>=77' 'Cython>=3.1' 'numpy>=2.0'
 
 # Installing compiles the extensions. After that, only what changed is compiled again.
-.venv/built: pyproject.toml $(NATIVE)
-ifeq ($(wildcard $(BIN)/minitf),)
-	$(PYTHON) -m venv .venv
-	$(INSTALL)
-else
-	$(if $(filter pyproject.toml,$?),$(INSTALL),$(BIN)/python setup.py --quiet build_ext --inplace)
-endif
-	touch $@
+.venv/built-for-demo: pyproject.toml $(NATIVE) | $(BIN)/cython
+	@echo 'Installing minitf, and compiling it for this CPU. The first time takes about a minute.'
+	@export MINITF_BUILD=native; $(if $(filter pyproject.toml,$?),$(INSTALL) .,$(COMPILE))
+	@touch $@
+
+.venv/built: pyproject.toml $(NATIVE) | $(BIN)/cython
+	@echo 'Installing the tools, and compiling for every instruction set. The first time takes minutes.'
+	$(if $(filter pyproject.toml,$?),$(INSTALL) '.[dev]',$(COMPILE))
+	@touch $@ .venv/built-for-demo
 
 clean:
 	rm -rf build dist .peers .venv .venv-tensorflow *.egg-info

@@ -18,6 +18,8 @@ PROBE = """
 import minitf, numpy, pathlib, sys
 assert pathlib.Path(sys.prefix).resolve() in pathlib.Path(minitf.__file__).resolve().parents
 assert (pathlib.Path(minitf.__file__).parent / "py.typed").exists()
+from minitf_c import kernel, kernels
+assert len(kernels.AVAILABLE) == kernel.WIDEST_INSTRUCTION_SET + 1, "an instruction set is missing"
 print("Python", sys.version.split()[0], "with NumPy", numpy.__version__)
 """
 
