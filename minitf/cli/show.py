@@ -30,11 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Print the picture as text, or save it."""
     from minitf import viz
-    from minitf.io.graph.sketching import read_graph_def, sketch
+    from minitf.io.graph.drawable import drawable_graph, read_graph_def
 
     try:
         picture = viz.draw(
-            sketch(read_graph_def(arguments.file)),
+            drawable_graph(read_graph_def(arguments.file)),
             depth=arguments.depth,
             focus=arguments.focus,
             raw=arguments.raw,

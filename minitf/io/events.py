@@ -3,6 +3,8 @@
 Each record is a length (8 bytes), its checksum (4), the message, and the message's checksum (4).
 """
 
+from __future__ import annotations
+
 import os
 import struct
 import threading
@@ -13,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from minitf.core import TensorLike
 from minitf.io.files import PathLike, checksum, damaged, reporting
 from minitf.io.proto import schema
 from minitf.io.proto.messages import parse_binary
@@ -56,14 +59,14 @@ class EventWriter:
         """Close the file."""
         self._file.close()
 
-    def __enter__(self) -> "EventWriter":
+    def __enter__(self) -> EventWriter:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
 
-def read_events(path: PathLike) -> Iterator[Any]:
+def read_events(path: PathLike) -> Iterator[schema.Event]:
     """Yield a file's events. A damaged record raises DataLossError, after those before it."""
     with reporting(f"read '{path}'"), open(path, "rb") as file:
         while header := file.read(_HEADER.size):
@@ -81,12 +84,12 @@ def read_events(path: PathLike) -> Iterator[Any]:
             yield parse_binary(message, schema.Event, path)
 
 
-def scalar_summary(tag: str, value: float) -> Any:
+def scalar_summary(tag: str, value: float) -> schema.Summary:
     """A Summary of one number."""
     return schema.Summary(value=[{"tag": tag, "simple_value": float(value)}])
 
 
-def histogram_summary(tag: str, values: Any, buckets: int = 30) -> Any:
+def histogram_summary(tag: str, values: TensorLike, buckets: int = 30) -> schema.Summary:
     """A Summary that counts `values` in buckets of equal width."""
     values = np.asarray(values, np.float64).ravel()
     if not np.isfinite(values).all():

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from minitf.core import NUMBERS, Spec, define_op, dtypes
@@ -11,7 +9,7 @@ from minitf.io import events
 from minitf.io.proto import schema
 
 
-def _as_string(summary: Any) -> np.ndarray:
+def _as_string(summary: schema.Summary) -> np.ndarray:
     return np.array(summary.SerializeToString(), object)
 
 

@@ -4,6 +4,8 @@
 from each name to a dtype, a shape, a place in a data file and a checksum. `model` is the *prefix*.
 """
 
+from __future__ import annotations
+
 import contextlib
 import itertools
 import math
@@ -15,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from minitf.core import errors
+from minitf.core import TensorLike, errors
 from minitf.io import files
 from minitf.io.checkpoint import table
 from minitf.io.files import PathLike, checksum, damaged
@@ -50,7 +52,7 @@ def delete_bundle(path: PathLike) -> None:
 
 def write_bundle(
     path: PathLike,
-    arrays: Mapping[str, Any] | Iterable[tuple[str, Any]],
+    arrays: Mapping[str, TensorLike] | Iterable[tuple[str, TensorLike]],
     stream_positions: Mapping[str, int] | None = None,
 ) -> str:
     """Write a checkpoint and return its prefix. `arrays` may be a generator of (name, value).
@@ -104,7 +106,9 @@ def _index(entries: dict[bytes, bytes], shards: int, positions: Mapping[str, int
     return table.encode({b"": header.SerializeToString(deterministic=True), **entries})
 
 
-def _data_chunks(pairs: Iterable[tuple[str, Any]], entries: dict[bytes, bytes]) -> Iterator[Any]:
+def _data_chunks(
+    pairs: Iterable[tuple[str, TensorLike]], entries: dict[bytes, bytes]
+) -> Iterator[Any]:
     """Yield the bytes of each array, and note in `entries` where they went."""
     offset = 0
     for name, value in pairs:
@@ -227,7 +231,7 @@ class BundleReader:
         if missing := [name for name in names if name not in self]:
             raise self._not_found(missing)
 
-    def _entry(self, name: str) -> Any:
+    def _entry(self, name: str) -> schema.BundleEntryProto:
         if name not in self._entries:
             raise self._not_found([name])
         return self._entries[name]

@@ -3,11 +3,12 @@
 Paths inside the folder are stored relative to it, so that the folder can be moved.
 """
 
+from __future__ import annotations
+
 import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import Any
 
 from minitf.io.checkpoint.bundle import bundle_exists
 from minitf.io.files import PathLike, damaged
@@ -37,7 +38,7 @@ def write_state(
     write_message(Path(folder, filename or "checkpoint"), state, as_text=True)
 
 
-def read_state(folder: PathLike, filename: str | None = None) -> Any:
+def read_state(folder: PathLike, filename: str | None = None) -> schema.CheckpointState | None:
     """The folder's CheckpointState, with paths that can be opened, or None if it has none."""
     path = Path(folder, filename or "checkpoint")
     if not path.is_file():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import numbers
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ def dtype_of(number: int) -> DType:
     return _DTYPES[number % 100]
 
 
-def write_attribute(attrs: Any, name: str, value: Any) -> None:
+def write_attribute(attrs: Mapping[str, schema.AttrValue], name: str, value: Any) -> None:
     """Put `value` in a node's map of attributes."""
     proto = attrs[name]
     if isinstance(value, DType):
@@ -61,7 +62,7 @@ def write_attribute(attrs: Any, name: str, value: Any) -> None:
         _write_list(proto.list, value)
 
 
-def _write_list(proto: Any, items: Any) -> None:
+def _write_list(proto: schema.ListValue, items: Any) -> None:
     proto.SetInParent()
     for item in items:
         if isinstance(item, DType):
@@ -72,7 +73,7 @@ def _write_list(proto: Any, items: Any) -> None:
             proto.i.append(int(item))
 
 
-def read_attribute(attrs: Any, name: str) -> Any:
+def read_attribute(attrs: Mapping[str, schema.AttrValue], name: str) -> Any:
     """The value of one of a node's attributes. A function is given by its name."""
     if name not in attrs:
         raise ValueError(f"it lacks the attribute '{name}'")

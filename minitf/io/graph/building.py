@@ -1,7 +1,7 @@
 """Turn the nodes of a file into ops, one at a time.
 
-Most nodes are an op of the registry. The others are built from several, as `spellings.py` and
-`functions.py` say, and end in an Identity that carries the node's name.
+Most nodes are an op of the registry. The others are built from several, as `decompositions.py`
+and `functions.py` say, and end in an Identity that carries the node's name.
 """
 
 from __future__ import annotations
@@ -15,8 +15,8 @@ from minitf import ops
 from minitf.control_flow import lists
 from minitf.core import DType, Graph, OpDef, Operation, Tensor, dtypes, errors, hooks, nest
 from minitf.io import summary_ops  # noqa: F401  It registers ops that files may hold.
-from minitf.io.graph.decompositions import RENAMED, SPELLINGS
-from minitf.io.graph.functions import LOWERINGS, Function
+from minitf.io.graph.decompositions import DECOMPOSITIONS, RENAMED
+from minitf.io.graph.functions import LOWERINGS, Function, Library
 from minitf.io.graph.nodes import Node, Output, in_order
 from minitf.io.graph.signatures import HINTS, REQUIRED, Signature, signatures
 from minitf.io.graph.tf1.containers import OLD_OPS
@@ -34,7 +34,7 @@ class Builder:
 
     trusts_shapes = True
 
-    def __init__(self, graph: Graph, library: Any) -> None:
+    def __init__(self, graph: Graph, library: Library) -> None:
         self.graph, self.library = graph, library
         self.names: dict[str, str] = {}
         self.ops: dict[str, Operation] = {}
@@ -69,7 +69,7 @@ class Builder:
                 inputs = self._read_references(node, inputs)
             op_def = op_def_for(node.op)
             if op_def is None or (node.op == "ZerosLike" and inputs[0].dtype.is_list):
-                op, outputs = self._spell(node, inputs)
+                op, outputs = self._decompose(node, inputs)
             else:
                 attrs = self.attributes(node, op_def)
                 op = self.graph.create_op(op_def, inputs, attrs, self.names[node.name])
@@ -112,7 +112,7 @@ class Builder:
                 raise ValueError(f"its attribute '{name}' is not a dtype")
         return attrs
 
-    def _spell(self, node: Node, inputs: list[Any]) -> tuple[Operation, list[Any]]:
+    def _decompose(self, node: Node, inputs: list[Any]) -> tuple[Operation, list[Any]]:
         graph, name, start = self.graph, self.names[node.name], self.graph.version
         outputs: list[Any]
         effects: list[Any]
@@ -124,7 +124,7 @@ class Builder:
                 *outputs, done = self.inline(node.op, inputs)
                 effects = [done]
             else:
-                outputs = _spelled(node, inputs)
+                outputs = _decomposed(node, inputs)
                 effects = [op for op in graph.operations_since(start) if not op.outputs]
             self.keep_in_place(start, inputs)
         kind = ["NoOp", "Identity", "IdentityN"][min(len(outputs), 2)]
@@ -165,15 +165,17 @@ def declared_shapes(node: Node) -> Sequence[Any]:
     return node.attr("_output_shapes") if "_output_shapes" in node.attrs else ()
 
 
-def _spelled(node: Node, inputs: list[Any]) -> list[Any]:
+def _decomposed(node: Node, inputs: list[Any]) -> list[Any]:
     if node.op == "ZerosLike":
         return [lists.zeros_like_list(inputs[0])]
-    spelling = SPELLINGS[node.op]
-    result = spelling(*inputs, **{k: node.attr(k) for k in _keywords(spelling) if k in node.attrs})
+    decomposition = DECOMPOSITIONS[node.op]
+    result = decomposition(
+        *inputs, **{k: node.attr(k) for k in _keywords(decomposition) if k in node.attrs}
+    )
     return [] if result is None else nest.flatten(result)
 
 
 @functools.cache
-def _keywords(spelling: Any) -> tuple[str, ...]:
-    code = spelling.__code__
+def _keywords(decomposition: Any) -> tuple[str, ...]:
+    code = decomposition.__code__
     return code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]

@@ -1,6 +1,6 @@
-"""TensorFlow's ops that minitf does not have, spelled with those that it has.
+"""TensorFlow's ops that minitf does not have, built from those that it has.
 
-A spelling takes the node's inputs, and as keywords the attributes that matter to its result.
+A decomposition takes the node's inputs, and as keywords the attributes that matter to its result.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from minitf import ops
 from minitf.control_flow import lists
 from minitf.core import DType, Tensor, dtypes
 from minitf.io.graph.attributes import SOME_LIST
-from minitf.io.graph.tf1.variables import VARIABLE_SPELLINGS
+from minitf.io.graph.tf1.variables import VARIABLE_DECOMPOSITIONS
 
 # Ops that differ from one of minitf's in name only.
 RENAMED = {
@@ -29,8 +29,8 @@ RENAMED = {
 
 _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 
-SPELLINGS: dict[str, Callable[..., Any]] = {
-    **VARIABLE_SPELLINGS,
+DECOMPOSITIONS: dict[str, Callable[..., Any]] = {
+    **VARIABLE_DECOMPOSITIONS,
     "BiasAddV1": lambda x, bias: ops.bias_add(x, bias),
     "ClipByValue": lambda x, low, high: ops.clip_by_value(x, low, high),
     "Concat": lambda axis, *values: ops.concat(list(values), axis),
@@ -78,10 +78,10 @@ def _any_list(items: Any) -> Tensor:
     return items
 
 
-def _spells(*names: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    def register(spelling: Callable[..., Any]) -> Callable[..., Any]:
-        SPELLINGS.update(dict.fromkeys(names, spelling))
-        return spelling
+def _decomposes(*names: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    def register(decomposition: Callable[..., Any]) -> Callable[..., Any]:
+        DECOMPOSITIONS.update(dict.fromkeys(names, decomposition))
+        return decomposition
 
     return register
 
@@ -95,18 +95,18 @@ def _all_but_last_axis(x: Tensor) -> Any:
     return ops.range(ops.rank(x) - 1) if x.shape.rank is None else list(range(x.shape.rank - 1))
 
 
-@_spells("Div")
+@_decomposes("Div")
 def _divide(x: Tensor, y: Tensor) -> Tensor:
     return x / y if x.dtype.is_floating else ops.sign(x) * ops.sign(y) * (ops.abs(x) // ops.abs(y))
 
 
-@_spells("BiasAddGrad")
+@_decomposes("BiasAddGrad")
 def _bias_gradient(g: Tensor, *, data_format: str = "NHWC") -> Tensor:
     _channels_last(data_format)
     return ops.reduce_sum(g, _all_but_last_axis(g))
 
 
-@_spells("ConcatOffset")
+@_decomposes("ConcatOffset")
 def _concat_offsets(axis: Tensor, *shapes: Tensor) -> list[Tensor]:
     rank = ops.size(shapes[0])
     along = ops.one_hot(axis % rank, rank, dtype=shapes[0].dtype)
@@ -116,13 +116,13 @@ def _concat_offsets(axis: Tensor, *shapes: Tensor) -> list[Tensor]:
     return offsets
 
 
-@_spells("ListDiff")
+@_decomposes("ListDiff")
 def _difference(x: Tensor, y: Tensor, *, out_idx: DType = dtypes.int32) -> list[Tensor]:
     places = ops.where(ops.reduce_all(ops.not_equal(x[:, None], y), axis=1))[:, 0]
     return [ops.gather(x, places), ops.cast(places, out_idx)]
 
 
-@_spells("DynamicStitch", "ParallelDynamicStitch")
+@_decomposes("DynamicStitch", "ParallelDynamicStitch")
 def _stitch(*inputs: Tensor) -> Tensor:
     """Rows of data, each with its place in the result. Of two for one place, the later wins."""
     indices, data = inputs[: len(inputs) // 2], inputs[len(inputs) // 2 :]
@@ -136,7 +136,7 @@ def _stitch(*inputs: Tensor) -> Tensor:
     return ops.gather(ops.concat(rows, 0), ops.maximum(winners, 0))
 
 
-@_spells("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
+@_decomposes("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
 def _batch_norm(
     *inputs: Tensor,
     epsilon: float = 0.0001,
@@ -160,7 +160,7 @@ def _batch_norm(
     return [y, *running, mean, variance, variance]
 
 
-@_spells("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3")
+@_decomposes("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3")
 def _batch_norm_gradient(
     *inputs: Tensor, epsilon: float = 0.0001, is_training: bool = True, data_format: str = "NHWC"
 ) -> list[Tensor]:

@@ -20,8 +20,12 @@ _PORTABLE_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*")
 
 
 def to_graph_def(
-    graph: Graph, add_shapes: bool = False, *, portable: bool = True, into: Any = None
-) -> Any:
+    graph: Graph,
+    add_shapes: bool = False,
+    *,
+    portable: bool = True,
+    into: schema.GraphDef | None = None,
+) -> schema.GraphDef:
     """The GraphDef of `graph`. It raises UnimplementedError if TensorFlow could not read it.
 
     A graph that is only to be looked at need not be `portable`. `into` is a GraphDef to fill.
@@ -41,7 +45,9 @@ def to_graph_def(
     return message
 
 
-def write_graph(graph_or_graph_def: Any, logdir: PathLike, name: str, as_text: bool = True) -> str:
+def write_graph(
+    graph_or_graph_def: Graph | schema.GraphDef, logdir: PathLike, name: str, as_text: bool = True
+) -> str:
     """Write a graph or a GraphDef to the file `name` in `logdir`, and return its path."""
     source, path = graph_or_graph_def, os.path.join(logdir, name)
     write_message(path, to_graph_def(source) if isinstance(source, Graph) else source, as_text)
@@ -65,7 +71,7 @@ class _Writer:
         # Eager tensors that the graph has captured are constants in a file.
         self.captured = {x.op: value for value, x in graph.captures.values() if not x.dtype.element}
         # Writing attributes is the slow part, and most ops have the same ones as an earlier op.
-        self.templates: dict[Any, tuple[Any, list[int]]] = {}
+        self.templates: dict[Any, tuple[schema.NodeDef, list[int]]] = {}
 
     def write(self, op: Operation) -> None:
         value = op.attrs["value"] if op.type == "Const" else self.captured.get(op)
@@ -83,7 +89,9 @@ class _Writer:
         elif kind == "VarHandleOp":  # TensorFlow tells variables apart by this, not by their ops.
             write_attribute(node.attr, "shared_name", op.name)
 
-    def _template(self, op: Operation, kind: str, attrs: dict[str, Any]) -> tuple[Any, list[int]]:
+    def _template(
+        self, op: Operation, kind: str, attrs: dict[str, Any]
+    ) -> tuple[schema.NodeDef, list[int]]:
         """The bytes of the attributes of `op`, and which of its inputs must be made int32."""
         shapes = None
         if self.add_shapes or kind == "Merge":  # A loop variable's shape cannot be inferred.

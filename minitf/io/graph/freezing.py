@@ -17,7 +17,7 @@ __getattr__ = explain_missing(__name__)
 _CARRIERS = ("Identity", "Enter", "Switch")
 
 
-def extract_sub_graph(graph_def: Any, dest_nodes: Sequence[str]) -> Any:
+def extract_sub_graph(graph_def: schema.GraphDef, dest_nodes: Sequence[str]) -> schema.GraphDef:
     """A GraphDef of the nodes that `dest_nodes` need."""
     if isinstance(dest_nodes, str):
         raise TypeError(f"Give a list of names, such as [{dest_nodes!r}].")
@@ -28,8 +28,8 @@ def extract_sub_graph(graph_def: Any, dest_nodes: Sequence[str]) -> Any:
 
 
 def convert_variables_to_constants(
-    sess: Any, input_graph_def: Any, output_node_names: Sequence[str]
-) -> Any:
+    sess: Any, input_graph_def: schema.GraphDef, output_node_names: Sequence[str]
+) -> schema.GraphDef:
     """A GraphDef that computes `output_node_names`, with the session's variables as constants."""
     frozen = extract_sub_graph(input_graph_def, output_node_names)
     messages = {message.name: message for message in frozen.node}
@@ -55,7 +55,7 @@ def convert_variables_to_constants(
     return frozen
 
 
-def _retype(message: Any, op: str, **attrs: Any) -> None:
+def _retype(message: schema.NodeDef, op: str, **attrs: Any) -> None:
     message.op = op
     message.ClearField("attr")
     for name, value in attrs.items():

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 from minitf import ops
 from minitf.control_flow import cond, switch_case, while_loop
 from minitf.core import Tensor, dtypes
 from minitf.io.graph.nodes import Node, parse_output, read_nodes
+from minitf.io.proto import schema
 
 Inline = Callable[[str, Sequence[Tensor]], list[Tensor]]
 
@@ -21,7 +21,7 @@ Inline = Callable[[str, Sequence[Tensor]], list[Tensor]]
 class Function:
     """One function of a library: its parameters' names, its nodes, and what it returns and does."""
 
-    def __init__(self, message: Any) -> None:
+    def __init__(self, message: schema.FunctionDef) -> None:
         types = {node.name: node.op for node in message.node_def}
         self.parameters = [argument.name for argument in message.signature.input_arg]
         self.nodes = read_nodes(message.node_def, types)
@@ -47,11 +47,14 @@ def functions_called_by(node: Node, library: Mapping[str, Function]) -> list[str
     return [f.name for value in values for f in (value.func, *value.list.func) if f.name in library]
 
 
-def _call(node: Node, inputs: list[Tensor], inline: Inline, library: Any) -> list[Tensor]:
+Library = Mapping[str, Function]
+
+
+def _call(node: Node, inputs: list[Tensor], inline: Inline, library: Library) -> list[Tensor]:
     return inline(node.attr("f"), inputs)
 
 
-def _if(node: Node, inputs: list[Tensor], inline: Inline, library: Any) -> list[Tensor]:
+def _if(node: Node, inputs: list[Tensor], inline: Inline, library: Library) -> list[Tensor]:
     pred, *arguments = inputs
     return cond(
         ops.cast(pred, dtypes.bool),
@@ -60,14 +63,14 @@ def _if(node: Node, inputs: list[Tensor], inline: Inline, library: Any) -> list[
     )
 
 
-def _case(node: Node, inputs: list[Tensor], inline: Inline, library: Any) -> list[Tensor]:
+def _case(node: Node, inputs: list[Tensor], inline: Inline, library: Library) -> list[Tensor]:
     index, *arguments = inputs
     return switch_case(
         index, [functools.partial(inline, f, arguments) for f in node.attr("branches")]
     )
 
 
-def _while(node: Node, inputs: list[Tensor], inline: Inline, library: Any) -> list[Tensor]:
+def _while(node: Node, inputs: list[Tensor], inline: Inline, library: Library) -> list[Tensor]:
     """While passes all that its body reads as loop variables. Those that never change stay out."""
     body = library[node.attr("body")]
     changing = [at for at in range(len(inputs)) if not body.passes_on(at)]

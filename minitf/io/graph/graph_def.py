@@ -1,18 +1,19 @@
-"""The two doors between a graph and a GraphDef. What lies behind them is imported on first use."""
+"""Between a graph and a GraphDef. The importer and the exporter are loaded on first use."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from minitf.core import Graph, get_default_graph, hooks
+from minitf.core import Graph, TensorLike, get_default_graph, hooks
+from minitf.io.proto import schema
 
 __all__ = ["import_graph_def"]
 
 
 def import_graph_def(
-    graph_def: Any,
-    input_map: Mapping[str, Any] | None = None,
+    graph_def: schema.GraphDef,
+    input_map: Mapping[str, TensorLike] | None = None,
     return_elements: Sequence[str] | None = None,
     name: str | None = None,
 ) -> list[Any] | None:
@@ -22,7 +23,6 @@ def import_graph_def(
     tensors and ops to return.
     """
     from minitf.io.graph.importing import as_ours, import_nodes
-    from minitf.io.proto import schema
 
     graph = get_default_graph()
     with graph.all_or_nothing():
@@ -30,7 +30,7 @@ def import_graph_def(
         return None if return_elements is None else [*map(built.element, return_elements)]
 
 
-def _as_graph_def(graph: Graph, add_shapes: bool) -> Any:
+def _as_graph_def(graph: Graph, add_shapes: bool) -> schema.GraphDef:
     from minitf.io.graph.exporting import to_graph_def
 
     return to_graph_def(graph, add_shapes)

@@ -14,12 +14,20 @@ from typing import Any
 from minitf import ops
 from minitf.control_flow import primitives
 from minitf.control_flow.recovery import recover_contexts
-from minitf.core import Graph, OpDef, TensorShape, convert_to_tensor, errors, without_collections
+from minitf.core import (
+    Graph,
+    OpDef,
+    TensorLike,
+    TensorShape,
+    convert_to_tensor,
+    errors,
+    without_collections,
+)
 from minitf.io.files import check_version
 from minitf.io.graph import limits
 from minitf.io.graph.building import Builder, declared_shapes, op_def_for
-from minitf.io.graph.decompositions import RENAMED, SPELLINGS
-from minitf.io.graph.functions import LOWERINGS, Function, functions_called_by
+from minitf.io.graph.decompositions import DECOMPOSITIONS, RENAMED
+from minitf.io.graph.functions import LOWERINGS, Function, Library, functions_called_by
 from minitf.io.graph.nodes import (
     Node,
     Output,
@@ -44,7 +52,10 @@ def as_ours(message: Any, kind: Any) -> Any:
 
 @without_collections
 def import_nodes(
-    graph: Graph, graph_def: Any, input_map: Mapping[str, Any] | None, name: str | None
+    graph: Graph,
+    graph_def: schema.GraphDef,
+    input_map: Mapping[str, TensorLike] | None,
+    name: str | None,
 ) -> GraphBuilder:
     """Build the nodes of `graph_def`, and return what tells their ops by their old names."""
     check_version("The graph", graph_def.versions.min_consumer, schema.GRAPH_VERSION)
@@ -63,7 +74,7 @@ def import_nodes(
 
 
 def _build(
-    graph: Graph, library: Any, nodes: dict[str, Node], mapped: dict[Output, Any]
+    graph: Graph, library: Library, nodes: dict[str, Node], mapped: dict[Output, Any]
 ) -> GraphBuilder:
     """Build the nodes, and start again whenever a loop variable turns out to change its shape."""
     ordered, loosened = in_order(nodes), dict[str, TensorShape]()
@@ -82,7 +93,7 @@ def _check_ops_are_known(nodes: Iterable[Node], library: dict[str, Function]) ->
             for name in set(functions_called_by(node, library)) - called:
                 called.add(name)
                 queue += library[name].nodes.values()
-        elif not (op_def_for(node.op) or node.op in SPELLINGS or node.op == "ControlTrigger"):
+        elif not (op_def_for(node.op) or node.op in DECOMPOSITIONS or node.op == "ControlTrigger"):
             unknown.setdefault(node.op, node.name)
     if unknown:
         listed = ", ".join(f"{kind} (as in '{name}')" for kind, name in sorted(unknown.items()))
@@ -102,7 +113,7 @@ class GraphBuilder(Builder):
     def __init__(
         self,
         graph: Graph,
-        library: Any,
+        library: Library,
         nodes: dict[str, Node],
         mapped: dict[Output, Any],
         loosened: dict[str, TensorShape],

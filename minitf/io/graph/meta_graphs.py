@@ -11,7 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from minitf.core import Graph, GraphKeys, GraphTensor, Operation, dtypes, require_graph, to_eager
+from minitf.core import (
+    Graph,
+    GraphKeys,
+    GraphTensor,
+    Operation,
+    TensorLike,
+    dtypes,
+    require_graph,
+    to_eager,
+)
+from minitf.io.files import PathLike
 from minitf.io.graph.attributes import write_attribute
 from minitf.io.graph.exporting import to_graph_def
 from minitf.io.graph.importing import GraphBuilder, as_ours, import_nodes
@@ -34,7 +44,7 @@ _OF_VARIABLES = {
 _NOT_IMPORTED = {"while_context", "cond_context", "queue_runners", GraphKeys.SAVERS}
 
 
-def to_meta_graph(graph: Graph, keys: Sequence[str] | None) -> Any:
+def to_meta_graph(graph: Graph, keys: Sequence[str] | None) -> schema.MetaGraphDef:
     """The MetaGraphDef of `graph`, with the collections `keys`, or all."""
     message = schema.MetaGraphDef()
     to_graph_def(graph, add_shapes=True, into=message.graph_def)
@@ -75,7 +85,9 @@ def _variable_def(variable: Any) -> bytes:
     ).SerializeToString()
 
 
-def add_saver(message: Any, variables: Mapping[str, Variable], max_to_keep: int | None) -> None:
+def add_saver(
+    message: schema.MetaGraphDef, variables: Mapping[str, Variable], max_to_keep: int | None
+) -> None:
     """Add the ops that TensorFlow's Saver runs to save and restore `variables`."""
     nodes, keys = message.graph_def.node, sorted(variables)
     taken = {node.name.partition("/")[0] for node in nodes}
@@ -112,7 +124,10 @@ def add_saver(message: Any, variables: Mapping[str, Variable], max_to_keep: int 
 
 
 def from_meta_graph(
-    source: Any, clear_devices: bool, scope: str | None, input_map: Mapping[str, Any] | None
+    source: PathLike | schema.MetaGraphDef,
+    clear_devices: bool,
+    scope: str | None,
+    input_map: Mapping[str, TensorLike] | None,
 ) -> tuple[dict[str, Variable], int]:
     """Import a MetaGraphDef or its file. Returns the variables by key, and `max_to_keep`."""
     graph = require_graph("import_meta_graph", "Use tf.train.Checkpoint")
@@ -145,7 +160,7 @@ class _Collector:
         self.built = built
         self.variables: dict[str, Variable] = {}  # By the name of the node in the file.
 
-    def collection(self, key: str, stored: Any) -> list[Any]:
+    def collection(self, key: str, stored: schema.CollectionDef) -> list[Any]:
         kind = stored.WhichOneof("kind")
         values = list(getattr(stored, kind).value) if kind else []
         if kind == "bytes_list" and key in _OF_VARIABLES:
@@ -155,7 +170,7 @@ class _Collector:
         named = {f"{name}:0": variable for name, variable in self.variables.items()}
         return [named[name] if name in named else self.built.element(name) for name in values]
 
-    def _variable(self, stored: Any) -> Variable:
+    def _variable(self, stored: schema.VariableDef) -> Variable:
         name = stored.variable_name.removesuffix(":0")
         if name not in self.variables:
             if stored.HasField("save_slice_info_def"):
@@ -170,7 +185,9 @@ class _Collector:
             self.variables[name] = Variable.around(handle, initializer, start, stored.trainable)
         return self.variables[name]
 
-    def saved_variables(self, message: Any, everything: list[Variable]) -> dict[str, Variable]:
+    def saved_variables(
+        self, message: schema.MetaGraphDef, everything: list[Variable]
+    ) -> dict[str, Variable]:
         """Follow the restore op back to see which key goes into which variable."""
         if not message.saver_def.restore_op_name:
             ids = set(map(id, everything))

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from minitf.io.graph.attributes import read_attribute
 from minitf.io.graph.signatures import signatures
+from minitf.io.proto import schema
 
 Output = tuple[str, int]  # A node's name, and the number of one of its outputs.
 
 _SAVING = {"SaveV2", "RestoreV2", "MergeV2Checkpoints"}
 _SPARE = "reserve_space_1 reserve_space_2 reserve_space_3"
-_SPELLED_OUTPUTS = {
+_DECOMPOSED_OUTPUTS = {
     "ListDiff": "out idx",
     "FusedBatchNormV3": f"y batch_mean batch_variance {_SPARE}",
     "FusedBatchNormGradV3": "x_backprop scale_backprop offset_backprop",
@@ -29,7 +30,7 @@ class Node:
     op: str
     inputs: list[Output]
     controls: list[str]
-    attrs: Any
+    attrs: Mapping[str, schema.AttrValue]
     device: str
 
     def attr(self, name: str) -> Any:
@@ -50,11 +51,13 @@ def parse_output(text: str, types: dict[str, str] | None = None) -> Output:
         raise ValueError(f"'{text}' is not the name of a tensor.")
     kind = (types or {}).get(name, "")
     known = signatures().get(kind)
-    labels = known.outputs if known else _SPELLED_OUTPUTS.get(kind, "").split()
+    labels = known.outputs if known else _DECOMPOSED_OUTPUTS.get(kind, "").split()
     return name, int(index) + (labels.index(label[0]) if label and label[0] in labels else 0)
 
 
-def read_nodes(messages: Iterable[Any], types: dict[str, str] | None = None) -> dict[str, Node]:
+def read_nodes(
+    messages: Iterable[schema.NodeDef], types: dict[str, str] | None = None
+) -> dict[str, Node]:
     """NodeDef messages as nodes, by name."""
     nodes: dict[str, Node] = {}
     for message in messages:

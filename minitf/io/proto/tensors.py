@@ -4,12 +4,15 @@
 array([[1, 2]], dtype=int32)
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from minitf.core import TensorLike
 from minitf.io.proto import schema
 
 __all__ = ["from_array", "from_shape", "numpy_dtype", "to_array", "to_shape", "type_number"]
@@ -56,19 +59,19 @@ def numpy_dtype(number: int) -> np.dtype:
     return _DTYPES[plain]
 
 
-def from_shape(shape: Sequence[int | None] | None) -> Any:
+def from_shape(shape: Sequence[int | None] | None) -> schema.TensorShapeProto:
     """A TensorShapeProto. None stands for an unknown size, or an unknown rank."""
     if shape is None:
         return schema.TensorShapeProto(unknown_rank=True)
     return schema.TensorShapeProto(dim=[{"size": -1 if n is None else n} for n in shape])
 
 
-def to_shape(proto: Any) -> tuple[int | None, ...] | None:
+def to_shape(proto: schema.TensorShapeProto) -> tuple[int | None, ...] | None:
     """The reverse of `from_shape`."""
     return None if proto.unknown_rank else tuple(d.size if d.size >= 0 else None for d in proto.dim)
 
 
-def known_shape(proto: Any) -> tuple[int, ...]:
+def known_shape(proto: schema.TensorShapeProto) -> tuple[int, ...]:
     """The shape of a value, in which nothing may be unknown."""
     shape = tuple(dim.size for dim in proto.dim)
     if proto.unknown_rank or len(shape) > 32 or any(size < 0 for size in shape):
@@ -76,7 +79,7 @@ def known_shape(proto: Any) -> tuple[int, ...]:
     return shape
 
 
-def declared_bytes(proto: Any) -> int:
+def declared_bytes(proto: schema.TensorProto) -> int:
     """The size of the array that a TensorProto stands for, which may be far above its own."""
     itemsize = _DTYPES[proto.dtype].itemsize if proto.dtype in _DTYPES else 1
     return itemsize * math.prod([max(dim.size, 0) for dim in proto.tensor_shape.dim])
@@ -107,7 +110,7 @@ def from_raw_bytes(raw: np.ndarray, dtype: np.dtype, shape: tuple[int, ...]) -> 
     return values.astype(dtype, copy=False).reshape(shape)
 
 
-def from_array(value: Any) -> Any:
+def from_array(value: TensorLike) -> schema.TensorProto:
     """A TensorProto that holds `value`."""
     array = as_array(value)
     proto = schema.TensorProto(dtype=type_number(array.dtype), tensor_shape=from_shape(array.shape))
@@ -120,7 +123,7 @@ def from_array(value: Any) -> Any:
     return proto
 
 
-def to_array(proto: Any) -> np.ndarray:
+def to_array(proto: schema.TensorProto) -> np.ndarray:
     """The value of a TensorProto, possibly read-only. Raises ValueError if it is inconsistent."""
     dtype, shape = numpy_dtype(proto.dtype), known_shape(proto.tensor_shape)
     size = math.prod(shape)
@@ -140,7 +143,7 @@ def to_array(proto: Any) -> np.ndarray:
     return np.broadcast_to(np.array(only, dtype), shape)
 
 
-def _listed_values(proto: Any, dtype: np.dtype) -> np.ndarray:
+def _listed_values(proto: schema.TensorProto, dtype: np.dtype) -> np.ndarray:
     listed = list(getattr(proto, _FIELDS[dtype.name]))
     if dtype.name == "float16":  # Listed as bit patterns.
         return np.array(listed, np.int32).astype(np.uint16).view(dtype)

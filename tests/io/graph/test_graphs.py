@@ -9,14 +9,14 @@ from op_examples import families
 import minitf as tf
 from minitf.cli import main
 from minitf.core import OPS
+from minitf.io.graph.drawable import drawable_graph, read_graph_def
 from minitf.io.graph.signatures import signatures
-from minitf.io.graph.sketching import read_graph_def, sketch
 from minitf.io.proto import schema
 from minitf.io.proto.messages import parse_message
 
 BUILT_IN = set(OPS)  # Before any test defines an op of its own.
 MODELS = Path(__file__).parents[1] / "from_tensorflow" / "models"
-SPELLED_WITH = {
+OPS_IN_FILE = {
     "mlp-reference": {"VariableV2", "ApplyAdam", "BiasAddGrad", "ConcatOffset"},
     "cnn-resource": {"VarHandleOp", "Conv2DBackpropFilter", "RestoreV2"},
     "rnn-reference": {"StackPushV2", "TensorArrayGradV3", "ControlTrigger"},
@@ -29,10 +29,10 @@ def parsed(text):
     return parse_message(text.encode(), schema.GraphDef, "a test")
 
 
-@pytest.mark.parametrize("model", SPELLED_WITH)
+@pytest.mark.parametrize("model", OPS_IN_FILE)
 def test_a_model_that_tensorflow_wrote_differentiates_and_trains_on(model):
     held = {node.op for node in read_graph_def(MODELS / model / "model.meta").node}
-    assert SPELLED_WITH[model] <= held
+    assert OPS_IN_FILE[model] <= held
     programs.resume(tf, MODELS / model, differentiate=True)
 
 
@@ -214,7 +214,7 @@ def test_show_draws_ops_that_cannot_run(tmp_path, capsys):
     assert "g.pb" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("model", SPELLED_WITH)
+@pytest.mark.parametrize("model", OPS_IN_FILE)
 def test_show_draws_what_tensorflow_wrote(model, capsys):
     assert main(["show", str(MODELS / model / "model.meta")]) == 0
     assert "gradients" in capsys.readouterr().out
@@ -248,7 +248,7 @@ def test_a_scrambled_graph_is_imported_whole_or_not_at_all(model, rounds=15):
         with tf.Graph().as_default() as graph:
             try:
                 tf.train.import_meta_graph(message)
-                sketch(message.graph_def)
+                drawable_graph(message.graph_def)
             except (ValueError, tf.errors.OpError):
                 refused += 1
                 assert (graph.version, graph.get_all_collection_keys()) == (0, [])

@@ -6,7 +6,7 @@ import minitf as tf
 from minitf.io import files
 from minitf.io.checkpoint.bundle import write_bundle
 from minitf.io.graph import limits
-from minitf.io.graph.sketching import sketch
+from minitf.io.graph.drawable import drawable_graph
 from minitf.io.proto import messages, schema
 
 TooLarge = tf.errors.ResourceExhaustedError
@@ -39,7 +39,7 @@ def test_a_function_that_calls_itself_is_refused(session):
         tf.import_graph_def(chain_of_calls(3, 1, last="f0"))
 
 
-@pytest.mark.parametrize("read", [tf.import_graph_def, sketch])
+@pytest.mark.parametrize("read", [tf.import_graph_def, drawable_graph])
 def test_constants_of_one_repeated_value_count_together(session, read):
     gibibyte = {"dtype": "DT_FLOAT", "tensor_shape": {"dim": [{"size": 2**28}]}, "float_val": [1]}
     attrs = {"dtype": {"type": "DT_FLOAT"}, "value": {"tensor": gibibyte}}
@@ -48,7 +48,7 @@ def test_constants_of_one_repeated_value_count_together(session, read):
         read(schema.GraphDef(node=nodes))
 
 
-@pytest.mark.parametrize("read", [tf.import_graph_def, sketch])
+@pytest.mark.parametrize("read", [tf.import_graph_def, drawable_graph])
 def test_the_outputs_of_splits_count_together(session, read):
     split = {"op": "Unpack", "input": ["x"], "attr": {"num": {"i": 600_000}}}
     nodes = [{"name": "x", "op": "Placeholder"}, {"name": "a", **split}, {"name": "b", **split}]

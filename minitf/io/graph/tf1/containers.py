@@ -104,12 +104,12 @@ def _new_array(size: Any, *, dtype: DType, element_shape: TensorShape, dynamic_s
 
 
 @_op("TensorArraySizeV3", "handle:resource flow:float32", lambda *inputs: Spec(dtypes.int32, []))
-def _size(handle: EagerTensor, flow: Any) -> int:
+def _size(handle: EagerTensor, flow: np.ndarray) -> int:
     return _inside(handle).size
 
 
 @_op("TensorArrayGradV3", "handle:resource flow:float32", lambda *inputs, source: [_HANDLE, _FLOW])
-def _gradient_array(handle: EagerTensor, flow: Any, *, source: str) -> Any:
+def _gradient_array(handle: EagerTensor, flow: np.ndarray, *, source: str) -> Any:
     array = _inside(handle)
     if source not in array.gradients:
         twin = _Container(array.size, forward=_Container(array.size))
@@ -122,12 +122,12 @@ _READS, _WRITES = "handle:resource at:int flow:float32", "handle:resource at:int
 
 
 @_op("TensorArrayReadV3", _READS, lambda *inputs, dtype: Spec(dtype, None), differentiable=True)
-def _read(handle: EagerTensor, at: Any, flow: Any, *, dtype: DType) -> Any:
+def _read(handle: EagerTensor, at: np.ndarray, flow: np.ndarray, *, dtype: DType) -> Any:
     return _inside(handle).read(int(at), dtype)
 
 
 @_op("TensorArrayWriteV3", _WRITES, lambda *inputs: _FLOW, differentiable=True)
-def _write(handle: EagerTensor, at: Any, value: Any, flow: Any) -> float:
+def _write(handle: EagerTensor, at: np.ndarray, value: Any, flow: np.ndarray) -> float:
     _inside(handle).write(int(at), value)
     return 0.0
 
@@ -137,14 +137,21 @@ def _infer_gather(*inputs: Spec, dtype: DType, element_shape: TensorShape) -> Sp
 
 
 @_op("TensorArrayGatherV3", _READS, _infer_gather, differentiable=True)
-def _gather(handle: Any, at: Any, flow: Any, *, dtype: DType, element_shape: TensorShape) -> Any:
+def _gather(
+    handle: EagerTensor,
+    at: np.ndarray,
+    flow: np.ndarray,
+    *,
+    dtype: DType,
+    element_shape: TensorShape,
+) -> Any:
     if not len(at):
         return np.zeros([0, *(size or 0 for size in element_shape.dims or ())])
     return np.stack([_inside(handle).read(index, dtype) for index in at.tolist()])
 
 
 @_op("TensorArrayScatterV3", _WRITES, lambda *inputs: _FLOW, differentiable=True)
-def _scatter(handle: EagerTensor, at: Any, value: Any, flow: Any) -> float:
+def _scatter(handle: EagerTensor, at: np.ndarray, value: Any, flow: np.ndarray) -> float:
     for index, item in zip(at.tolist(), value, strict=True):
         _inside(handle).write(index, item)
     return 0.0

@@ -1,4 +1,4 @@
-"""TensorFlow's ops on variables that minitf does not have, spelled with those that it has.
+"""TensorFlow's ops on variables that minitf does not have, built from those that it has.
 
 TensorFlow 1 has *reference variables*: tensors that can be assigned to. An op that changes one
 gives the reference back, after the change. Here a handle stands for the reference, and
@@ -15,7 +15,7 @@ from minitf import ops
 from minitf.core import DType, Tensor, dtypes, hooks
 from minitf.ops.state import variable_ops
 
-Spelling = Callable[..., Any]
+Decomposition = Callable[..., Any]
 
 # How many variables each optimizer's op changes: the weight, and its slots.
 _OPTIMIZERS = {
@@ -57,29 +57,31 @@ def _gather_rows(handle: Tensor, indices: Tensor, *, batch_dims: int = 0) -> Ten
     return ops.gather(read(handle), indices, batch_dims=batch_dims)
 
 
-def _scatter(combine: Callable[..., Tensor], gives_reference: bool) -> Spelling:
-    def spelling(handle: Tensor, indices: Tensor, rows: Tensor) -> Tensor | None:
+def _scatter(combine: Callable[..., Tensor], gives_reference: bool) -> Decomposition:
+    def decomposition(handle: Tensor, indices: Tensor, rows: Tensor) -> Tensor | None:
         variable_ops.AssignVariableOp(handle, combine(read(handle), indices[..., None], rows))
         return handle if gives_reference else None
 
-    return spelling
+    return decomposition
 
 
-def _on_reference(op_type: str) -> Spelling:
-    """The spelling that runs minitf's op `op_type`, and gives the reference back."""
+def _on_reference(op_type: str) -> Decomposition:
+    """The decomposition that runs minitf's op `op_type`, and gives the reference back."""
     has_nesterov = op_type == "ResourceApplyMomentum"
 
-    def spelling(*inputs: Tensor, use_nesterov: bool = False, update_slots: bool = True) -> Tensor:
+    def decomposition(
+        *inputs: Tensor, use_nesterov: bool = False, update_slots: bool = True
+    ) -> Tensor:
         if (use_nesterov and not has_nesterov) or not update_slots:
             raise ValueError("minitf has it only with use_nesterov=False and update_slots=True")
         attrs: dict[str, Any] = {"use_nesterov": use_nesterov} if has_nesterov else {}
         hooks.OPS[op_type](*inputs, **attrs)
         return inputs[0]
 
-    return spelling
+    return decomposition
 
 
-VARIABLE_SPELLINGS: dict[str, Spelling] = {
+VARIABLE_DECOMPOSITIONS: dict[str, Decomposition] = {
     "VariableShape": _variable_shape,
     "ResourceGather": _gather_rows,
     **{name: _on_reference(f"{name}VariableOp") for name in _ASSIGNMENTS},

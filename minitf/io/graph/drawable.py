@@ -20,13 +20,13 @@ from minitf.io.proto import schema
 from minitf.io.proto.messages import parse_message
 from minitf_c.values import Kind
 
-__all__ = ["read_graph_def", "sketch"]
+__all__ = ["drawable_graph", "read_graph_def"]
 
 _MOST_OUTPUTS = 10_000
 _UNKNOWN = dtypes.DType("unknown", Kind.STRING)
 
 
-def read_graph_def(path: PathLike) -> Any:
+def read_graph_def(path: PathLike) -> schema.GraphDef:
     """The GraphDef in a file that holds one, or a MetaGraphDef, as binary or as text."""
     content = read_bytes(path)
     with contextlib.suppress(errors.DataLossError):
@@ -39,18 +39,18 @@ def read_graph_def(path: PathLike) -> Any:
     return graph_def
 
 
-def sketch(graph_def: Any) -> Graph:
+def drawable_graph(graph_def: schema.GraphDef) -> Graph:
     """A graph with an op for each node of `graph_def`, with its name, type and edges."""
     nodes, graph = read_nodes(graph_def.node), Graph()
     limits.check_size(nodes.values(), {})  # Calls are drawn, not inlined.
-    builder = _Sketcher(graph, nodes)
+    builder = _DrawableBuilder(graph, nodes)
     builder.build_all(in_order(nodes))
     for node in nodes.values():  # Now the back edges can be put in.
         builder.ops[node.name].inputs = tuple(map(builder.tensor, node.inputs))
     return graph
 
 
-class _Sketcher(Builder):
+class _DrawableBuilder(Builder):
     def __init__(self, graph: Graph, nodes: dict[str, Node]) -> None:
         super().__init__(graph, {})
         self.nodes = nodes
