@@ -1,4 +1,4 @@
-"""Old spellings, as a thin table over the one implementation."""
+"""Aliases for old names, as a thin table over the one implementation."""
 
 import minitf as v2
 from minitf.compat import v1

@@ -69,18 +69,18 @@ class CallbackList:
 
     def __init__(self, callbacks: Any, model: Any) -> None:
         self._callbacks = list(callbacks)
-        self.tell("set_model", model)
+        self.call("set_model", model)
 
     def set_params(self, params: dict[str, Any]) -> None:
         """Pass on the settings of `fit`."""
-        self.tell("set_params", params)
+        self.call("set_params", params)
 
     def hooks(self, event: str) -> list[Any]:
         """The methods that listen for `event`. With none, a loop need not read its metrics."""
         found = [_hook(callback, event) for callback in self._callbacks]
         return [hook for hook in found if hook is not None]
 
-    def tell(self, event: str, *details: Any) -> None:
+    def call(self, event: str, *details: Any) -> None:
         """Call all that listen for `event`."""
         for hook in self.hooks(event):
             hook(*details)
@@ -109,7 +109,7 @@ class LambdaCallback(Callback):
         vars(self).update({name: hook for name, hook in hooks.items() if hook is not None})
 
 
-class _Watcher(Callback):
+class _MonitorCallback(Callback):
     """Follows one metric. In the mode "auto", accuracies should rise and all else should fall."""
 
     def __init__(self, monitor: str, mode: str, min_delta: float, verbose: int) -> None:
@@ -138,7 +138,7 @@ class _Watcher(Callback):
             print(f"Epoch {epoch + 1}: {text}")
 
 
-class EarlyStopping(_Watcher):
+class EarlyStopping(_MonitorCallback):
     """Stops training when a metric has not improved for `patience` epochs."""
 
     def __init__(
@@ -180,7 +180,7 @@ class EarlyStopping(_Watcher):
             self.model.set_weights(self.best_weights)
 
 
-class ModelCheckpoint(_Watcher):
+class ModelCheckpoint(_MonitorCallback):
     """Saves after each epoch. `filepath` may hold fields such as `{epoch}` and `{val_loss:.2f}`."""
 
     def __init__(
@@ -207,7 +207,7 @@ class ModelCheckpoint(_Watcher):
             self._say(epoch, f"saved {path}")
 
 
-class ReduceLROnPlateau(_Watcher):
+class ReduceLROnPlateau(_MonitorCallback):
     """Multiplies the learning rate by `factor` when a metric has stalled for `patience` epochs."""
 
     def __init__(

@@ -6,8 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from minitf.core import explain_missing
-from minitf.keras.engine import archive, weight_files
-from minitf.keras.engine.blueprints import Describer, Maker
+from minitf.keras.engine import archive, model_files
+from minitf.keras.engine.model import Model
+from minitf.keras.engine.model_files import save_model
+from minitf.keras.engine.sequential import Sequential
+from minitf.keras.engine.serialization import Deserializer
 from minitf.keras.engine.weights import sized_like
 
 __all__ = ["get_custom_objects", "load_model", "register_keras_serializable", "save_model"]
@@ -33,20 +36,6 @@ def register_keras_serializable(
     return register
 
 
-def save_model(
-    model: Any, filepath: Any, overwrite: bool = True, include_optimizer: bool = True
-) -> None:
-    """Write a model's layers and weights, how it was compiled, and its optimizer's state."""
-    describer = Describer()
-    content = {"model": describer.describe(model)}
-    content["trainable"] = [layer.trainable for layer in model._all_layers()]
-    if include_optimizer and model.optimizer is not None:
-        options = {"optimizer": model.optimizer, **vars(model._compiled_with)}
-        content["compile"] = describer.describe(options)
-        content["optimizer_state"] = model.optimizer._state_for(model.weights)
-    weight_files.save_weights(model, filepath, overwrite, content)
-
-
 def load_model(
     filepath: Any,
     custom_objects: dict[str, Any] | None = None,
@@ -57,19 +46,20 @@ def load_model(
     content = archive.read(filepath)
     if "model" not in content:
         raise ValueError(f"{filepath} holds only weights. Make the model, and call load_weights.")
+    known = {Sequential._stored_name: Sequential, **_registered, **(custom_objects or {})}
     try:
         with sized_like(content["weights"]):
-            return _make_model(content, Maker({**_registered, **(custom_objects or {})}), compile)
+            return _make_model(content, Deserializer(known, Model), compile)
     except (KeyError, RecursionError) as error:
         raise archive.damaged(filepath, error) from error
 
 
-def _make_model(content: dict[str, Any], maker: Maker, compile: bool) -> Any:
-    model = maker.make(content["model"])
-    weight_files.load_weights(model, content)
+def _make_model(content: dict[str, Any], deserializer: Deserializer, compile: bool) -> Any:
+    model = deserializer.deserialize(content["model"])
+    model_files.load_weights(model, content)
     for layer, trainable in zip(model._all_layers(), content["trainable"]):
         layer._set_own_trainable(trainable)
     if compile and "compile" in content:
-        model.compile(**maker.make(content["compile"]))
+        model.compile(**deserializer.deserialize(content["compile"]))
         model.optimizer._restore_state(model.weights, content["optimizer_state"])
     return model

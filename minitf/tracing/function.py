@@ -9,30 +9,27 @@
 tracing
 (2, 10)
 
-The first call with a new signature *traces* the Python code into a graph (`tracing.py`). Later
-calls skip Python and run that graph's plan, on the executor that `Session` uses.
+The first call with a new signature *traces* the Python code into a graph, which `cache.py` keeps.
+Later calls skip Python and run that graph's plan, on the executor that `Session` uses.
 """
 
 from __future__ import annotations
 
 import functools
 import inspect
-import threading
-import warnings
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from minitf.core import TensorSpec, current_graph, graph_of, init_scope, nest
+from minitf.tracing.cache import MOST_TRACES, Arguments, TraceCache
 from minitf.tracing.concrete import ConcreteFunction
 from minitf.tracing.function_graph import FunctionGraph, inline
-from minitf.tracing.signatures import fitted, is_input, signature, with_arrays_as_tensors
+from minitf.tracing.signatures import fitted, is_input, map_inputs, with_arrays_as_tensors
 from minitf_c.tensor import forms_of
 
 __all__ = ["Function", "function", "functions_run_eagerly", "run_functions_eagerly"]
 
-_TRACES_WORTH_A_WARNING = 10
-_MOST_TRACES = 256
 _run_eagerly = False
 
 
@@ -74,6 +71,7 @@ class Function:
         python_function: Callable[..., Any],
         input_signature: Sequence[Any] | None,
         autograph: bool,
+        relax_after: int | None = None,
     ) -> None:
         if not callable(python_function):
             raise TypeError(f"tf.function takes a function, not {python_function!r}.")
@@ -91,9 +89,8 @@ class Function:
         self._parameters = inspect.signature(python_function)
         self._owner: Callable[[], Any] | None = None  # For a method, a weak reference to `self`.
         self._methods: dict[int, Function] = {}
-        self._traces: dict[Any, ConcreteFunction] = {}
+        self._cache = TraceCache(self._name, relax_after)
         self._short_cuts: dict[Any, ConcreteFunction] = {}
-        self._trace_count, self._lock = 0, threading.RLock()
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         """As a method, it has separate traces for each object, which go when the object goes."""
@@ -119,7 +116,7 @@ class Function:
         tensors = [x for x in nest.flatten(list(arguments.values())) if is_input(x)]
         graph_of(tensors)  # Raises if one has leaked from a trace.
         concrete, later = self._trace_for(arguments)
-        has_room = len(self._short_cuts) < _MOST_TRACES
+        has_room = len(self._short_cuts) < MOST_TRACES
         if short_cut is not None and len(tensors) == len(args) and has_room:
             self._short_cuts[short_cut] = later
         return concrete.run(tensors)
@@ -133,9 +130,9 @@ class Function:
 
     def experimental_get_tracing_count(self) -> int:
         """How many signatures it has been traced for."""
-        return self._trace_count
+        return self._cache.trace_count
 
-    def _bind(self, args: Any, kwargs: Any) -> dict[str, Any]:
+    def _bind(self, args: Any, kwargs: Any) -> Arguments:
         """The arguments by name, with defaults filled in and checked against `input_signature`."""
         try:
             bound = self._parameters.bind(*args, **kwargs)
@@ -151,7 +148,7 @@ class Function:
             bound.apply_defaults()
         return {name: with_arrays_as_tensors(value) for name, value in bound.arguments.items()}
 
-    def _python_call(self, arguments: dict[str, Any]) -> Callable[[], Any]:
+    def _python_call(self, arguments: Arguments) -> Callable[[], Any]:
         target = self.python_function
         if self._autograph and current_graph() is not None:
             from minitf.tracing.autograph import convert  # On first use: it is slow to import.
@@ -165,47 +162,28 @@ class Function:
         call = self._python_call(self._bind(args, kwargs))
         return call() if current_graph() is None else inline(call)
 
-    def _trace_for(self, arguments: dict[str, Any]) -> tuple[ConcreteFunction, ConcreteFunction]:
+    def _trace_for(self, arguments: Arguments) -> tuple[ConcreteFunction, ConcreteFunction]:
         """The trace for this call and the one for later calls, which makes no variables."""
         if self.input_signature is not None:
             bound = inspect.BoundArguments(self._parameters, arguments)  # type: ignore[arg-type]
             specs = (*self.input_signature, *bound.args[len(self.input_signature) :])
             arguments = dict(self._parameters.bind(*specs, **bound.kwargs).arguments)
-        key = signature(arguments)
-        with self._lock:
-            if key in self._traces:
-                return self._traces[key], self._traces[key]
-            first = later = self._trace(arguments)
-            if first.graph.variables_made:
-                later = self._trace(arguments)
-            if later.graph.variables_made:
-                raise ValueError(
-                    f"'{self._name}' makes a new variable, '{later.graph.variables_made[0].name}',"
-                    " on every call, but a tf.function runs its Python only once.\nMake the"
-                    " variable outside, or only if it does not exist yet."
-                )
-            self._remember(key, later)
-        return first, later
+        return self._cache.find(arguments, self._trace)
 
-    def _trace(self, arguments: dict[str, Any]) -> ConcreteFunction:
+    def _trace(self, arguments: Arguments) -> ConcreteFunction:
         graph = FunctionGraph(self._name)
 
         def placeholders(name: str, value: Any) -> Any:
-            return nest.map_structure(
-                lambda x: graph.add_input(x, name) if is_input(x) else x, value
-            )
+            return map_inputs(lambda x: graph.add_input(x, name), value)
 
         graph.trace(
             lambda: self._python_call({k: placeholders(k, v) for k, v in arguments.items()})()
         )
-        specs = {
-            k: nest.map_structure(lambda x: TensorSpec.from_tensor(x) if is_input(x) else x, v)
-            for k, v in arguments.items()
-        }
+        specs = {k: map_inputs(TensorSpec.from_tensor, v) for k, v in arguments.items()}
         return ConcreteFunction(graph, functools.partial(self._call_concrete, specs))
 
     def _call_concrete(
-        self, specs: dict[str, Any], concrete: ConcreteFunction, args: Any, kwargs: Any
+        self, specs: Arguments, concrete: ConcreteFunction, args: Any, kwargs: Any
     ) -> Any:
         given = self._parameters.bind_partial(*args, **kwargs).arguments
         arguments = {
@@ -215,20 +193,6 @@ class Function:
         if current_graph() is not None:
             return inline(self._python_call(arguments))
         return concrete.run([x for x in nest.flatten(list(arguments.values())) if is_input(x)])
-
-    def _remember(self, key: Any, concrete: ConcreteFunction) -> None:
-        if len(self._traces) >= _MOST_TRACES:
-            del self._traces[next(iter(self._traces))]
-        self._traces[key] = concrete
-        self._trace_count += 1
-        if self._trace_count == _TRACES_WORTH_A_WARNING:
-            warnings.warn(
-                f"'{self._name}' has been traced {self._trace_count} times, and tracing is slow."
-                " Each new Python value or tensor shape among its arguments needs a new trace."
-                " Pass tensors in place of numbers, or give an input_signature with None for sizes"
-                " that change.",
-                stacklevel=4,
-            )
 
 
 class _BoundFunction:

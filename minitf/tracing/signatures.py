@@ -9,6 +9,7 @@ True
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,11 @@ from minitf.core import Operand, Reference, Tensor, TensorSpec, convert_to_tenso
 def is_input(leaf: Any) -> bool:
     """Whether an argument becomes a placeholder."""
     return isinstance(leaf, (Tensor, TensorSpec))
+
+
+def map_inputs(change: Callable[[Any], Any], arguments: Any) -> Any:
+    """`arguments`, with `change(x)` in place of each `x` that becomes a placeholder."""
+    return nest.map_structure(lambda x: change(x) if is_input(x) else x, arguments)
 
 
 def with_arrays_as_tensors(arguments: Any) -> Any:

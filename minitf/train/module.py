@@ -17,7 +17,7 @@ from typing import Any
 
 from minitf.core import name_scope
 from minitf.ops.state.variable import Variable
-from minitf.train.tracking import Trackable, children_of
+from minitf.train.tracking import Trackable, members
 
 __all__ = ["Module"]
 
@@ -81,27 +81,7 @@ class Module(Trackable):
         """Every variable and module inside it, once each."""
         seen, found, modules = {id(self)}, [], [self]
         while modules:
-            own = _leaves(modules.pop(), seen)
+            own = list(members(modules.pop(), by_name=True, seen=seen))
             found += own
             modules += [item for item in reversed(own) if isinstance(item, Module)]
         return found
-
-
-def _leaves(module: Module, seen: set[int]) -> list[Any]:
-    """The variables and modules, not `seen` yet, that `module` holds itself or in containers."""
-    leaves, stack = [], _last_first(module)
-    while stack:
-        item = stack.pop()
-        if id(item) not in seen:
-            seen.add(id(item))
-            if isinstance(item, (Variable, Trackable)):
-                leaves.append(item)
-            else:
-                stack += _last_first(item)
-    return leaves
-
-
-def _last_first(parent: Any) -> list[Any]:
-    children = children_of(parent)
-    names = list(children) if isinstance(parent, (list, tuple)) else sorted(children)
-    return [children[name] for name in reversed(names)]

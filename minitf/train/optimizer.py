@@ -1,13 +1,7 @@
-"""What all optimizers share: from a loss to gradients, and from gradients to updates.
-
-A subclass says which *slots* it keeps for each variable, such as a running mean of its gradient,
-and which op updates a variable and its slots in one pass. The same code builds a training op in a
-graph and takes a step at once in eager mode.
-"""
+"""The interface of `tf.train`'s optimizers: from a loss to gradients, and on to a training op."""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -15,24 +9,22 @@ from minitf import ops
 from minitf.autodiff.reverse import gradients
 from minitf.autodiff.tape import GradientTape
 from minitf.core import (
-    DType,
     GraphKeys,
+    Nest,
     Tensor,
+    TensorLike,
     control_dependencies,
-    convert_to_tensor,
     current_graph,
     graph_of,
-    init_scope,
     name_scope,
     nest,
 )
 from minitf.ops.state.variable import Variable
-from minitf.train.tracking import Trackable
+from minitf.train.base_optimizer import BaseOptimizer, Pair, Setting, Update, with_gradients
+from minitf.train.tracking import Stored
 
-_eager_constant = functools.lru_cache(maxsize=64)(convert_to_tensor)
 
-
-class Optimizer(Trackable):
+class Optimizer(BaseOptimizer):
     """The base of the `tf.train` optimizers.
 
     A setting such as the learning rate may be a number, a tensor, a variable, or a function that
@@ -40,23 +32,24 @@ class Optimizer(Trackable):
     """
 
     GATE_NONE, GATE_OP, GATE_GRAPH = range(3)
+    _rule: Any  # An op of `updates.py` that takes the variable, its slots, the settings and `g`.
+    _learning_rate = Stored("_learning_rate")
 
     def __init__(self, use_locking: bool, name: str) -> None:
+        super().__init__()
         self._name = name
-        self._slots: dict[str, dict[int, Variable]] = {}  # By slot name, then by id(variable).
-        self._trained: dict[int, Variable] = {}
         self._shared: list[Variable] = []  # State that belongs to no one variable.
 
     def minimize(
         self,
         loss: Any,
         global_step: Variable | None = None,
-        var_list: Any = None,
+        var_list: Nest[Variable] | None = None,
         gate_gradients: int = GATE_OP,
         aggregation_method: int | None = None,
         colocate_gradients_with_ops: bool = False,
         name: str | None = None,
-        grad_loss: Any = None,
+        grad_loss: TensorLike | None = None,
     ) -> Any:
         """`compute_gradients`, then `apply_gradients`."""
         pairs = self.compute_gradients(
@@ -72,12 +65,12 @@ class Optimizer(Trackable):
     def compute_gradients(
         self,
         loss: Any,
-        var_list: Any = None,
+        var_list: Nest[Variable] | None = None,
         gate_gradients: int = GATE_OP,
         aggregation_method: int | None = None,
         colocate_gradients_with_ops: bool = False,
-        grad_loss: Any = None,
-    ) -> list[tuple[Any, Variable]]:
+        grad_loss: TensorLike | None = None,
+    ) -> list[Pair]:
         """A (gradient, variable) pair for each of `var_list`, or for each trainable variable.
 
         In eager mode `loss` is a function that computes it. With GATE_OP none of an op's gradients
@@ -122,7 +115,7 @@ class Optimizer(Trackable):
 
     def apply_gradients(
         self,
-        grads_and_vars: Iterable[tuple[Any, Variable]],
+        grads_and_vars: Iterable[Pair],
         global_step: Variable | None = None,
         name: str | None = None,
     ) -> Any:
@@ -130,51 +123,21 @@ class Optimizer(Trackable):
 
         In a graph, this returns the op that does so, and adds it to the TRAIN_OP collection.
         """
-        pairs = self._usable(list(grads_and_vars))
-        graph = current_graph() or (None if pairs[0][1]._reader else pairs[0][1].graph)
+        pairs = with_gradients(list(grads_and_vars))
+        graph = current_graph() or (pairs[0][1].initializer and pairs[0][1].graph)
         if graph is None:
-            self._step(pairs, global_step)
+            self._counted_step(pairs, global_step)
             return None
         with graph.as_default(), graph.name_scope(name or self._name) as scope:
-            train_op = ops.group(self._step(pairs, global_step), name=scope)
+            train_op = ops.group(self._counted_step(pairs, global_step), name=scope)
         graph.add_to_collection(GraphKeys.TRAIN_OP, train_op)
         return train_op
 
-    def _usable(self, pairs: list[tuple[Any, Variable]]) -> list[tuple[Any, Variable]]:
-        usable = []
-        for g, variable in pairs:
-            if g is not None:
-                usable.append((g, variable))
-            if not isinstance(variable, Variable):
-                raise TypeError(
-                    f"apply_gradients takes (gradient, variable) pairs, and {variable!r:.80} is no"
-                    " variable."
-                )
-        if not usable:
-            raise ValueError(
-                f"None of the variables {[variable.name for _, variable in pairs]} has a"
-                " gradient.\nDoes the loss depend on them, through ops that ran inside the tape?"
-                " viz.why finds the break."
-            )
-        return usable
-
-    def _step(self, pairs: list[tuple[Any, Variable]], global_step: Variable | None) -> list[Any]:
-        new = [variable for _, variable in pairs if id(variable) not in self._trained]
-        if new:
-            with init_scope(), name_scope(""):
-                self._create_slots(new)
-            self._trained.update({id(variable): variable for variable in new})
-            self._grew()
-        settings: dict[DType, Any] = {}
-        updates = []
-        for g, variable in pairs:
-            dtype = variable.dtype
-            if dtype not in settings:  # Read once, before anything changes.
-                settings[dtype] = [self._setting(x, dtype) for x in self._settings()]
-            updates.append(self._update(variable, g, settings[dtype]))
-            if variable.constraint is not None:
-                with control_dependencies(updates[-1:]):
-                    updates.append(variable.assign(variable.constraint(variable), read_value=False))
+    def _counted_step(self, pairs: list[Pair], global_step: Variable | None) -> list[Update]:
+        for _, variable in pairs:
+            if id(variable) not in self._slots:
+                self.build([variable])
+        updates = self._apply_all(pairs, self._settings())
         if self._shared or global_step is not None:
             with control_dependencies(updates):
                 updates += self._finish()
@@ -182,26 +145,10 @@ class Optimizer(Trackable):
                     updates.append(global_step.assign_add(1, read_value=False))
         return updates
 
-    def _setting(self, value: Any, dtype: DType) -> Tensor:
-        value = value() if callable(value) else value
-        if type(value) is float and current_graph() is None:
-            return _eager_constant(value, dtype)
-        if isinstance(value, Variable) and value.dtype is dtype:
-            return value.read_value()
-        return ops.cast(value, dtype)
-
-    def _add_slot(self, variable: Variable, slot_name: str, start: float = 0.0) -> None:
-        """Keep a variable of the same shape beside `variable`, named after it."""
-        slots = self._slots.setdefault(slot_name, {})
-        shape = variable.dims if variable.shape.is_fully_defined() else ops.shape(variable)
-        slots[id(variable)] = Variable(
-            lambda: ops.fill(shape, variable.dtype.numpy.type(start)),
-            trainable=False,
-            name=f"{variable.name.removesuffix(':0')}/{self._name}",
-        )
-
-    def _slot_handle(self, variable: Variable, slot_name: str) -> Tensor:
-        return self._slots[slot_name][id(variable)].handle
+    def _new_slot(self, variable: Variable, slot: str, name: str | None = None) -> Variable:
+        with name_scope(""):  # A `Saver` knows a slot by this name.
+            name = f"{variable.name.removesuffix(':0')}/{self._name}"
+            return super()._new_slot(variable, slot, name)
 
     def get_name(self) -> str:
         """The name that its ops and slots carry."""
@@ -209,42 +156,28 @@ class Optimizer(Trackable):
 
     def get_slot(self, var: Variable, name: str) -> Variable | None:
         """The slot called `name` that it keeps for `var`, or None."""
-        return self._slots.get(name, {}).get(id(var))
+        return self._slots_of(var).get(name)
 
     def get_slot_names(self) -> list[str]:
         """The names of the slots that it has made."""
-        return sorted(self._slots)
+        return sorted(self.slots) if self._slots else []
 
     def variables(self) -> list[Variable]:
         """All of its own state, sorted by name."""
-        slots = [slot for by_variable in self._slots.values() for slot in by_variable.values()]
+        slots = [slot for _, _, slot in self._tracked_slots()]
         return sorted(self._shared + slots, key=lambda variable: variable.name)
 
     def _tracked_children(self) -> dict[str, Any]:
         children = {**vars(self), **{v.name.removesuffix(":0"): v for v in self._shared}}
-        return {k: v for k, v in children.items() if k not in ("_slots", "_trained", "_shared")}
+        return {k: v for k, v in children.items() if k not in ("_slots", "_shared")}
 
-    def _tracked_slots(self) -> list[tuple[Variable, str, Variable]]:
-        return [
-            (variable, name, slots[key])
-            for name, slots in self._slots.items()
-            for key, variable in self._trained.items()
-            if key in slots
-        ]
+    def _settings(self) -> Sequence[Setting]:
+        """The numbers that its rule takes."""
+        return [self._learning_rate]
 
-    # What a subclass defines.
+    def _apply_rule(self, g: Tensor, variable: Variable, settings: list[Tensor]) -> Update:
+        return self._rule(*self._handles(variable), *settings, g)
 
-    def _create_slots(self, variables: Sequence[Variable]) -> None:
-        """Make the state for variables that are about to get their first update."""
-
-    def _settings(self) -> Sequence[Any]:
-        """The numbers that `_update` takes after the gradient."""
-        raise NotImplementedError
-
-    def _update(self, variable: Variable, g: Any, settings: list[Tensor]) -> Any:
-        """Apply the update op to one variable."""
-        raise NotImplementedError
-
-    def _finish(self) -> list[Any]:
+    def _finish(self) -> list[Update]:
         """Advance the shared state, after all updates."""
         return []

@@ -9,13 +9,31 @@ attribute to the restores that are waiting for one.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from minitf.core import nest
 from minitf.ops.state.variable import Variable
 
-__all__ = ["Trackable", "children_of", "holds_state"]
+
+class Stored:
+    """Declares an attribute whose name in checkpoints is `key`, whatever the code calls it.
+
+    minitf's own classes use it for each private attribute that leads to a variable.
+    """
+
+    def __init__(self, key: str, *default: Any) -> None:
+        self._key, self._default = key, default
+
+    def __get__(self, holder: Any, kind: type | None = None) -> Any:
+        try:
+            return self if holder is None else holder.__dict__[self._key]
+        except KeyError:
+            if self._default:
+                return self._default[0]
+            raise AttributeError(f"{type(holder).__name__} has no {self._key} yet.") from None
+
+    def __set__(self, holder: Any, value: Any) -> None:
+        holder.__dict__[self._key] = value
 
 
 class Trackable:
@@ -45,27 +63,45 @@ class Trackable:
 _EDGES = (Variable, Trackable, list, tuple, dict)
 
 
+def _edges(parent: Any) -> Iterable[tuple[Any, Any]]:
+    if isinstance(parent, Trackable):
+        return parent._tracked_children().items()
+    if isinstance(parent, dict):
+        return parent.items()
+    is_sequence = isinstance(parent, (list, tuple))
+    return zip(getattr(parent, "_fields", range(len(parent))), parent) if is_sequence else ()
+
+
 def children_of(parent: Any) -> dict[str, Any]:
     """The variables, trackable objects and containers directly inside `parent`, by name."""
-    if isinstance(parent, Trackable):
-        items: Any = parent._tracked_children().items()
-    elif isinstance(parent, dict):
-        items = parent.items()
-    elif isinstance(parent, (list, tuple)):
-        items = zip(getattr(parent, "_fields", range(len(parent))), parent)
-    else:
-        items = ()
-    return {str(name): child for name, child in items if isinstance(child, _EDGES)}
+    return {str(name): child for name, child in _edges(parent) if isinstance(child, _EDGES)}
+
+
+def members(root: Any, by_name: bool = False, seen: set[int] | None = None) -> Iterator[Any]:
+    """The variables and trackable objects that `root` holds, itself or in containers, once each.
+
+    They come in the order in which they were set, or `by_name`. Those whose id is in `seen` are
+    left out, and the others are added to it.
+    """
+    seen = {id(root)} if seen is None else seen
+    stack = _last_first(root, by_name)
+    while stack:
+        item = stack.pop()
+        if id(item) not in seen:
+            seen.add(id(item))
+            if isinstance(item, (Variable, Trackable)):
+                yield item
+            else:
+                stack += _last_first(item, by_name)
+
+
+def _last_first(parent: Any, by_name: bool) -> list[Any]:
+    edges = _edges(parent)
+    if by_name and not isinstance(parent, (list, tuple)):
+        edges = sorted(edges, key=lambda edge: str(edge[0]))
+    return [child for _, child in edges if isinstance(child, _EDGES)][::-1]
 
 
 def holds_state(value: Any) -> bool:
     """Whether `value` is a variable or a trackable object, or a container with one inside."""
-    stack, seen = [value], set()
-    while stack:
-        item = stack.pop()
-        if not nest.is_nested(item):
-            return isinstance(item, _EDGES)
-        if id(item) not in seen:
-            seen.add(id(item))
-            stack += children_of(item).values()
-    return False
+    return next(members([value]), None) is not None

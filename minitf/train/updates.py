@@ -1,15 +1,18 @@
-"""The update rules, each written once as an op, for graphs, eager mode and Keras alike.
+"""The update rules, each written once, for graphs, eager mode and Keras alike.
 
 A rule takes the values of a variable and its slots, and returns their new values. The common ones
-also have a native kernel, which does the same in place and in one pass over memory.
+also have a native kernel, which does the same in place and in one pass over memory. The last two
+rules are made of plain ops, which a plan fuses into native loops.
 """
 
 from typing import Any
 
 import numpy as np
 
+from minitf import ops
 from minitf.core import FLOATS
 from minitf.ops.state.updates import define_update
+from minitf.ops.state.variable import Variable
 
 ResourceApplyGradientDescent = define_update(
     "ResourceApplyGradientDescent",
@@ -125,3 +128,19 @@ ResourceApplyCenteredRMSProp = define_update(
     _centered_rmsprop,
     accepts=FLOATS,
 )
+
+
+def apply_rmsprop(w: Variable, mean_square: Variable, *inputs: Any) -> None:
+    """RMSprop without momentum, which needs no velocity."""
+    rate, rho, epsilon, g = inputs
+    new = rho * mean_square + (1 - rho) * g * g
+    mean_square.assign(new)
+    w.assign_sub(rate * g / ops.sqrt(new + epsilon))
+
+
+def apply_adamax(w: Variable, m: Variable, largest: Variable, *inputs: Any) -> None:
+    """Adam, dividing by the largest recent gradient in place of the root mean square."""
+    beta1_power, rate, beta1, beta2, epsilon, g = inputs
+    m.assign_add((g - m) * (1 - beta1))
+    largest.assign(ops.maximum(beta2 * largest, ops.abs(g)))
+    w.assign_sub(rate / (1 - beta1_power) * m / (largest + epsilon))

@@ -1,4 +1,4 @@
-"""The names that files hold, as the first release wrote them. Renaming code must not change them."""
+"""The names that files hold, as the first release wrote them. No rename may change them."""
 
 import json
 from pathlib import Path
@@ -11,6 +11,7 @@ import minitf as tf
 from minitf import keras
 from minitf.keras import layers
 from minitf.train.random_state import stream_positions
+from minitf.train.tracking import Stored
 
 STORED = Path(__file__).with_name("stored_keys.json")
 
@@ -123,3 +124,16 @@ KINDS = [
 @pytest.mark.parametrize("kind", KINDS)
 def test_stored_names_are_those_of_the_first_release(kind, tmp_path):
     assert kind(tmp_path) == json.loads(STORED.read_text())[kind.__name__]
+
+
+def test_a_stored_attribute_keeps_its_key_under_any_name(tmp_path):
+    class Renamed(tf.Module):
+        new_name = Stored("old_name")
+
+    module = Renamed()
+    module.new_name = tf.Variable(3.0)
+    assert "old_name" in paths(tf.train.Checkpoint(module).write(tmp_path / "module"))
+    later = Renamed()
+    tf.train.Checkpoint(later).read(tmp_path / "module")
+    later.new_name = tf.Variable(0.0)
+    assert float(later.new_name) == 3

@@ -7,7 +7,7 @@ from typing import Any
 from minitf import ops
 from minitf.core import convert_to_tensor, nest
 from minitf.keras.engine.tensors import sizes_of
-from minitf.keras.layers.recurrent import recur, swap_batch_and_time
+from minitf.keras.layers.recurrent import scan_steps, swap_batch_and_time
 
 
 def _first_state(cell: Any, given: Any, batch: Any, dtype: Any) -> Any:
@@ -38,7 +38,7 @@ def dynamic_rnn(
         mask = None
         if sequence_length is not None:
             mask = ops.transpose(ops.sequence_mask(sequence_length, steps))
-        outputs, state = recur(cell, x, _first_state(cell, initial_state, batch, dtype), mask)
+        outputs, state = scan_steps(cell, x, _first_state(cell, initial_state, batch, dtype), mask)
         return outputs if time_major else swap_batch_and_time(outputs), state
 
 

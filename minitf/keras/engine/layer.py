@@ -131,7 +131,7 @@ class Layer(WeightHolder, Configurable):
             raise RuntimeError(f"{type(self).__name__}.__init__ must call super().__init__().")
         if not args and (first := _parameters(type(self).call)[0]) in kwargs:
             args = (kwargs.pop(first),)
-        if not (args and isinstance(args[0], Tensor)) and symbolic.stand_ins([args, kwargs]):
+        if not (args and isinstance(args[0], Tensor)) and symbolic.keras_tensors([args, kwargs]):
             self._nodes += (symbolic.record_call(self, args, kwargs),)
             return self._nodes[-1].outputs
         if not _calls.depth and _layers_with_losses:
@@ -188,12 +188,12 @@ class Layer(WeightHolder, Configurable):
         shapes = nest.map_structure(
             lambda x: getattr(x, "shape", None), [inputs, *values[1:]][: len(names)]
         )
-        before, self._building = self._added, True
+        before, self._building = self._added_weights, True
         try:
             with init_scope():
                 self.build(*shapes)
         except BaseException:
-            self._added = before  # The next call starts afresh.
+            self._added_weights = before  # The next call starts afresh.
             raise
         finally:
             self._building = False
@@ -222,7 +222,7 @@ class Layer(WeightHolder, Configurable):
 
     def compute_output_shape(self, input_shape: Any) -> Any:
         """The shape that it gives for an input of this shape. This builds it."""
-        return shapes_of(symbolic.rehearse(self, [TensorSpec(input_shape, self.dtype)], {}))
+        return shapes_of(symbolic.dry_run(self, [TensorSpec(input_shape, self.dtype)], {}))
 
     def add_loss(self, loss: Any) -> None:
         """From inside `call`: add a term to the loss that `fit` minimises."""
@@ -256,12 +256,12 @@ class Layer(WeightHolder, Configurable):
 
     @property
     def input(self) -> Any:
-        """The stand-in that it was first called on."""
+        """The symbolic tensor that it was first called on."""
         return self._first_node().args[0]
 
     @property
     def output(self) -> Any:
-        """The stand-in that its first call gave."""
+        """The symbolic tensor that its first call gave."""
         return self._first_node().outputs
 
     def _first_shapes(self, side: int) -> Any:

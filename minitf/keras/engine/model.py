@@ -14,21 +14,26 @@ from minitf import ops
 from minitf.autodiff.tape import GradientTape
 from minitf.core import TensorSpec, name_scope, nearest, nest
 from minitf.keras import optimizers
-from minitf.keras.engine import archive, symbolic, weight_files
+from minitf.keras.engine import archive, model_files, symbolic
 from minitf.keras.engine.batches import arrays_of, unpack_x_y_sample_weight
-from minitf.keras.engine.layer import Layer, training_mode
-from minitf.keras.engine.loops import Loops
+from minitf.keras.engine.layer import Layer, converted, training_mode
 from minitf.keras.engine.naming import unique_name
 from minitf.keras.engine.network import Network
 from minitf.keras.engine.objective import Objective
-from minitf.keras.engine.steps import CompiledStep
 from minitf.keras.engine.summary import summary_lines
 from minitf.keras.engine.tensors import attach_masks
+from minitf.keras.engine.training import Trainer
 from minitf.keras.engine.weights import distinct
 from minitf.keras.metrics import Mean, Metric
+from minitf.tracing.function import Function
+from minitf.train.tracking import Stored
+
+Step = Callable[[Any], Any]  # From a batch to its results.
+
+_MOST_EXACT_TRACES = 4  # For a step. If batches have more shapes, their sizes are left open.
 
 
-class Model(Layer, Loops):
+class Model(Layer, Trainer):
     """Subclass it and write `call`; or give it `inputs` from `keras.Input`, and their `outputs`."""
 
     optimizer: Any = None
@@ -37,13 +42,14 @@ class Model(Layer, Loops):
     _network: Any = None
     _compiled_with: Any = None  # The arguments of `compile`, for saving.
     _frozen_at_compile: Any = None
+    _layers, _loss_mean = Stored("_layers"), Stored("_loss_mean")
 
     def __init__(self, inputs: Any = None, outputs: Any = None, **kwargs: Any) -> None:
         is_functional = inputs is not None or outputs is not None
         if is_functional and type(self) is Model and not kwargs.get("name"):
             kwargs["name"] = unique_name("functional")
         super().__init__(**kwargs)
-        self._steps: dict[str, CompiledStep] = {}
+        self._steps: dict[str, Step] = {}
         if is_functional:
             self._network = Network(self.name, inputs, outputs)
             self._layers = self._network.layers
@@ -62,7 +68,7 @@ class Model(Layer, Loops):
         if not self._building and type(self).build is Model.build:
             several = isinstance(input_shape, list) and nest.is_nested(input_shape[0])
             specs = [TensorSpec(s, self.dtype) for s in (input_shape if several else [input_shape])]
-            symbolic.rehearse(self, [specs if several else specs[0]], {})
+            symbolic.dry_run(self, [specs if several else specs[0]], {})
 
     def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
         """Run the layers between a functional model's inputs and outputs."""
@@ -72,7 +78,7 @@ class Model(Layer, Loops):
         return self._network.run(inputs)
 
     def _wiring(self) -> Any:
-        """The network of a model that is made of stand-ins, or None."""
+        """The network of a model that is made of symbolic tensors, or None."""
         return self._network
 
     def _end(self, side: str) -> Any:
@@ -80,8 +86,8 @@ class Model(Layer, Loops):
             raise AttributeError(f"'{self.name}' does not begin with a keras.Input.")
         return getattr(network, side)
 
-    input = property(lambda self: self._end("inputs"), doc="The stand-in for its input.")  # type: ignore[assignment]
-    output = property(lambda self: self._end("outputs"), doc="The stand-in for its output.")  # type: ignore[assignment]
+    input = property(lambda self: self._end("inputs"), doc="The symbolic tensor for its input.")  # type: ignore[assignment]
+    output = property(lambda self: self._end("outputs"), doc="The symbolic tensor for its output.")  # type: ignore[assignment]
     inputs = property(lambda self: nest.flatten(self.input), doc="`input`, as a list.")
     outputs = property(lambda self: nest.flatten(self.output), doc="`output`, as a list.")
 
@@ -219,11 +225,13 @@ class Model(Layer, Loops):
             if getattr(layer, "stateful", False):
                 layer.reset_states()
 
-    def _step(self, mode: str) -> Callable[[Any], Any]:
+    def _step(self, mode: str) -> Step:
         if mode != "predict" and self.compiled_metrics is None:
             raise ValueError(f"Call compile(optimizer, loss) on '{self.name}' first.")
         method = getattr(self, f"{mode}_step")
-        step = method if self.run_eagerly else self._steps.setdefault(mode, CompiledStep(method))
+        if mode not in self._steps:
+            self._steps[mode] = _traced(method)
+        step = method if self.run_eagerly else self._steps[mode]
         if mode == "train" and not self.trainable and self not in self._frozen_at_compile:
             return self._as_compiled()(step)
         return step
@@ -262,14 +270,26 @@ class Model(Layer, Loops):
 
     def save_weights(self, filepath: Any, overwrite: bool = True) -> None:
         """Write the weights to one file, in minitf's format whatever its name ends in."""
-        weight_files.save_weights(self, filepath, overwrite, {})
+        model_files.save_weights(self, filepath, overwrite, {})
 
     def load_weights(self, filepath: Any) -> None:
         """Read the weights in a file of `save_weights` or `save`. All must fit, or none is read."""
-        weight_files.load_weights(self, archive.read(filepath))
+        model_files.load_weights(self, archive.read(filepath))
 
     def save(self, filepath: Any, overwrite: bool = True, include_optimizer: bool = True) -> None:
         """Write the layers, the weights and the state of training to one file, for `load_model`."""
-        from minitf.keras.saving import save_model  # It needs every kind of model.
+        model_files.save_model(self, filepath, overwrite, include_optimizer)
 
-        save_model(self, filepath, overwrite, include_optimizer)
+    def _network_to_save(self) -> Network | None:
+        """A plain functional model is saved as its wiring, and any other by its config."""
+        return self._network if type(self) is Model else None
+
+
+def _traced(method: Step) -> Step:
+    def step(batch: Any) -> Any:
+        return converted(method)(batch)
+
+    # A function finds its trace soonest if its arguments are plain tensors, so a tuple is spread.
+    whole = Function(step, None, False, _MOST_EXACT_TRACES)
+    spread = Function(lambda *parts: step(parts), None, False, _MOST_EXACT_TRACES)
+    return lambda batch: spread(*batch) if type(batch) is tuple else whole(batch)

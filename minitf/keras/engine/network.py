@@ -45,7 +45,7 @@ class InputLayer(Layer):
 def Input(
     shape: Any = None, batch_size: int | None = None, dtype: Any = None, **options: Any
 ) -> KerasTensor:
-    """A stand-in for a model's input, to call layers on. `shape` leaves out the batch axis."""
+    """A model's input, as a symbolic tensor. `shape` leaves out the batch axis."""
     return InputLayer(shape, batch_size, dtype, **options).output
 
 

@@ -7,11 +7,13 @@ from typing import Any
 from minitf.core import nest
 from minitf.keras import losses, metrics
 from minitf.keras.engine.loss_functions import check_labels
-from minitf.train.tracking import Trackable
+from minitf.train.tracking import Stored, Trackable
 
 
 class Objective(Trackable):
     """Pairs each output with its labels. `names` are those of the outputs."""
+
+    loss_means, plain, weighted = Stored("loss_means"), Stored("plain"), Stored("weighted")
 
     def __init__(
         self, names: list[str], loss: Any, loss_weights: Any, plain: Any, weighted: Any

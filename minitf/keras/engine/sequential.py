@@ -18,6 +18,8 @@ from minitf.keras.layers.core import Dense
 class Sequential(Model):
     """A stack of layers. It is built as soon as it knows the shape of its input."""
 
+    _stored_name = "models.Sequential"
+
     def __init__(
         self, layers: Iterable[Any] | None = None, name: str | None = None, **kwargs: Any
     ) -> None:

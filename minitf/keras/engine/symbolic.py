@@ -1,4 +1,4 @@
-"""Stand-ins for tensors, with which the functional API records how layers are wired.
+"""Symbolic tensors, with which the functional API records how layers are wired.
 
 A layer that is called on a `KerasTensor` computes nothing. It is traced once, in a graph that is
 thrown away, to learn the shapes of its results, and the call is kept as a `Node`.
@@ -6,21 +6,15 @@ thrown away, to learn the shapes of its results, and the call is kept as a `Node
 
 from __future__ import annotations
 
-import operator
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from minitf.core import Operand, TensorShape, TensorSpec, nest
 from minitf.tracing.function_graph import FunctionGraph
 
-OPERATORS = {
-    name: getattr(operator, name)
-    for name in ("add", "sub", "mul", "truediv", "pow", "matmul", "neg", "abs", "getitem")
-}
-
 
 class KerasTensor:
-    """A shape and a dtype, and the `node` whose output it is."""
+    """A shape and a dtype, and the `node` whose output it is. `operators.py` adds its operators."""
 
     __array_ufunc__ = None  # So that `array * x` is this class's business.
 
@@ -40,20 +34,6 @@ class KerasTensor:
     __tf_tensor__ = __array__ = __bool__ = __iter__ = _has_no_value
 
 
-def _as_layer(name: str, reflected: bool) -> Any:
-    def method(*operands: Any) -> Any:
-        from minitf.keras.layers.core import Operator  # Layers are built on this module.
-
-        return Operator(name)(*(operands[::-1] if reflected else operands))
-
-    return method
-
-
-for _name in OPERATORS:
-    setattr(KerasTensor, f"__{_name}__", _as_layer(_name, reflected=False))
-    setattr(KerasTensor, f"__r{_name}__", _as_layer(_name, reflected=True))
-
-
 @dataclass(eq=False)
 class Node:
     """One call of a layer. A shared layer has several."""
@@ -65,27 +45,27 @@ class Node:
 
     @property
     def inputs(self) -> list[KerasTensor]:
-        """The stand-ins among its arguments."""
-        return stand_ins([self.args, self.kwargs])
+        """The symbolic tensors among its arguments."""
+        return keras_tensors([self.args, self.kwargs])
 
 
-def stand_ins(structure: Any) -> list[KerasTensor]:
+def keras_tensors(structure: Any) -> list[KerasTensor]:
     """The `KerasTensor`s in `structure`."""
     return [x for x in nest.flatten(structure) if type(x) is KerasTensor]
 
 
 def replace(structure: Any, value_for: Any) -> Any:
-    """`structure` with `value_for(x)` in place of each stand-in `x`."""
+    """`structure` with `value_for(x)` in place of each symbolic tensor `x`."""
     return nest.map_structure(lambda x: value_for(x) if type(x) is KerasTensor else x, structure)
 
 
-def rehearse(call: Any, args: Any, kwargs: Any) -> Any:
+def dry_run(call: Any, args: Any, kwargs: Any) -> Any:
     """Trace `call` on placeholders. That builds the layers in it, and changes no variable."""
     graph = FunctionGraph("shapes")
 
     def placeholder(x: Any) -> Any:
-        is_stand_in = isinstance(x, (KerasTensor, TensorSpec))
-        return graph.add_input(TensorSpec(x.shape, x.dtype), "x") if is_stand_in else x
+        is_symbolic = isinstance(x, (KerasTensor, TensorSpec))
+        return graph.add_input(TensorSpec(x.shape, x.dtype), "x") if is_symbolic else x
 
     with graph.as_default():
         args, kwargs = nest.map_structure(placeholder, (args, kwargs))
@@ -93,10 +73,10 @@ def rehearse(call: Any, args: Any, kwargs: Any) -> Any:
 
 
 def record_call(layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Node:
-    """The node for a call of `layer` on stand-ins, with new stand-ins as its outputs."""
+    """The node for a call of `layer` on symbolic tensors, with new ones as its outputs."""
     node = Node(layer, args, kwargs)
     node.outputs = nest.map_structure(
         lambda y: KerasTensor(y.shape.dims, y.dtype, node) if isinstance(y, Operand) else y,
-        rehearse(layer, args, kwargs),
+        dry_run(layer, args, kwargs),
     )
     return node

@@ -17,10 +17,7 @@ from minitf.core import as_dtype, hooks, init_scope
 from minitf.keras import constraints, initializers, regularizers
 from minitf.ops.state.variable import Variable
 from minitf.train.module import Module
-from minitf.train.tracking import Trackable
-
-_CONTAINERS = (list, tuple, dict)
-_WORTH_A_LOOK = (Variable, Trackable, *_CONTAINERS)
+from minitf.train.tracking import Stored, members
 
 _HARMLESS_SIZE = 2**24
 _largest_weight: ContextVar[float] = ContextVar("largest_weight", default=math.inf)
@@ -32,6 +29,10 @@ class Weight(Variable):
     regularizer: Any = None
     path = ""
     learns = True  # Whether it is trainable while its layer is not frozen.
+
+    def follow_layer(self, layer_is_trainable: bool) -> None:
+        """Freeze or thaw with its layer."""
+        self._trainable = layer_is_trainable and self.learns
 
 
 def distinct(items: Iterable[Any]) -> list[Any]:
@@ -60,7 +61,7 @@ class WeightHolder(Module):
     name: Any = None
     dtype: Any = None
     _trainable = True
-    _added: tuple[Weight, ...] = ()
+    _added_weights = Stored("_added", ())
 
     def add_weight(
         self,
@@ -98,24 +99,12 @@ class WeightHolder(Module):
             weight.name = name
         weight.path, weight.learns = f"{self.name}/{name}", trainable
         weight.regularizer = regularizers.get(regularizer)
-        self._added += (weight,)
+        self._added_weights += (weight,)
         return weight
 
     def _held(self, kind: Any) -> list[Any]:
         """The objects of a `kind` in its attributes, and in the lists and dicts among them."""
-        found, seen = [], {id(self)}
-        stack = [value for value in vars(self).values() if isinstance(value, _WORTH_A_LOOK)][::-1]
-        while stack:
-            item = stack.pop()
-            if id(item) in seen:
-                continue
-            seen.add(id(item))
-            if isinstance(item, kind):
-                found.append(item)
-            elif isinstance(item, _CONTAINERS):
-                parts = item.values() if isinstance(item, dict) else item
-                stack += [part for part in parts if isinstance(part, _WORTH_A_LOOK)][::-1]
-        return found
+        return [item for item in members(self) if isinstance(item, kind)]
 
     @property
     def layers(self) -> list[Any]:
@@ -138,10 +127,12 @@ class WeightHolder(Module):
         return list(found.values())
 
     def _own_weights(self) -> list[Any]:
-        own = list(self._added)
-        for item in self._held((Variable, Module)):
-            if not isinstance(item, WeightHolder):
-                own += item.variables if isinstance(item, Module) else [item]
+        own = list(self._added_weights)
+        for item in members(self):
+            if isinstance(item, Variable):
+                own.append(item)
+            elif isinstance(item, Module) and not isinstance(item, WeightHolder):
+                own += item.variables
         # Freezing must not change the order, or saved weights would no longer fit.
         return sorted(distinct(own), key=lambda w: not getattr(w, "learns", w.trainable))
 
@@ -182,8 +173,8 @@ class WeightHolder(Module):
 
     def _set_own_trainable(self, value: bool) -> None:
         self._trainable = value
-        for weight in self._added:
-            weight._trainable = value and weight.learns
+        for weight in self._added_weights:
+            weight.follow_layer(value)
 
     def get_weights(self) -> list[np.ndarray]:
         """Copies of the values of `weights`."""

@@ -11,6 +11,7 @@ from minitf.keras.engine.layer import Layer
 from minitf.keras.engine.tensors import affine, as_floats, mask_of, sizes_of
 from minitf.keras.layers.base import KernelLayer, positive
 from minitf.keras.layers.core import Dropout
+from minitf.train.tracking import Stored
 
 
 class _Projection(KernelLayer):
@@ -36,6 +37,8 @@ class MultiHeadAttention(Layer):
     """Several attentions side by side, over inputs of shape (batch, steps, features)."""
 
     supports_masking = True
+    _query, _key, _value = Stored("_query"), Stored("_key"), Stored("_value")
+    _output = Stored("_result")
 
     def __init__(
         self,
@@ -62,7 +65,7 @@ class MultiHeadAttention(Layer):
         self._key = _Projection(1, keys, name="key", **self._options)
         self._value = _Projection(1, values, name="value", **self._options)
         size = self._output_size or query_shape[-1]
-        self._result = _Projection(2, [size], name="attention_output", **self._options)
+        self._output = _Projection(2, [size], name="attention_output", **self._options)
         self.trainable = self.trainable  # If it is frozen, this reaches the new layers.
 
     def call(
@@ -93,4 +96,4 @@ class MultiHeadAttention(Layer):
             scores = scores - 1e9 * (1.0 - ops.cast(mask, scores.dtype))
         shares = ops.softmax(scores)
         found = ops.transpose(ops.matmul(self._dropout(shares), v), [0, 2, 1, 3])
-        return (self._result(found), shares) if return_attention_scores else self._result(found)
+        return (self._output(found), shares) if return_attention_scores else self._output(found)

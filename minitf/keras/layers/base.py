@@ -8,7 +8,8 @@ from typing import Any
 from minitf import ops
 from minitf.core import Operand, dtypes
 from minitf.keras import activations
-from minitf.keras.engine.layer import Layer
+from minitf.keras.engine.layer import Layer as Layer
+from minitf.keras.engine.network import Input as Input, InputLayer as InputLayer
 
 
 def positive(what: str, value: Any) -> int:

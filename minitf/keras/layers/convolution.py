@@ -193,3 +193,8 @@ class GlobalAveragePooling1D(_GlobalPooling):
             return super().call(inputs)
         counts = ops.expand_dims(ops.cast(mask, inputs.dtype), -1)
         return ops.divide_no_nan(super().call(inputs * counts), super().call(counts))
+
+
+Convolution2D, MaxPool1D, MaxPool2D = Conv2D, MaxPooling1D, MaxPooling2D
+AvgPool2D, GlobalAvgPool2D = AveragePooling2D, GlobalAveragePooling2D
+GlobalMaxPool1D, GlobalMaxPool2D = GlobalMaxPooling1D, GlobalMaxPooling2D

@@ -8,8 +8,6 @@ from minitf import ops
 from minitf.core import Operand, dtypes
 from minitf.keras import activations
 from minitf.keras.engine.layer import Layer, converted
-from minitf.keras.engine.naming import unique_name
-from minitf.keras.engine.symbolic import OPERATORS
 from minitf.keras.engine.tensors import affine, as_floats
 from minitf.keras.layers.base import KernelLayer, in_training, positive, weight_options
 
@@ -197,15 +195,3 @@ class Lambda(Layer):
     def call(self, inputs: Any) -> Any:
         """The function's result."""
         return converted(self.function)(inputs, **self.arguments)
-
-
-class Operator(Layer):
-    """What `x + y`, `x[i]` and the like become in a functional model."""
-
-    def __init__(self, operator: str, name: str | None = None) -> None:
-        super().__init__(name=name or unique_name(operator))
-        self._function = OPERATORS[operator]
-
-    def call(self, *operands: Any) -> Any:
-        """The operator's result."""
-        return self._function(*operands)

@@ -11,12 +11,12 @@ from minitf.control_flow import TensorArray, scan, while_loop
 from minitf.core import TensorShape, TensorSpec, as_dtype, dtypes, nest
 from minitf.keras.engine.layer import Layer
 from minitf.keras.engine.naming import snake_case
-from minitf.keras.engine.symbolic import rehearse
+from minitf.keras.engine.symbolic import dry_run
 from minitf.keras.engine.tensors import as_floats, sizes_of
 from minitf.keras.layers.cells import Cell, GRUCell, LSTMCell, SimpleRNNCell
 
 
-def recur(step: Any, inputs: Any, states: Any, mask: Any = None, unroll: bool = False) -> Any:
+def scan_steps(step: Any, inputs: Any, states: Any, mask: Any = None, unroll: bool = False) -> Any:
     """Apply `step(x, states) -> (output, states)` along the first axis of `inputs`.
 
     Return all outputs, stacked, and the last states. Where `mask[t]` is false, the output is zero
@@ -118,7 +118,7 @@ class RNN(Layer):
         self._features = input_shape[-1]
         if not isinstance(self.cell, Cell):
             x = TensorSpec([None, self._features], self.dtype)
-            rehearse(self.cell, [x, self._zero_states(None, TensorSpec)], {})
+            dry_run(self.cell, [x, self._zero_states(None, TensorSpec)], {})
         elif not self.cell.built:
             self.cell.build(input_shape)
             for weight in self.cell.weights:
@@ -162,7 +162,7 @@ class RNN(Layer):
     def _loop(self, x: Any, states: Any, mask: Any, batch: Any, training: Any) -> Any:
         """All outputs if they are wanted, the last output, and the last states."""
         if type(self.cell).call is not Cell.call:
-            outputs, states = recur(self.cell, x, states, mask, self.unroll)
+            outputs, states = scan_steps(self.cell, x, states, mask, self.unroll)
             outputs = outputs if mask is None else _repeat_over_padding(outputs, mask)
             return outputs, outputs[-1], states
         stepper = self.cell.stepper(batch, training)
@@ -171,7 +171,9 @@ class RNN(Layer):
             y, states = stepper(projected, states)
             return y if self.return_sequences else None, states
 
-        outputs, states = recur(step, self.cell.project(x, training), states, mask, self.unroll)
+        outputs, states = scan_steps(
+            step, self.cell.project(x, training), states, mask, self.unroll
+        )
         if outputs is not None and mask is not None:
             outputs = _repeat_over_padding(outputs, mask)
         return outputs, states[0], states
@@ -184,7 +186,7 @@ class RNN(Layer):
 
 
 def _repeat_over_padding(outputs: Any, mask: Any) -> Any:
-    """Put the last real output in place of the zeros that `recur` gives for padding."""
+    """Put the last real output in place of the zeros that `scan_steps` gives for padding."""
     padding = ops.expand_dims(1.0 - ops.cast(mask, outputs.dtype), -1)
     return scan(
         lambda last, row: row[0] + row[1] * last, (outputs, padding), ops.zeros_like(outputs[0])

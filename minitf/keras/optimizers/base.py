@@ -1,4 +1,4 @@
-"""What all optimizers share: the rate, clipping, weight decay, and state for each variable."""
+"""The interface of Keras's optimizers: a rate that can be set, weight decay and a config."""
 
 from __future__ import annotations
 
@@ -10,22 +10,20 @@ import numpy as np
 
 from minitf import ops
 from minitf.autodiff.tape import GradientTape
-from minitf.core import convert_to_tensor, dtypes, executing_eagerly, init_scope, name_scope
+from minitf.core import Tensor, convert_to_tensor, dtypes, executing_eagerly, init_scope, name_scope
 from minitf.keras.engine.config import Configurable
 from minitf.keras.engine.naming import snake_case
 from minitf.keras.optimizers.schedules import LearningRateSchedule
 from minitf.tracing.function_graph import inline
-from minitf.train.tracking import Trackable
+from minitf.train.base_optimizer import BaseOptimizer, Pair, with_gradients
 
 
-class Optimizer(Trackable, Configurable):
+class Optimizer(BaseOptimizer, Configurable):
     """The base of optimizers. A subclass names its `slots`, and defines `update_step`.
 
     `learning_rate` is a number, a schedule or a function. `lr` is its older name, and the older
     `decay` divides it by `1 + decay * iterations`.
     """
-
-    slots: dict[str, float] = {}  # The state that is kept for each variable, and its first value.
 
     def __init__(
         self,
@@ -41,6 +39,7 @@ class Optimizer(Trackable, Configurable):
     ) -> None:
         if [clipnorm, clipvalue, global_clipnorm].count(None) < 2:
             raise ValueError("Give only one of clipnorm, clipvalue and global_clipnorm.")
+        super().__init__()
         self.name = name or snake_case(type(self).__name__)
         self.weight_decay, self.decay = weight_decay, decay
         self.clipnorm, self.clipvalue, self.global_clipnorm = clipnorm, clipvalue, global_clipnorm
@@ -50,7 +49,6 @@ class Optimizer(Trackable, Configurable):
             if not callable(rate) and not isinstance(rate, ops.Variable):
                 rate = ops.Variable(ops.cast(rate, dtypes.float32), False, name="learning_rate")
         self._learning_rate: Any = rate
-        self._state: dict[int, tuple[Any, dict[str, Any]]] = {}  # By the id of a variable.
 
     @property
     def learning_rate(self) -> Any:
@@ -74,39 +72,19 @@ class Optimizer(Trackable, Configurable):
         rate = [] if callable(self._learning_rate) else [self._learning_rate]
         return [self.iterations, *rate, *[slot for _, _, slot in self._tracked_slots()]]
 
-    def build(self, var_list: Iterable[Any]) -> None:
-        """Make the slots of those variables that have none yet."""
-        for variable in var_list:
-            if id(variable) not in self._state:
-                with init_scope():
-                    slots = {
-                        name: ops.Variable(
-                            np.full(variable.dims, value, variable.dtype.name), False, name=name
-                        )
-                        for name, value in self.slots.items()
-                    }
-                    self._state[id(variable)] = variable, slots
-                    self._grew()
-
-    def get_slot(self, variable: Any, name: str) -> Any:
+    def get_slot(self, variable: ops.Variable, name: str) -> ops.Variable:
         """A piece of the state that is kept for `variable`."""
-        return self._state[id(variable)][1][name]
+        return self._slots_of(variable)[name]
 
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+    def update_step(self, gradient: Tensor, variable: ops.Variable, learning_rate: Tensor) -> None:
         """Change one variable and its slots."""
         raise NotImplementedError(f"{type(self).__name__} needs an `update_step` method.")
 
-    def apply_gradients(self, grads_and_vars: Iterable[tuple[Any, Any]]) -> Any:
+    def apply_gradients(self, grads_and_vars: Iterable[Pair]) -> Any:
         """Take one step. In a graph for a session, return the op that takes it."""
         given = list(grads_and_vars)
-        pairs = [(convert_to_tensor(g, v.dtype), v) for g, v in given if g is not None]
-        missing = [getattr(v, "path", v.name) for g, v in given if g is None]
-        if not pairs:
-            raise ValueError(
-                f"No variable has a gradient: {missing}.\n"
-                "Compute the loss inside the tape's block. viz.why(loss, variable) finds the cause."
-            )
-        if missing:
+        pairs = [(convert_to_tensor(g, v.dtype), v) for g, v in with_gradients(given)]
+        if missing := [getattr(v, "path", v.name) for g, v in given if g is None]:
             warnings.warn(f"These variables have no gradient, and stay: {missing}.", stacklevel=2)
         self.build(variable for _, variable in pairs)
         with name_scope(self.name):
@@ -124,31 +102,22 @@ class Optimizer(Trackable, Configurable):
         variables = list(var_list() if callable(var_list) else var_list)
         return self.apply(tape.gradient(loss, variables), variables)
 
-    def _apply(self, pairs: list[tuple[Any, Any]]) -> None:
+    def _apply(self, pairs: list[Pair]) -> None:
         rate = convert_to_tensor(self.learning_rate)
         if self.decay:
             rate = rate / (1.0 + self.decay * ops.cast(self.iterations, rate.dtype))
         self.iterations.assign_add(1, read_value=False)
         self._begin_step()
-        for gradient, (_, variable) in zip(self._clipped([g for g, _ in pairs]), pairs):
-            own_rate = ops.cast(rate, variable.dtype)
-            if self.weight_decay:
-                variable.assign_sub(variable * (self.weight_decay * own_rate), read_value=False)
-            self.update_step(gradient, variable, own_rate)
-            if variable.constraint is not None:
-                variable.assign(variable.constraint(variable), read_value=False)
+        self._apply_all(pairs, [rate])
+
+    def _apply_rule(self, g: Tensor, variable: ops.Variable, settings: list[Tensor]) -> None:
+        (rate,) = settings
+        if self.weight_decay:
+            variable.assign_sub(variable * (self.weight_decay * rate), read_value=False)
+        self.update_step(g, variable, rate)
 
     def _begin_step(self) -> None:
         """Work out what the updates of all variables share. `iterations` counts this step."""
-
-    def _clipped(self, gradients: list[Any]) -> list[Any]:
-        if self.clipnorm:
-            return [ops.clip_by_norm(g, self.clipnorm) for g in gradients]
-        if self.global_clipnorm:
-            return ops.clip_by_global_norm(gradients, self.global_clipnorm)[0]
-        if self.clipvalue:
-            return [ops.clip_by_value(g, -self.clipvalue, self.clipvalue) for g in gradients]
-        return gradients
 
     def get_config(self) -> dict[str, Any]:
         """The arguments that would make it again, with today's learning rate."""
@@ -159,15 +128,11 @@ class Optimizer(Trackable, Configurable):
     def _tracked_children(self) -> dict[str, Any]:
         return {"_iterations": self.iterations, "_learning_rate": self._learning_rate}
 
-    def _tracked_slots(self) -> list[Any]:
-        return [(v, *slot) for v, slots in self._state.values() for slot in slots.items()]
-
-    def _state_for(self, variables: list[Any]) -> dict[str, Any]:
-        kept = [self._state.get(id(variable), (None, {}))[1] for variable in variables]
-        slots = [{name: np.asarray(slot) for name, slot in own.items()} for own in kept]
+    def _state_for(self, variables: list[ops.Variable]) -> dict[str, Any]:
+        slots = [{k: np.asarray(slot) for k, slot in self._slots_of(v).items()} for v in variables]
         return {"iterations": int(self.iterations), "slots": slots}
 
-    def _restore_state(self, variables: list[Any], state: dict[str, Any]) -> None:
+    def _restore_state(self, variables: list[ops.Variable], state: dict[str, Any]) -> None:
         self.iterations.assign(state["iterations"])
         for variable, slots in zip(variables, state["slots"]):
             for name, value in slots.items():

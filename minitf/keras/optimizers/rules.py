@@ -1,20 +1,14 @@
-"""The optimizers. Most hand their settings to an update op of `minitf/train/updates.py`."""
+"""The optimizers. Each hands its settings to a rule of `minitf/train/updates.py`."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from minitf import ops
-from minitf.core import dtypes
+from minitf.core import Tensor, dtypes
 from minitf.keras.optimizers.base import Optimizer
+from minitf.ops.state.variable import Variable
 from minitf.train import updates
-
-
-def _handles(optimizer: Optimizer, variable: Any) -> list[Any]:
-    return [
-        variable.handle,
-        *[optimizer.get_slot(variable, name).handle for name in optimizer.slots],
-    ]
 
 
 class SGD(Optimizer):
@@ -31,9 +25,9 @@ class SGD(Optimizer):
         self.momentum, self.nesterov = float(momentum), nesterov
         self.slots = {"momentum": 0.0} if momentum else {}
 
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+    def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
         """Change one variable and its velocity."""
-        inputs = *_handles(self, variable), learning_rate, gradient
+        inputs = *self._handles(variable), learning_rate, gradient
         if self.slots:
             updates.ResourceApplyKerasMomentum(*inputs, self.momentum, use_nesterov=self.nesterov)
         else:
@@ -64,11 +58,11 @@ class Adam(Optimizer):
         step = ops.cast(self.iterations, dtypes.float32)
         self._powers = ops.pow(self.beta_1, step), ops.pow(self.beta_2, step)
 
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+    def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
         """Change one variable and its two means."""
         powers = [ops.cast(power, variable.dtype) for power in self._powers]
         settings = learning_rate, self.beta_1, self.beta_2, self.epsilon
-        updates.ResourceApplyAdam(*_handles(self, variable), *powers, *settings, gradient)
+        updates.ResourceApplyAdam(*self._handles(variable), *powers, *settings, gradient)
 
 
 class AdamW(Adam):
@@ -83,13 +77,11 @@ class AdamW(Adam):
 class Adamax(Adam):
     """Adam, dividing by the largest recent gradient in place of the root mean square."""
 
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+    def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
         """Change one variable, its mean and its maximum."""
-        mean, largest = (self.get_slot(variable, name) for name in self.slots)
-        mean.assign_add((gradient - mean) * (1 - self.beta_1))
-        largest.assign(ops.maximum(self.beta_2 * largest, ops.abs(gradient)))
-        rate = learning_rate / (1 - ops.cast(self._powers[0], variable.dtype))
-        variable.assign_sub(rate * mean / (largest + self.epsilon))
+        power = ops.cast(self._powers[0], variable.dtype)
+        settings = power, learning_rate, self.beta_1, self.beta_2, self.epsilon
+        updates.apply_adamax(variable, *self._slots_of(variable).values(), *settings, gradient)
 
 
 class RMSprop(Optimizer):
@@ -111,22 +103,17 @@ class RMSprop(Optimizer):
         if momentum or centered:
             self.slots["momentum"] = 0.0
 
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+    def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
         """Change one variable and its means."""
-        if "momentum" in self.slots:
-            rule = (
-                updates.ResourceApplyCenteredRMSProp
-                if self.centered
-                else updates.ResourceApplyRMSProp
-            )
-            settings = learning_rate, self.rho, self.momentum, self.epsilon
-            rule(*_handles(self, variable), *settings, gradient)
+        if "momentum" not in self.slots:
+            slot = self.get_slot(variable, "mean_square")
+            updates.apply_rmsprop(variable, slot, learning_rate, self.rho, self.epsilon, gradient)
             return
-        # The usual case needs no velocity, and as plain ops it fuses into native loops.
-        slot = self.get_slot(variable, "mean_square")
-        mean_square = self.rho * slot + (1 - self.rho) * gradient * gradient
-        slot.assign(mean_square)
-        variable.assign_sub(learning_rate * gradient / ops.sqrt(mean_square + self.epsilon))
+        rule = (
+            updates.ResourceApplyCenteredRMSProp if self.centered else updates.ResourceApplyRMSProp
+        )
+        settings = learning_rate, self.rho, self.momentum, self.epsilon
+        rule(*self._handles(variable), *settings, gradient)
 
 
 class Adagrad(Optimizer):
@@ -142,9 +129,9 @@ class Adagrad(Optimizer):
         super().__init__(learning_rate, **kwargs)
         self.slots = {"accumulator": initial_accumulator_value + epsilon}
 
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+    def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
         """Change one variable and its sum."""
-        updates.ResourceApplyAdagrad(*_handles(self, variable), learning_rate, gradient)
+        updates.ResourceApplyAdagrad(*self._handles(variable), learning_rate, gradient)
 
 
 class Adadelta(Optimizer):
@@ -158,7 +145,7 @@ class Adadelta(Optimizer):
         super().__init__(learning_rate, **kwargs)
         self.rho, self.epsilon = rho, epsilon
 
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+    def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
         """Change one variable and its two means."""
         settings = learning_rate, self.rho, self.epsilon
-        updates.ResourceApplyAdadelta(*_handles(self, variable), *settings, gradient)
+        updates.ResourceApplyAdadelta(*self._handles(variable), *settings, gradient)

@@ -22,29 +22,29 @@ from minitf.keras import (
     optimizers,
     regularizers,
 )
-from minitf.keras.engine.model import Model
-from minitf.keras.engine.sequential import Sequential
+from minitf.keras.engine.network import Network
+from minitf.keras.engine.operators import Operator
 from minitf.keras.engine.symbolic import KerasTensor
-from minitf.keras.layers.core import Operator
 
-_NAMESPACES = (
-    nn,
-    activations,
-    constraints,
-    initializers,
-    layers,
-    losses,
-    metrics,
-    optimizers,
-    optimizers.schedules,
-    regularizers,
-)
+# A file calls a class by one of these words and a public name, wherever its code may move.
+_NAMESPACES = {
+    "nn": nn,
+    "activations": activations,
+    "constraints": constraints,
+    "initializers": initializers,
+    "layers": layers,
+    "losses": losses,
+    "metrics": metrics,
+    "optimizers": optimizers,
+    "schedules": optimizers.schedules,
+    "regularizers": regularizers,
+}
 _BUILT_IN = {
-    f"{space.__name__.rpartition('.')[2]}.{name}": getattr(space, name)
-    for space in _NAMESPACES
+    f"{word}.{name}": getattr(space, name)
+    for word, space in _NAMESPACES.items()
     for name in space.__all__
     if name != "get"
-} | {"models.Sequential": Sequential, "layers.Operator": Operator}
+} | {"layers.Operator": Operator}
 
 
 def _name_of(item: Any) -> str:
@@ -53,18 +53,18 @@ def _name_of(item: Any) -> str:
             return name
     if item.__name__ == "<lambda>":
         return f"<lambda> of line {item.__code__.co_firstlineno}"
-    return item.__name__
+    return getattr(item, "__dict__", {}).get("_stored_name", item.__name__)  # Never inherited.
 
 
-class Describer:
+class Serializer:
     """Turns objects into data. An object that is met twice is described once, and numbered."""
 
     def __init__(self) -> None:
         self._numbers: dict[int, int] = {}
-        self._stand_ins: dict[int, int] = {}  # The same, for the network that is being described.
+        self._tensor_numbers: dict[int, int] = {}  # The same, for one network's tensors.
         self._kept: list[Any] = []  # So that no id is used again.
 
-    def describe(self, item: Any) -> Any:
+    def serialize(self, item: Any) -> Any:
         """`item` as numbers, strings, arrays, lists and dicts."""
         if item is None or isinstance(item, (bool, int, float, str, np.ndarray)):
             return item
@@ -75,23 +75,23 @@ class Describer:
         if isinstance(item, DType):
             return item.name
         if isinstance(item, list):
-            return [self.describe(part) for part in item]
+            return [self.serialize(part) for part in item]
         if isinstance(item, (tuple, TensorShape)):
-            return {"tuple": self.describe(list(item))}
+            return {"tuple": self.serialize(list(item))}
         if isinstance(item, dict):
-            return {"dict": [self.describe(list(pair)) for pair in item.items()]}
+            return {"dict": [self.serialize(list(pair)) for pair in item.items()]}
         if isinstance(item, slice):
-            return {"slice": self.describe([item.start, item.stop, item.step])}
+            return {"slice": self.serialize([item.start, item.stop, item.step])}
         if item is Ellipsis:
             return {"ellipsis": True}
         if isinstance(item, KerasTensor):
-            return {"tensor": self._stand_ins[id(item)]}
+            return {"tensor": self._tensor_numbers[id(item)]}
         if hasattr(item, "__name__"):
             return {"name": _name_of(item)}
         return self._object(item)
 
     def _number(self, item: Any) -> int:
-        numbers = self._stand_ins if isinstance(item, KerasTensor) else self._numbers
+        numbers = self._tensor_numbers if isinstance(item, KerasTensor) else self._numbers
         numbers[id(item)] = len(self._kept)
         self._kept.append(item)
         return numbers[id(item)]
@@ -103,42 +103,41 @@ class Describer:
             raise TypeError(
                 f"{item!r:.60} cannot be saved, as it has no get_config().\nUse save_weights."
             )
-        if type(item) is Model and item._network is not None:
-            described = self._network(item)
+        if hasattr(item, "_network_to_save") and (network := item._network_to_save()):
+            described = self._network(item.name, network)
         else:
-            described = {"class": _name_of(type(item)), "config": self.describe(item.get_config())}
+            described = {"class": _name_of(type(item)), "config": self.serialize(item.get_config())}
         return {**described, "id": self._number(item)}
 
-    def _network(self, model: Model) -> dict[str, Any]:
-        network = model._network
-        # A model inside another may share its stand-ins, and numbers them for itself.
-        outer, self._stand_ins = self._stand_ins, {}
+    def _network(self, name: str, network: Network) -> dict[str, Any]:
+        # A model inside another may share its symbolic tensors, and numbers them for itself.
+        outer, self._tensor_numbers = self._tensor_numbers, {}
         entries = [
             {"shape": x.shape.dims, "dtype": x.dtype.name, "name": x.name, "id": self._number(x)}
             for x in nest.flatten(network.inputs)
         ]
         calls = []
         for node in network.nodes:
-            layer = self.describe(node.layer)
-            arguments = self.describe([node.args, node.kwargs])
+            layer = self.serialize(node.layer)
+            arguments = self.serialize([node.args, node.kwargs])
             results = [self._number(y) for y in nest.flatten(node.outputs)]
             calls.append({"layer": layer, "arguments": arguments, "results": results})
-        ends = self.describe([network.inputs, network.outputs])
-        self._stand_ins = outer
-        return {"network": model.name, "entries": entries, "calls": calls, "ends": ends}
+        ends = self.serialize([network.inputs, network.outputs])
+        self._tensor_numbers = outer
+        return {"network": name, "entries": entries, "calls": calls, "ends": ends}
 
 
-class Maker:
-    """Undoes a `Describer`. `custom_objects` are the user's classes and functions, by name."""
+class Deserializer:
+    """Undoes a `Serializer`. `known` has the kinds of model and the user's code, by name."""
 
-    def __init__(self, custom_objects: dict[str, Any]) -> None:
-        self._known = {**_BUILT_IN, **custom_objects}
+    def __init__(self, known: dict[str, Any], functional_model: type) -> None:
+        self._known, self._functional_model = {**_BUILT_IN, **known}, functional_model
         self._made: dict[int, Any] = {}
 
-    def make(self, data: Any) -> Any:
+    def deserialize(self, data: Any) -> Any:
         """A new object like the one that `data` describes."""
         if isinstance(data, list):
-            return [self.make(part) for part in data]
+            return [self.deserialize(part) for part in data]
         if not isinstance(data, dict):
             return data
         if "id" in data:
@@ -154,7 +153,7 @@ class Maker:
             "same": self._made.__getitem__,
             "name": self._look_up,
         }
-        return makers[kind](self.make(content))
+        return makers[kind](self.deserialize(content))
 
     def _look_up(self, name: str) -> Any:
         if name not in self._known:
@@ -166,7 +165,7 @@ class Maker:
 
     def _object(self, data: dict[str, Any]) -> Any:
         if "class" in data:
-            kind, config = self._look_up(data["class"]), self.make(data["config"])
+            kind, config = self._look_up(data["class"]), self.deserialize(data["config"])
             if not isinstance(kind, type):
                 raise ValueError(f"The file is damaged: '{data['class']}' is not a class.")
             return kind.from_config(config) if hasattr(kind, "from_config") else kind(**config)
@@ -175,9 +174,9 @@ class Maker:
                 batch_shape=entry["shape"], dtype=entry["dtype"], name=entry["name"]
             )
         for call in data["calls"]:
-            layer = self.make(call["layer"])
+            layer = self.deserialize(call["layer"])
             if not isinstance(layer, layers.Layer):
                 raise ValueError(f"The file is damaged: {layer!r:.60} is not a layer.")
-            args, kwargs = self.make(call["arguments"])
+            args, kwargs = self.deserialize(call["arguments"])
             self._made.update(zip(call["results"], nest.flatten(layer(*args, **kwargs))))
-        return Model(*self.make(data["ends"]), name=data["network"])
+        return self._functional_model(*self.deserialize(data["ends"]), name=data["network"])

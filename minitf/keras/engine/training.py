@@ -19,7 +19,7 @@ from minitf.keras.engine.batches import Batches
 from minitf.keras.engine.progress import Progress, as_numbers
 
 
-class Loops:
+class Trainer:
     """The methods of `Model` that go through data. `verbose` is 0, 1 (a bar) or 2 (a line)."""
 
     stop_training = False
@@ -62,29 +62,31 @@ class Loops:
         if class_weight:
             step = _with_class_weights(step, class_weight)
         self.history, self.stop_training, logs = History(), False, {}
-        listeners = CallbackList([*nest.flatten(callbacks or []), self.history], self)
-        listeners.set_params({"epochs": epochs, "steps": training.steps, "verbose": verbose})
-        listeners.tell("on_train_begin", {})
+        callback_list = CallbackList([*nest.flatten(callbacks or []), self.history], self)
+        callback_list.set_params({"epochs": epochs, "steps": training.steps, "verbose": verbose})
+        callback_list.call("on_train_begin", {})
         for epoch in range(initial_epoch, epochs):
-            listeners.tell("on_epoch_begin", epoch, {})
+            callback_list.call("on_epoch_begin", epoch, {})
             with Progress(training.steps, verbose, f"Epoch {epoch + 1}/{epochs}") as progress:
-                logs = self._one_pass("train", step, training, listeners, progress)
+                logs = self._run_epoch("train", step, training, callback_list, progress)
                 if held is not None and (epoch + 1) % validation_freq == 0:
                     checks = Batches(held, validation_batch_size or batch_size, validation_steps)
-                    results = self._test(checks, listeners, Progress(None, 0))
+                    results = self._test(checks, callback_list, Progress(None, 0))
                     logs.update({f"val_{name}": value for name, value in results.items()})
                 progress.finish(logs)
-            listeners.tell("on_epoch_end", epoch, logs)
+            callback_list.call("on_epoch_end", epoch, logs)
             if self.stop_training:
                 break
-        listeners.tell("on_train_end", logs)
+        callback_list.call("on_train_end", logs)
         return self.history
 
-    def _one_pass(
-        self, mode: str, step: Any, data: Batches, listeners: CallbackList, progress: Progress
+    def _run_epoch(
+        self, mode: str, step: Any, data: Batches, callback_list: CallbackList, progress: Progress
     ) -> dict[str, Any]:
         self.reset_metrics()
-        before, after = (listeners.hooks(f"on_{mode}_batch_{when}") for when in ("begin", "end"))
+        before, after = (
+            callback_list.hooks(f"on_{mode}_batch_{when}") for when in ("begin", "end")
+        )
         logs, index = None, -1
         for index, batch in enumerate(data):
             for hook in before:
@@ -103,10 +105,12 @@ class Loops:
             )
         return as_numbers(logs)
 
-    def _test(self, data: Batches, listeners: CallbackList, progress: Progress) -> dict[str, Any]:
-        listeners.tell("on_test_begin", {})
-        logs = self._one_pass("test", self._step("test"), data, listeners, progress)
-        listeners.tell("on_test_end", logs)
+    def _test(
+        self, data: Batches, callback_list: CallbackList, progress: Progress
+    ) -> dict[str, Any]:
+        callback_list.call("on_test_begin", {})
+        logs = self._run_epoch("test", self._step("test"), data, callback_list, progress)
+        callback_list.call("on_test_end", logs)
         return logs
 
     def evaluate(
@@ -137,16 +141,16 @@ class Loops:
     ) -> Any:
         """The model's outputs as NumPy arrays, computed a batch at a time."""
         step, data = self._step("predict"), Batches(self._data(x), batch_size, steps)
-        listeners, parts = CallbackList(callbacks or [], self), []
-        listeners.tell("on_predict_begin", {})
+        callback_list, parts = CallbackList(callbacks or [], self), []
+        callback_list.call("on_predict_begin", {})
         with Progress(data.steps, verbose) as progress:
             for index, batch in enumerate(data):
-                listeners.tell("on_predict_batch_begin", index, {})
+                callback_list.call("on_predict_batch_begin", index, {})
                 parts.append(nest.map_structure(np.asarray, step(batch)))
-                listeners.tell("on_predict_batch_end", index, {"outputs": parts[-1]})
+                callback_list.call("on_predict_batch_end", index, {"outputs": parts[-1]})
                 progress.advance({})
             progress.finish({})
-        listeners.tell("on_predict_end", {})
+        callback_list.call("on_predict_end", {})
         if not parts:
             raise ValueError("The data gave no batch to predict for.")
         return nest.map_structure(_joined, *parts)

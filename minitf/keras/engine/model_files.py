@@ -1,4 +1,4 @@
-"""A model's weights in an archive, with the shapes of the inputs that it was built for."""
+"""What an archive holds of a model: its weights and input shapes, and perhaps all the rest."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from typing import Any
 
 from minitf.core import TensorSpec, nest
 from minitf.keras.engine import archive
-from minitf.keras.engine.symbolic import rehearse
+from minitf.keras.engine.serialization import Serializer
+from minitf.keras.engine.symbolic import dry_run
 from minitf.keras.engine.weights import sized_like
 
 
@@ -25,12 +26,26 @@ def save_weights(model: Any, path: Any, overwrite: bool, more: dict[str, Any]) -
     archive.write(path, content | more)
 
 
+def save_model(
+    model: Any, filepath: Any, overwrite: bool = True, include_optimizer: bool = True
+) -> None:
+    """Write a model's layers and weights, how it was compiled, and its optimizer's state."""
+    serializer = Serializer()
+    content = {"model": serializer.serialize(model)}
+    content["trainable"] = [layer.trainable for layer in model._all_layers()]
+    if include_optimizer and model.optimizer is not None:
+        options = {"optimizer": model.optimizer, **vars(model._compiled_with)}
+        content["compile"] = serializer.serialize(options)
+        content["optimizer_state"] = model.optimizer._state_for(model.weights)
+    save_weights(model, filepath, overwrite, content)
+
+
 def load_weights(model: Any, content: dict[str, Any]) -> None:
     """Give the model the weights of a file, building it first as the saved one was built."""
     if not model.built and (inputs := content.get("inputs")):
         specs = [TensorSpec(shape, dtype) for shape, dtype in inputs["specs"]]
         with sized_like(content["weights"]):
-            rehearse(model, [nest.map_structure(specs.__getitem__, inputs["nesting"])], {})
+            dry_run(model, [nest.map_structure(specs.__getitem__, inputs["nesting"])], {})
     model.set_weights(content["weights"])
 
 

@@ -1,0 +1,75 @@
+from .attention import MultiHeadAttention as MultiHeadAttention
+from .base import Input as Input, InputLayer as InputLayer, Layer as Layer
+from .cells import GRUCell as GRUCell, LSTMCell as LSTMCell, SimpleRNNCell as SimpleRNNCell
+from .convolution import (
+    AveragePooling1D as AveragePooling1D,
+    AveragePooling2D as AveragePooling2D,
+    AvgPool2D as AvgPool2D,
+    Conv1D as Conv1D,
+    Conv2D as Conv2D,
+    Conv2DTranspose as Conv2DTranspose,
+    Convolution2D as Convolution2D,
+    GlobalAveragePooling1D as GlobalAveragePooling1D,
+    GlobalAveragePooling2D as GlobalAveragePooling2D,
+    GlobalAvgPool2D as GlobalAvgPool2D,
+    GlobalMaxPool1D as GlobalMaxPool1D,
+    GlobalMaxPool2D as GlobalMaxPool2D,
+    GlobalMaxPooling1D as GlobalMaxPooling1D,
+    GlobalMaxPooling2D as GlobalMaxPooling2D,
+    MaxPool1D as MaxPool1D,
+    MaxPool2D as MaxPool2D,
+    MaxPooling1D as MaxPooling1D,
+    MaxPooling2D as MaxPooling2D,
+)
+from .core import (
+    Activation as Activation,
+    Dense as Dense,
+    Dropout as Dropout,
+    Embedding as Embedding,
+    GaussianNoise as GaussianNoise,
+    Lambda as Lambda,
+    LeakyReLU as LeakyReLU,
+    Masking as Masking,
+    ReLU as ReLU,
+    Rescaling as Rescaling,
+    Softmax as Softmax,
+)
+from .merging import (
+    Add as Add,
+    Average as Average,
+    Concatenate as Concatenate,
+    Dot as Dot,
+    Maximum as Maximum,
+    Minimum as Minimum,
+    Multiply as Multiply,
+    Subtract as Subtract,
+    add as add,
+    average as average,
+    concatenate as concatenate,
+    dot as dot,
+    maximum as maximum,
+    minimum as minimum,
+    multiply as multiply,
+    subtract as subtract,
+)
+from .normalization import (
+    BatchNormalization as BatchNormalization,
+    LayerNormalization as LayerNormalization,
+)
+from .recurrent import (
+    GRU as GRU,
+    LSTM as LSTM,
+    RNN as RNN,
+    SimpleRNN as SimpleRNN,
+    StackedRNNCells as StackedRNNCells,
+)
+from .reshaping import (
+    Cropping2D as Cropping2D,
+    Flatten as Flatten,
+    Permute as Permute,
+    RepeatVector as RepeatVector,
+    Reshape as Reshape,
+    UpSampling2D as UpSampling2D,
+    ZeroPadding2D as ZeroPadding2D,
+)
+from .wrappers import Bidirectional as Bidirectional, TimeDistributed as TimeDistributed
