@@ -6,6 +6,7 @@ array([[1, 2]], dtype=int32)
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -33,8 +34,7 @@ _TYPES = {
     "DT_BOOL": ("bool", "bool_val"),
     "DT_STRING": ("object", "string_val"),
 }
-_DTYPES = {schema.DATA_TYPES[name]: np.dtype(dtype) for name, (dtype, _) in _TYPES.items()}
-_NUMBERS = {dtype.name: number for number, dtype in _DTYPES.items()}
+_NAMES = {dtype: name for name, (dtype, _) in _TYPES.items()}
 _FIELDS = dict(_TYPES.values())
 
 # A message may list fewer values than its shape holds, and the last one repeats. These bound how
@@ -43,20 +43,25 @@ _MOST_REPEATED_BYTES = 2**31
 _MOST_PADDED_BYTES = 2**26
 
 
+@functools.cache  # On first use, since the schema imports protobuf.
+def _dtypes() -> dict[int, np.dtype]:
+    return {schema.DATA_TYPES[name]: np.dtype(dtype) for name, (dtype, _) in _TYPES.items()}
+
+
 def type_number(dtype: Any) -> int:
     """The DataType number of a NumPy dtype."""
     name = "object" if np.dtype(dtype).kind in "SU" else np.dtype(dtype).name
-    if name not in _NUMBERS:
+    if name not in _NAMES:
         raise TypeError(f"Values of dtype {name} cannot be written to a file.")
-    return _NUMBERS[name]
+    return schema.DATA_TYPES[_NAMES[name]]
 
 
 def numpy_dtype(number: int) -> np.dtype:
     """The NumPy dtype of a DataType number. A reference type counts as the type it refers to."""
-    if (plain := number - 100 if number > 100 else number) not in _DTYPES:
+    if (plain := number - 100 if number > 100 else number) not in _dtypes():
         names = {value: name for name, value in schema.DATA_TYPES.items()}
         raise ValueError(f"The dtype {names.get(number, number)} is not supported.")
-    return _DTYPES[plain]
+    return _dtypes()[plain]
 
 
 def from_shape(shape: Sequence[int | None] | None) -> schema.TensorShapeProto:
@@ -81,7 +86,7 @@ def known_shape(proto: schema.TensorShapeProto) -> tuple[int, ...]:
 
 def declared_bytes(proto: schema.TensorProto) -> int:
     """The size of the array that a TensorProto stands for, which may be far above its own."""
-    itemsize = _DTYPES[proto.dtype].itemsize if proto.dtype in _DTYPES else 1
+    itemsize = _dtypes()[proto.dtype].itemsize if proto.dtype in _dtypes() else 1
     return itemsize * math.prod([max(dim.size, 0) for dim in proto.tensor_shape.dim])
 
 

@@ -43,6 +43,7 @@ def test_a_function_that_calls_itself_is_refused(session):
 def test_constants_of_one_repeated_value_count_together(session, read):
     gibibyte = {"dtype": "DT_FLOAT", "tensor_shape": {"dim": [{"size": 2**28}]}, "float_val": [1]}
     attrs = {"dtype": {"type": "DT_FLOAT"}, "value": {"tensor": gibibyte}}
+    attrs = {name: schema.AttrValue(**value) for name, value in attrs.items()}
     nodes = [{"name": name, "op": "Const", "attr": attrs} for name in "abc"]
     with pytest.raises(TooLarge, match=f"{3 * 2**30:,} bytes of constants"):
         read(schema.GraphDef(node=nodes))
@@ -50,7 +51,7 @@ def test_constants_of_one_repeated_value_count_together(session, read):
 
 @pytest.mark.parametrize("read", [tf.import_graph_def, drawable_graph])
 def test_the_outputs_of_splits_count_together(session, read):
-    split = {"op": "Unpack", "input": ["x"], "attr": {"num": {"i": 600_000}}}
+    split = {"op": "Unpack", "input": ["x"], "attr": {"num": schema.AttrValue(i=600_000)}}
     nodes = [{"name": "x", "op": "Placeholder"}, {"name": "a", **split}, {"name": "b", **split}]
     with pytest.raises(TooLarge, match="1,200,000 outputs"):
         read(schema.GraphDef(node=nodes))

@@ -34,7 +34,7 @@ def test_text_may_have_crlf_comments_and_a_byte_order_mark(encoding):
 
 @pytest.mark.parametrize("as_text", [True, False])
 def test_a_written_message_comes_back(tmp_path, as_text):
-    graph = schema.GraphDef(node=[{"name": "é", "attr": {"zero": {"i": 0}}}])
+    graph = schema.GraphDef(node=[{"name": "é", "attr": {"zero": schema.AttrValue(i=0)}}])
     write_message(tmp_path / "new" / "g", graph, as_text)
     assert read_message(tmp_path / "new" / "g", schema.GraphDef) == graph
 
