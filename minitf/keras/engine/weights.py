@@ -115,20 +115,23 @@ class WeightHolder(Module):
     def layers(self, value: list[Any]) -> None:
         vars(self)["layers"] = value
 
-    def _all_layers(self) -> list[Any]:
-        """This layer and those inside it at any depth, each before its own."""
-        found: dict[int, Any] = {}
-        stack = [self]
+    def _tree(self) -> Iterable[tuple[Any, list[Any]]]:
+        """This layer and those inside it at any depth, each before its own, with their members."""
+        found, stack = {}, [self]
         while stack:
             layer = stack.pop()
             if id(layer) not in found:
-                found[id(layer)] = layer
-                stack += layer._held(WeightHolder)[::-1]
-        return list(found.values())
+                held = list(members(layer))
+                found[id(layer)] = layer, held
+                stack += [item for item in reversed(held) if isinstance(item, WeightHolder)]
+        return found.values()
 
-    def _own_weights(self) -> list[Any]:
+    def _all_layers(self) -> list[Any]:
+        return [layer for layer, _ in self._tree()]
+
+    def _own_weights(self, held: list[Any]) -> list[Variable]:
         own = list(self._added_weights)
-        for item in members(self):
+        for item in held:
             if isinstance(item, Variable):
                 own.append(item)
             elif isinstance(item, Module) and not isinstance(item, WeightHolder):
@@ -139,15 +142,15 @@ class WeightHolder(Module):
     @property
     def weights(self) -> list[Any]:
         """Its own variables, the trainable ones first, and then those of each layer in it."""
-        return distinct(w for layer in self._all_layers() for w in layer._own_weights())
+        return distinct(w for layer, held in self._tree() for w in layer._own_weights(held))
 
     @property
     def trainable_weights(self) -> list[Any]:
         """The weights that training changes by their gradients."""
         return distinct(
             weight
-            for layer in self._all_layers()
-            for weight in layer._own_weights()
+            for layer, held in self._tree()
+            for weight in layer._own_weights(held)
             if self._trainable and layer._trainable and weight.trainable
         )
 
