@@ -17,8 +17,6 @@ from minitf import ops
 from minitf.core import GraphKeys, current_graph, init_scope, name_scope
 from minitf.ops.state.variable import Variable
 
-__all__ = ["ExponentialMovingAverage"]
-
 
 class ExponentialMovingAverage:
     """Keeps `average -= (1 - decay) * (average - value)` for variables and tensors.

@@ -16,8 +16,6 @@ from minitf.train.history import History
 from minitf.train.object_graph import GRAPH_KEY, Matcher, describe
 from minitf.train.tracking import Trackable, children_of, holds_state
 
-__all__ = ["Checkpoint", "CheckpointManager"]
-
 
 class Checkpoint(Trackable):
     """Holds variables, modules and optimizers under the given names, and what `root` holds.

@@ -17,8 +17,6 @@ from minitf.ops.state.variable import Variable
 from minitf.train import random_state, step_counter, storage
 from minitf.train.history import History
 
-__all__ = ["Saver", "export_meta_graph", "import_meta_graph"]
-
 
 class Saver:
     """Saves `var_list`, or all variables made so far. A dict gives them other names in the file.

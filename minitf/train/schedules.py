@@ -21,15 +21,6 @@ from minitf import ops
 from minitf.core import Tensor, convert_to_tensor, dtypes, executing_eagerly, name_scope
 from minitf.ops.state.variable import Variable
 
-__all__ = [
-    "cosine_decay",
-    "exponential_decay",
-    "inverse_time_decay",
-    "natural_exp_decay",
-    "piecewise_constant",
-    "polynomial_decay",
-]
-
 
 def _schedule(formula: Callable[..., Tensor]) -> Callable[..., Any]:
     """Give a formula a `name` for its ops, and put it off in eager mode."""

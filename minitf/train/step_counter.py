@@ -7,8 +7,6 @@ from typing import Any
 from minitf.core import Graph, GraphKeys, dtypes, executing_eagerly, get_default_graph
 from minitf.ops.state.variable import Variable
 
-__all__ = ["create_global_step", "get_global_step", "get_or_create_global_step", "global_step"]
-
 
 def get_global_step(graph: Graph | None = None) -> Variable | None:
     """The graph's global step, or else its variable called "global_step", or None."""

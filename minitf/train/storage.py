@@ -17,8 +17,6 @@ from minitf.io.files import PathLike
 from minitf.ops.state.variable import Variable
 from minitf_c.tensor import from_numpy, load, store, view
 
-__all__ = ["list_variables", "load_variable"]
-
 
 def _handle(variable: Variable, session: Any) -> EagerTensor:
     if variable.initializer is None:  # An eager variable holds its own value.

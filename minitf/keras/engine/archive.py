@@ -26,7 +26,7 @@ MOST_JSON_BYTES = 2**26
 MOST_GROWTH = 2**30  # minitf does not compress, but a user may have zipped the files again.
 
 _JSON = "minitf.json"
-_SIGNS_OF_DAMAGE = (zlib.error, OSError, EOFError, KeyError, TypeError, ValueError, RuntimeError)
+_READ_ERRORS = (zlib.error, OSError, EOFError, KeyError, TypeError, ValueError, RuntimeError)
 
 
 def write(path: PathLike, content: dict[str, Any]) -> None:
@@ -63,7 +63,7 @@ def read(path: PathLike) -> dict[str, Any]:
                 version = _version(json.loads(text))
                 if version <= VERSION:
                     return _with_arrays(text, archive)
-        except (zipfile.BadZipFile, *_SIGNS_OF_DAMAGE) as error:
+        except (zipfile.BadZipFile, *_READ_ERRORS) as error:
             raise damaged(path, error) from None
     raise ValueError(
         f"{path} has version {version} of the format, and this minitf reads up to version"

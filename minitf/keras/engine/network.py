@@ -111,12 +111,12 @@ class Network:
 
 
 def _by_depth(inputs: list[KerasTensor], outputs: list[KerasTensor]) -> list[Node]:
-    def makers(tensors: list[KerasTensor]) -> list[Node]:
+    def producers(tensors: list[KerasTensor]) -> list[Node]:
         return [x.node for x in tensors if x not in inputs]
 
     # Walk back from the outputs, and count how often each node's results are used.
     uses: Counter[Node] = Counter()
-    stack = makers(outputs)[::-1]
+    stack = producers(outputs)[::-1]
     while stack:
         node = stack.pop()
         if isinstance(node.layer, InputLayer):
@@ -124,13 +124,13 @@ def _by_depth(inputs: list[KerasTensor], outputs: list[KerasTensor]) -> list[Nod
                 f"The outputs need '{node.layer.name}', which is not among the inputs."
             )
         uses[node] += 1
-        stack += makers(node.inputs)[::-1] if uses[node] == 1 else []
+        stack += producers(node.inputs)[::-1] if uses[node] == 1 else []
     # A node's depth is settled once all of its uses have been seen.
     depths = dict.fromkeys(uses, 0)
-    arrivals = [(node, 0) for node in makers(outputs)]
+    arrivals = [(node, 0) for node in producers(outputs)]
     for node, depth in arrivals:
         depths[node] = max(depths[node], depth)
         uses[node] -= 1
         if not uses[node]:
-            arrivals += [(maker, depths[node] + 1) for maker in makers(node.inputs)]
+            arrivals += [(producer, depths[node] + 1) for producer in producers(node.inputs)]
     return sorted(depths, key=lambda node: -depths[node])

@@ -55,7 +55,7 @@ class Cell(KernelLayer):
     def _input_bias(self) -> Any:
         return self.bias
 
-    def _thinning(self, rate: float, shape: list[Any], training: Any) -> Any:
+    def _variational_dropout(self, rate: float, shape: list[Any], training: Any) -> Any:
         """A function that drops the same features at every step."""
         if not rate or training is None or training is False:
             return lambda x: x
@@ -65,14 +65,14 @@ class Cell(KernelLayer):
 
     def project(self, inputs: Any, training: Any) -> Any:
         """The inputs' share of the gates. The last two axes are the batch and the features."""
-        thin = self._thinning(self.dropout, sizes_of(inputs)[-2:], training)
-        return affine(thin(as_floats(inputs, self.kernel.dtype)), self.kernel, self._input_bias())
+        drop = self._variational_dropout(self.dropout, sizes_of(inputs)[-2:], training)
+        return affine(drop(as_floats(inputs, self.kernel.dtype)), self.kernel, self._input_bias())
 
     def stepper(self, batch: Any, training: Any) -> Any:
         """The function from (projected input, states) to (output, new states)."""
-        thin = self._thinning(self.recurrent_dropout, [batch, self.units], training)
+        drop = self._variational_dropout(self.recurrent_dropout, [batch, self.units], training)
         kernel = self.recurrent_kernel.read_value()  # Once, outside the loop.
-        return lambda projected, states: self.step(projected, thin(states[0]), kernel, states)
+        return lambda projected, states: self.step(projected, drop(states[0]), kernel, states)
 
     def step(self, projected: Any, h: Any, kernel: Any, states: list[Any]) -> Any:
         """The output and the new states. `h` is the last output, after any dropout."""
