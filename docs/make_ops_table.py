@@ -5,7 +5,6 @@ from pathlib import Path
 
 from minitf import float32
 from minitf.core import OPS, OpDef
-from minitf.ops.math.elementwise import FUSABLE
 from minitf.ops.native.elementwise import FORMULAS
 
 HEAD = """\
@@ -25,9 +24,6 @@ A native kernel serves the common dtypes. The rest, and the ops without one, run
 |---|---|---|---|
 """
 
-# The executor itself carries these out.
-ROUTING = ("Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond")
-
 
 def gradient_of(op: OpDef) -> str:
     """The formulas of the op's rules."""
@@ -41,9 +37,9 @@ def gradient_of(op: OpDef) -> str:
 
 def is_native(op: OpDef) -> bool:
     """Whether the op runs without NumPy. An elementwise op needs a loop for its formula."""
-    if op.type in FUSABLE:
-        return FUSABLE[op.type]([0, 1], 2, float32, float32)[0].name in FORMULAS
-    return op.native is not None or op.type in ROUTING
+    if op.is_elementwise:
+        return op.loops([0, 1], 2, float32, float32)[0].name in FORMULAS
+    return op.native is not None or op.is_control_flow
 
 
 def row(op: OpDef) -> str:
@@ -54,4 +50,7 @@ def row(op: OpDef) -> str:
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_text(HEAD + "".join(row(OPS[type]) for type in sorted(OPS)), "utf-8")
+    Path(sys.argv[1]).write_text(
+        HEAD + "".join(row(OPS[type]) for type in sorted(OPS) if OPS[type].defined_by == "minitf"),
+        "utf-8",
+    )

@@ -20,7 +20,7 @@ from minitf.core import (
     eager_scope,
     executing_eagerly,
     get_default_graph,
-    hooks,
+    observing,
 )
 from minitf.io import events
 from minitf.io.files import PathLike
@@ -160,6 +160,19 @@ def graph_bytes(source: Any) -> bytes:
     return source.SerializeToString()
 
 
+class _LastCall:
+    """An observer that notes the graph of the last `tf.function` that was called."""
+
+    is_on, graph, exit_stack = False, None, contextlib.ExitStack()
+
+    def __call__(self, event: str, *details: Any) -> None:
+        if event == "call":
+            (self.graph,) = details
+
+
+_trace = _LastCall()
+
+
 def trace_on(graph: bool = True, profiler: bool = False, profiler_outdir: Any = None) -> None:
     """Start to note which `tf.function`s are called, for `trace_export`.
 
@@ -167,12 +180,15 @@ def trace_on(graph: bool = True, profiler: bool = False, profiler_outdir: Any = 
     """
     if profiler or not graph:
         raise ValueError("minitf traces graphs only. viz.trace times each op of a run.")
-    hooks.called_graphs[:] = [None]
+    trace_off()
+    _trace.exit_stack.enter_context(observing(_trace))
+    _trace.is_on = True
 
 
 def trace_off() -> None:
     """Stop tracing, and forget what was noted."""
-    hooks.called_graphs.clear()
+    _trace.exit_stack.close()
+    _trace.is_on, _trace.graph = False, None
 
 
 def trace_export(name: str, step: Any = None, profiler_outdir: Any = None) -> None:
@@ -180,9 +196,10 @@ def trace_export(name: str, step: Any = None, profiler_outdir: Any = None) -> No
 
     It becomes the graph of the writer's run, so it needs no `name` there.
     """
-    if not hooks.called_graphs:
+    if not _trace.is_on:
         raise ValueError("There is no trace to export. Call tf.summary.trace_on() first.")
-    called, step = hooks.called_graphs.pop(), _defaults.step if step is None else step
+    called, step = _trace.graph, _defaults.step if step is None else step
+    trace_off()
     if called is not None and _defaults.writer is not None:
         number = 0 if step is None else int(step)
         _defaults.writer._file.write(step=number, graph_def=graph_bytes(called))

@@ -1,4 +1,4 @@
-"""The two halves of `minitf.framework.nest` that every run and every gradient goes through."""
+"""The two halves of `minitf.core.support.nest` that every run and every gradient goes through."""
 
 cdef extern from "Python.h":
     # C recursion has no limit of its own, and a list may contain itself.

@@ -42,6 +42,10 @@ cdef class Node:
         """The name of the op, such as "MatMul"."""
         return self.op_def.type
 
+    def is_a(self, *op_defs):
+        """Whether it is a use of one of these ops."""
+        return self.op_def in op_defs
+
     def get_attr(self, name):
         """The value of an attribute."""
         if name not in self.attrs:

@@ -1,6 +1,7 @@
 from libc.stdint cimport uint64_t
 
 from minitf_c.kernel cimport Call, KernelFunction
+from minitf_c.node cimport Rules
 from minitf_c.values cimport Value
 
 
@@ -26,6 +27,8 @@ cdef class Routine:
     cdef readonly object op_def
     cdef readonly dict attrs
     cdef readonly tuple static
+    cdef Rules rules
+    cdef bint has_effects
     cdef dict bindings
     cdef Binding latest
 

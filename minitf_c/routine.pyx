@@ -130,6 +130,8 @@ cdef class Routine:
     def __init__(self, op_def, dict attrs, tuple static not None):
         self.op_def, self.attrs, self.static = op_def, attrs, static
         self.bindings = {}
+        if op_def is not None:
+            self.rules, self.has_effects = op_def.rules, op_def.has_effects
 
     def bind(self, inputs):
         """Check `inputs` against the shape rule and return a `Binding` for them."""

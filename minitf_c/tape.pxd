@@ -1,16 +1,10 @@
-from minitf_c.node cimport Node
+from minitf_c.recorder cimport Recorder
 
 
-cdef class Entry(Node):
-    pass
-
-
-cdef class Tape:
+cdef class Tape(Recorder):
     cdef readonly dict producers
     cdef readonly dict variables
     cdef readonly dict reads
     cdef public bint watches_variables
 
     cpdef watch(self, tensor)
-    cpdef bint follows(self, tuple inputs)
-    cpdef record(self, Node entry)

@@ -1,18 +1,15 @@
 from typing import Any
 
 from minitf_c.node import Node
+from minitf_c.recorder import Recorder
 from minitf_c.traversal import Traversal
 
-class Entry(Node): ...
-
-class Tape:
+class Tape(Recorder):
     producers: dict[int, Node]
     variables: dict[int, Any]
     reads: dict[int, Any]
     watches_variables: bool
     def watch(self, tensor: Any) -> None: ...
-    def follows(self, inputs: tuple[Any, ...]) -> bool: ...
-    def record(self, entry: Node) -> None: ...
 
 class TapeTraversal(Traversal):
     def __init__(self, tape: Tape, add: Any, zeros: Any, no_gradient: Any) -> None: ...

@@ -5,7 +5,7 @@ that reads a watched tensor leaves an entry, and its outputs are watched in turn
 graph in all but name, and the same traversal walks them.
 """
 
-from minitf_c.node cimport Rules
+from minitf_c.node cimport Node, Rules
 from minitf_c.tensor cimport key
 from minitf_c.traversal cimport Traversal
 
@@ -18,15 +18,11 @@ cdef extern from "Python.h":
 cdef Rules NO_RULES = Rules()
 
 
-cdef class Entry(Node):
-    """An op that has run. It keeps its inputs and outputs alive for the gradient rules."""
-
-
-cdef class Tape:
-    """Entries, found by the `id` of their outputs."""
+cdef class Tape(Recorder):
+    """Entries, found by the `id` of their outputs. Each keeps its tensors for the rules."""
 
     def __cinit__(self):
-        self.producers = {}
+        self.order, self.producers = 1, {}
         self.variables = {}  # id(handle) -> variable, in the order of their first use
         self.reads = {}  # variable's id -> its latest read
 
@@ -34,7 +30,7 @@ cdef class Tape:
         """Start following `tensor`, with an entry that has no op and no inputs."""
         if key(tensor) in self.producers:
             return
-        cdef Entry source = Entry.__new__(Entry)
+        cdef Node source = Node.__new__(Node)
         source.inputs, source.outputs, source.rules = (), (tensor,), NO_RULES
         self.producers[key(tensor)] = source
 
@@ -49,6 +45,12 @@ cdef class Tape:
         """Keep `entry`, and watch its outputs."""
         for y in entry.outputs:
             self.producers[key(y)] = entry
+
+    cpdef before_read(self, variable, handle):
+        """Trainable variables are watched unasked."""
+        if self.watches_variables and key(handle) not in self.variables and variable.trainable:
+            self.watch(handle)
+            self.variables[key(handle)] = variable
 
 
 cdef class TapeTraversal(Traversal):

@@ -19,6 +19,9 @@ from collections import deque
 from minitf_c.tensor cimport key
 
 
+cdef object UNSET = object()
+
+
 cdef inline bint any_arrived(list grads):
     for g in grads:
         if g is not None:
@@ -29,7 +32,7 @@ cdef inline bint any_arrived(list grads):
 cdef class Traversal:
     """One backward pass. A subclass says where a tensor came from, and how to add tensors up.
 
-    An `observer` is called as `observer(event, *details)`; search this file for the events.
+    An `observer` is called as `observer(event, *details)`, wherever this file says `report`.
     """
 
     def __cinit__(self):
@@ -37,43 +40,23 @@ cdef class Traversal:
         self.pending = {}  # op -> how many gradients it still waits for
         self.arrived = {}  # id(tensor) -> the gradients so far, if it depends on an x
         self.marked = set()  # the ops whose rules will be needed
+        self.loops = NO_LOOPS
+
+    def use_loops(self, LoopState loops not None):
+        """Ask `loops` about the cycles on the way."""
+        self.loops = loops
 
     def run(self, list ys not None, list seeds not None, list xs not None, stops=()):
         """The gradient for each of `xs`, or None. No gradient passes the ops in `stops`."""
         cdef Node op
-        cdef Py_ssize_t i
-        cdef set visited = set()
         self.mark(ys, xs, set(stops))
-        for y, seed in zip(ys, seeds):
-            if self.observer is not None:
-                self.observer("seed", y, seed)
-            self.send(y, seed)
-        for op in [op for op, count in self.pending.items() if count == 0]:
-            self.enqueue(op)
-
+        self.start(ys, seeds)
         while self.queue:
-            op = self.queue.popleft()
-            if self.observer is not None:
-                self.observer("pop", op)
+            op = self.pop()
             grads = self.gradients_of_outputs(op)
-            if op not in self.marked:
-                continue  # The way ends here, at an x.
-            if self.loops is not None:
-                self.loops.enter(op)
-            partials = self.apply_rules(op, grads)
-            if self.loops is not None:
-                self.loops.leave(op)
-            if self.observer is not None:
-                self.observer("rule", op, grads, partials)
-            if self.loops is not None:
-                if op in visited:
-                    continue  # A loop's Switch, for the second time: that closed the back edge.
-                visited.add(op)
-            for i, x in enumerate(op.inputs):
-                if self.wants(x) and op.rules.reaches(i):
-                    self.send(x, partials[i])
-                    self.count_down(self.producer(x))
-
+            for x, partial in self.pass_back(op, grads):
+                self.send(x, partial)
+                self.count_down(self.producer(x))
         return [self.total(x) for x in xs]
 
     cdef mark(self, list ys, list xs, set stops):
@@ -110,26 +93,50 @@ cdef class Traversal:
                     self.marked.add(op)
                     stack.extend(op.outputs)
 
-        if self.loops is not None:
-            self.loops.begin([op for op in self.pending if op in self.marked])
-        if self.observer is not None:
-            self.observer("mark", self)
+        self.loops.begin(self)
+        self.report("mark", self)
+
+    cdef start(self, list ys, list seeds):
+        """Give each y its seed, and queue the ops that wait for nothing."""
+        for y, seed in zip(ys, seeds):
+            self.report("seed", y, seed)
+            self.send(y, seed)
+        for op in [op for op, count in self.pending.items() if count == 0]:
+            self.enqueue(op)
+
+    cdef Node pop(self):
+        cdef Node op = self.queue.popleft()
+        self.report("pop", op)
+        return op
 
     cdef list gradients_of_outputs(self, Node op):
         """One summed gradient for each output: zeros, or None, where nothing has arrived."""
         cdef list grads = [self.total(y) for y in op.outputs]
         if len(grads) == 1 or op not in self.marked:
             return grads
-        missing = self.loops.needs_zeros(op, grads) if self.loops is not None else None
+        missing = self.loops.needs_zeros(op, grads)
         if missing is None:
             some_arrived = any_arrived(grads) and not op.rules.takes_none
             missing = [i for i, g in enumerate(grads) if g is None] if some_arrived else []
         for i in missing:
             if self.wants(op.outputs[i]):
                 grads[i] = self.zeros(op.outputs[i])
-                if self.observer is not None:
-                    self.observer("zeros", op.outputs[i], grads[i])
+                self.report("zeros", op.outputs[i], grads[i])
         return grads
+
+    cdef list pass_back(self, Node op, list grads):
+        """(input, its partial gradient) for each edge into `op` that is waiting for one."""
+        if op not in self.marked:
+            return []  # The way ends here, at an x.
+        cdef list partials = self.apply_rules(op, grads)
+        self.report("rule", op, grads, partials)
+        if self.loops.closes_loop(op):
+            return []
+        cdef Py_ssize_t i
+        return [
+            (x, partials[i]) for i, x in enumerate(op.inputs)
+            if self.wants(x) and op.rules.reaches(i)
+        ]
 
     cpdef list apply_rules(self, Node op, list grads):
         """The chain rule for one op: from its outputs' gradients to one for each input."""
@@ -155,17 +162,15 @@ cdef class Traversal:
     cdef count_down(self, Node op):
         cdef Py_ssize_t count = self.pending[op] - 1
         self.pending[op] = count
-        if self.observer is not None:
-            self.observer("count", op, count)
+        self.report("count", op, count)
         if count == 0:
             self.enqueue(op)
 
     cdef enqueue(self, Node op):
-        cdef list ready = [op] if self.loops is None else self.loops.release(op)
+        cdef list ready = self.loops.release(op)
         for each in ready:
             self.queue.append(each)
-        if self.observer is not None:
-            self.observer("queue", op, ready)
+        self.report("queue", op, ready)
 
     cdef total(self, tensor):
         """Sum the partial gradients of `tensor`, once."""
@@ -174,10 +179,13 @@ cdef class Traversal:
             return None
         if len(partials) > 1:
             total = self.add(tensor, partials)
-            if self.observer is not None:
-                self.observer("sum", tensor, partials, total)
+            self.report("sum", tensor, partials, total)
             partials = self.arrived[key(tensor)] = [total]
         return partials[0]
+
+    cdef report(self, str event, first, second=UNSET, third=UNSET):
+        if self.observer is not None:
+            self.observer(event, *[x for x in (first, second, third) if x is not UNSET])
 
     cpdef bint wants(self, tensor):
         """Is the gradient of `tensor` needed on the way to `xs`?"""
@@ -201,31 +209,29 @@ cdef class Traversal:
 
 
 cdef class LoopState:
-    """What the traversal needs to know about loops. `minitf.autodiff.loop_state` has the answers.
+    """What the traversal needs to know about loops. These are the answers where there are none.
 
     A loop is a cycle, and on a cycle every op waits for the next: counts alone would deadlock.
+    `minitf/autodiff/loops/state.py` has the answers for a graph with loops and branches.
     """
 
-    def begin(self, marked):
-        """Take note of the loops among the `marked` ops."""
-        raise NotImplementedError
+    cpdef begin(self, traversal):
+        """Take note of the loops among the marked ops."""
 
-    def release(self, op):
+    cpdef list release(self, Node op):
         """The ops to queue now that `op` has all its gradients.
 
-        That is `[op]`, but a loop's Exits are held until the last has arrived. They are then queued
-        together, followed by the loop's Switches, which break the cycle by going early.
+        A loop's Exits are held until the last has arrived. They are then queued together, followed
+        by the loop's Switches, which break the cycle by going early.
         """
-        raise NotImplementedError
+        return [op]
 
-    def needs_zeros(self, op, grads):
+    cpdef needs_zeros(self, Node op, list grads):
         """For a loop's Switch, the outputs that need zeros on this visit; else None."""
-        raise NotImplementedError
 
-    def enter(self, op):
-        """From now on build ops in the backward twin of the loop or branch that `op` is in."""
-        raise NotImplementedError
+    cpdef bint closes_loop(self, Node op):
+        """Is this the second visit to a loop's Switch, which has nothing more to send?"""
+        return False
 
-    def leave(self, op):
-        """Undo `enter`."""
-        raise NotImplementedError
+
+cdef LoopState NO_LOOPS = LoopState()

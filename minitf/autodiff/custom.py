@@ -16,6 +16,8 @@ from typing import Any
 
 from minitf import ops
 from minitf.core import (
+    NAMED_GRADIENTS,
+    OPS,
     GraphTensor,
     Native,
     Node,
@@ -25,17 +27,17 @@ from minitf.core import (
     broadcast_shapes,
     convert_to_tensor,
     define_op as define_builtin,
-    hooks,
+    listening,
     messages,
     nest,
+    recording,
 )
-from minitf_c.dispatch import compute, record_entry, thread_state
+from minitf_c.eager import compute
 from minitf_c.node import Rules
+from minitf_c.recorder import tell
 from minitf_c.tape import Tape
 
 __all__ = ["RegisterGradient", "custom_gradient", "define_op"]
-
-_users_ops: dict[str, OpDef] = {}
 
 
 def _checked(op: Node, what: str, inputs: Sequence[Any], results: Any) -> list[Any]:
@@ -67,7 +69,7 @@ def _checked(op: Node, what: str, inputs: Sequence[Any], results: Any) -> list[A
 class _UsersOp(OpDef):
     def gradient(self, of: str, formula: str = "") -> Callable[[Any], Any]:
         register = super().gradient(of, formula)
-        index = [r.name for r in self.declared_roles].index(of)
+        index = self.index_of(of)
 
         def register_checked(rule: Any) -> Any:
             register(lambda op, g: _checked(op, self.type, [op.inputs[index]], rule(op, g))[0])
@@ -91,7 +93,7 @@ def define_op(
     >>> float(Cube(2.0))
     8.0
     """
-    if name in hooks.OPS:
+    if name in OPS and OPS[name].defined_by != "user":
         raise ValueError(f"minitf has an op called {name!r} already. Call yours 'My{name}'.")
 
     def infer(*specs: Spec, **attrs: Any) -> Spec:
@@ -101,8 +103,8 @@ def define_op(
             shape(*shapes, **attrs) if shape else functools.reduce(broadcast_shapes, shapes),
         )
 
-    _users_ops[name] = _UsersOp(name, inputs, infer=infer, reference=with_traceback(reference))
-    return _users_ops[name]
+    reference = with_traceback(reference)
+    return _UsersOp(name, inputs, infer=infer, reference=reference, defined_by="user").register()
 
 
 def with_traceback(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -127,8 +129,8 @@ class RegisterGradient:
 
     def __call__(self, rule: Callable[..., Any]) -> Callable[..., Any]:
         """Register `rule`."""
-        op_def = hooks.OPS.get(self._name) or _users_ops.get(self._name)
-        rules = hooks.NAMED_GRADIENTS[self._name] if op_def is None else op_def.rules
+        op_def = OPS.get(self._name)
+        rules = NAMED_GRADIENTS[self._name] if op_def is None else op_def.rules
         if rules.joint is not None or rules.by_input or rules.blocks:
             raise KeyError(
                 f"There is a gradient called {self._name!r} already. Choose another name."
@@ -172,13 +174,10 @@ class custom_gradient:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Call `f`, and pass its result through an op whose rule is `grad`."""
         args = nest.map_structure(convert_to_tensor, args)
-        state, spy = thread_state(), Tape()
+        spy = Tape()
         spy.watches_variables = True
-        state.tapes += (spy,)
-        try:
+        with recording(spy):
             result, grad = self._f(*args, **kwargs)
-        finally:
-            state.tapes = tuple(tape for tape in state.tapes if tape is not spy)
         variables, name = list(spy.variables.values()), getattr(self._f, "__name__", "f")
         if variables and not {"variables", "kwargs"} & set(inspect.signature(grad).parameters):
             raise TypeError(
@@ -209,5 +208,5 @@ def _pass_through(tensors: tuple[Tensor, ...], rules: Rules) -> list[Tensor]:
         outputs[0].op.rules = rules
         return outputs
     copies = compute(IdentityN.routine({}, len(tensors)), tensors)
-    record_entry(thread_state(), IdentityN, rules, tensors, copies, {})
+    tell(listening(), IdentityN, rules, tensors, copies, {})
     return list(copies)

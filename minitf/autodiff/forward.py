@@ -13,13 +13,13 @@ So forward mode needs no rules of its own.
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 from minitf import ops
 from minitf.autodiff.reverse import UnconnectedGradients
 from minitf.autodiff.tape import GradientTape, backward
-from minitf.core import convert_to_tensor, nest
-from minitf_c.dispatch import thread_state
+from minitf.core import Recorder, convert_to_tensor, listening, nest, paused, recording
 
 
 class ForwardAccumulator:
@@ -37,13 +37,12 @@ class ForwardAccumulator:
                 )
         self._tape = GradientTape(persistent=True, watch_accessed_variables=False)
         self._tape.watch(self._primals)
-        self._outer_tapes: tuple[Any, ...] = ()
+        self._tape.record.order = 2  # It takes two backward passes.
+        self._outer: tuple[Recorder, ...] = ()
 
     def __enter__(self) -> ForwardAccumulator:
-        state = thread_state()
-        self._outer_tapes = state.tapes
+        self._outer = listening()
         self._tape.__enter__()
-        state.tapes += (self._tape.record,)  # Twice, so that a tf.function prepares for two passes.
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -52,17 +51,13 @@ class ForwardAccumulator:
     def jvp(self, primals: Any, unconnected_gradients: Any = UnconnectedGradients.NONE) -> Any:
         """The Jacobian of these results times the tangents; None for one that is not connected."""
         zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
-        state, record = thread_state(), self._tape.record
-        tapes = state.tapes
         # To what was open around it, this work counts as done along with the forward pass.
-        state.tapes = (
-            *self._outer_tapes,
-            *(t for t in tapes if t is not record and t not in self._outer_tapes),
-        )
-        try:
+        others = dict.fromkeys([*self._outer, *listening()])
+        with paused(), contextlib.ExitStack() as stack:
+            for recorder in others:
+                if recorder.order and recorder is not self._tape.record:
+                    stack.enter_context(recording(recorder))
             return nest.map_structure(lambda y: self._jvp(y, zeros), primals)
-        finally:
-            state.tapes = tapes
 
     def _jvp(self, y: Any, zeros: bool) -> Any:
         with GradientTape(watch_accessed_variables=False) as second:

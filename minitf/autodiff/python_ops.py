@@ -26,7 +26,7 @@ from minitf.core import (
     eagerly,
     executing_eagerly,
     nest,
-    off_the_record,
+    paused,
 )
 
 __all__ = ["numpy_function", "py_function"]
@@ -46,7 +46,7 @@ def _is_wrapped(results: Any) -> bool:
 
 
 def _call_from_a_run(*inputs: Any, **attrs: Any) -> list[Any]:
-    with eagerly(), off_the_record():
+    with eagerly(), paused():
         return with_traceback(_call)(*inputs, **attrs)
 
 

@@ -7,31 +7,30 @@ from __future__ import annotations
 
 import enum
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from minitf import ops
-from minitf.autodiff.loops import rules as rules  # Registers them.
 from minitf.autodiff.loops.state import GraphLoopState
-from minitf.control_flow.primitives import PRIMITIVES
+from minitf.autodiff.zeros import zero_gradient
 from minitf.core import (
-    EagerTensor,
     Graph,
     GraphTensor,
     Node,
+    Observer,
     Operation,
     Tensor,
     collector_paused,
     convert_to_tensor,
     graph_of,
+    joined,
     messages,
-    reach,
     require_graph,
+    thread_state,
 )
 from minitf.ops.math.arithmetic import AddN
 from minitf_c.traversal import Traversal
-
-Observer = Callable[..., None]
 
 
 class UnconnectedGradients(enum.Enum):
@@ -80,14 +79,16 @@ def gradients(
     graph = graph_of([*ys, *xs]) or require_graph("tf.gradients", "Use tf.GradientTape")
     if aggregation_method not in (None, 0, 1, 2):
         raise ValueError(f"{aggregation_method!r} is not a tf.AggregationMethod.")
-    traversal = GraphTraversal(graph)
+    traversal = GraphTraversal(graph, observer)
     traversal.gate, traversal.colocate = gate_gradients, colocate_gradients_with_ops
-    traversal.pairwise, traversal.observer = bool(aggregation_method), observer
+    traversal.pairwise = bool(aggregation_method)
     stops = [source_of(graph, x).op for x in as_list(stop_gradients)]
     zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
-    return traversal.differentiate(
-        ys, xs, None if grad_ys is None else as_list(grad_ys), name, stops, zeros
-    )
+    weights = weights_for(ys, None if grad_ys is None else as_list(grad_ys))
+    results = traversal.differentiate(ys, xs, weights, name, stops, zeros)
+    if (outer := thread_state().observer) is not None:
+        outer("gradients", ys, xs, results)
+    return results
 
 
 def as_list(value: Any) -> list[Any]:
@@ -115,8 +116,8 @@ def seed_for(y: Tensor, weights: Any) -> Tensor | None:
     if not y.dtype.is_differentiable:
         return None
     if weights is None:
-        is_eager = type(y) is EagerTensor
-        return ops.ones(y.dims, y.dtype) if is_eager else ops.ones_like(y, name="Fill")
+        is_known = y.dims is not None and None not in y.dims
+        return ops.ones(y.dims if is_known else ops.shape(y), y.dtype, name="Fill")
     seed = convert_to_tensor(weights, dtype_hint=None if y.dtype.is_list else y.dtype)
     if seed.dtype != y.dtype:
         raise TypeError(f"The weights of a {y.dtype.name} tensor cannot be {seed.dtype.name}.")
@@ -139,33 +140,25 @@ class GraphTraversal(Traversal):
     """The traversal over a graph's operations."""
 
     gate = colocate = pairwise = False
+    loops: GraphLoopState | None = None
 
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
+    def __init__(self, graph: Graph, observer: Observer | None) -> None:
+        outer = thread_state().observer
+        self.graph, self.observer = graph, joined(outer, observer) if observer else outer
 
     def differentiate(
-        self,
-        ys: list[Any],
-        xs: list[Any],
-        grad_ys: Any,
-        name: str | None,
-        stops: Sequence[Operation],
-        zeros: bool,
+        self, ys: Any, xs: Any, weights: Any, name: str | None, stops: Any, zeros: bool
     ) -> list[Any]:
         """Seed, traverse, and give None or `zeros` to the xs that nothing reached."""
-        graph, here = self.graph, self.graph.scope.context
+        graph = self.graph
         with graph.as_default(), graph.name_scope(name or "gradients"), collector_paused():
-            self.state = GraphLoopState(graph, self.observer)
-            self.loops = self.state  # The base class knows only its hooks.
-            ys = [reach(convert_to_tensor(y), here) for y in ys]
-            sources = [source_of(graph, x) for x in xs]
-            for x in sources:
-                self.state.check_source(x)
-            seeds: list[Any] = list(map(seed_for, ys, weights_for(ys, grad_ys)))
-            seeds = [None if g is None else reach(g, here) for g in seeds]
-            with graph.setting(loop_state=self.state, context=here, blocks=graph.scope.blocks):
-                results = self.run(ys, seeds, sources, [*stops, *self.state.enclosing_merges()])
-            return [self.zeros(x) if g is None and zeros else g for x, g in zip(sources, results)]
+            ys, xs = [convert_to_tensor(y) for y in ys], [source_of(graph, x) for x in xs]
+            if graph.has_control_flow:
+                self.loops = GraphLoopState(graph, self.observer)
+                results = self.loops.run(self, ys, lambda ys: map(seed_for, ys, weights), xs, stops)
+            else:
+                results = self.run(ys, list(map(seed_for, ys, weights)), xs, stops)
+            return [self.zeros(x) if g is None and zeros else g for x, g in zip(xs, results)]
 
     def producer(self, tensor: GraphTensor) -> Node | None:
         """In a graph, every tensor knows its op."""
@@ -173,38 +166,36 @@ class GraphTraversal(Traversal):
 
     def apply_rules(self, op: Operation, grads: list[Any]) -> list[Any]:  # type: ignore[override]
         """Call the rules in a scope of their own, and let the new ops remember `op`."""
-        graph = self.graph
+        graph, rules = self.graph, super().apply_rules
         device = op.device if self.colocate else graph.scope.device
         prefix = graph.unique_name(f"{op.name}_grad") + "/"
-        with graph.setting(prefix=prefix, forward_op=op, device=device):
-            partials = super().apply_rules(op, grads)
-            if op.op_def not in PRIMITIVES:  # Theirs belong to other contexts, on purpose.
-                partials = [None if g is None else reach(g, graph.scope.context) for g in partials]
+        with graph.setting(prefix=prefix, forward_op=op, device=device), self._where(op):
+            partials = self.loops.apply_rules(op, grads, rules) if self.loops else rules(op, grads)
             for x, g in zip(op.inputs, partials):
                 if g is not None and not g.dtype.is_list and x.shape.is_compatible_with(g.shape):
                     g.set_shape(x.shape)
-            arrived = {g for g in partials if g is not None}
-            if self.gate and len(arrived) > 1 and op.op_def not in PRIMITIVES:
+            if self.gate and len(set(partials) - {None}) > 1 and not op.op_def.is_control_flow:
                 partials = ops.tuple(partials)
         return partials
 
     def add(self, tensor: GraphTensor, partials: list[GraphTensor]) -> Tensor:
         """Sum on each device first, so that only one tensor has to leave it."""
-        by_device: dict[str, list[Tensor]] = {}
-        for g in partials:
-            by_device.setdefault(g.device, []).append(g)
-        with self.state.beside(tensor):
-            sums = []
-            for device in sorted(by_device):
+        sums = []
+        with self._where(tensor):
+            for device in sorted({g.device for g in partials}):
                 with self.graph.setting(device=device):
-                    sums.append(self._sum(by_device[device]))
+                    sums.append(self._sum([g for g in partials if g.device == device]))
             return self._sum(sums)
 
-    def _sum(self, terms: list[Tensor]) -> Tensor:
+    def _sum(self, terms: list[Any]) -> Tensor:
         return functools.reduce(AddN, terms) if self.pairwise or len(terms) == 1 else AddN(*terms)
 
+    def _where(self, forward: Operation | GraphTensor) -> AbstractContextManager[None]:
+        """The gradient of what is in a loop or a branch is built in a loop or branch too."""
+        return self.loops.beside(forward) if self.loops else nullcontext()
+
     def zeros(self, tensor: GraphTensor) -> Tensor:
-        """Zeros like `tensor`, which are live whenever its gradient would be."""
-        return self.state.zeros(tensor)
+        """The gradient of a tensor that nothing depends on."""
+        return self.loops.zeros(tensor) if self.loops else zero_gradient(tensor)
 
     no_gradient = staticmethod(no_gradient)

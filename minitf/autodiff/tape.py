@@ -17,30 +17,32 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from minitf import ops
 from minitf.autodiff import jacobians
 from minitf.autodiff.reverse import (
     GraphTraversal,
-    Observer,
     UnconnectedGradients,
     no_gradient,
     seed_for,
     weights_for,
 )
+from minitf.autodiff.zeros import zero_gradient
 from minitf.core import (
     EagerTensor,
-    Graph,
     GraphTensor,
     Node,
+    Observer,
     Operand,
     Tensor,
     convert_to_tensor,
     current_graph,
+    joined,
     nest,
+    start_recording,
+    stop_recording,
+    thread_state,
 )
 from minitf.ops.math.arithmetic import AddN
 from minitf.ops.state.variable import Variable
-from minitf_c.dispatch import thread_state
 from minitf_c.tape import Tape, TapeTraversal
 from minitf_c.tensor import load
 
@@ -52,7 +54,8 @@ class GradientTape:
     """
 
     def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
-        self._persistent, self._recording = persistent, False
+        self._persistent = persistent
+        self._recording: Any = None  # While it records: its record, and the thread that it is on.
         self._tape: Tape | None = Tape()
         self._tape.watches_variables = watch_accessed_variables
         self._variables = self._tape.variables
@@ -60,16 +63,13 @@ class GradientTape:
     def __enter__(self) -> GradientTape:
         if self._recording:
             raise ValueError("This tape is recording already.")
-        state = thread_state()
-        state.tapes += (self.record,)
-        self._recording = True
+        self._recording = self.record, start_recording(self.record)
         return self
 
     def __exit__(self, *error: object) -> None:
         if self._recording:
-            state = thread_state()
-            state.tapes = tuple([tape for tape in state.tapes if tape is not self._tape])
-            self._recording = False
+            stop_recording(*self._recording)
+            self._recording = None
 
     @property
     def record(self) -> Tape:
@@ -130,13 +130,15 @@ class GradientTape:
         record = self.record
         if not self._persistent:
             self.__exit__()
-        ys = nest.flatten(target)
+        ys, xs = nest.flatten(target), nest.flatten(sources)
+        if (outer := thread_state().observer) is not None:
+            outer("backward", self, ys, xs)
         given = None if output_gradients is None else nest.flatten(output_gradients)
         weights = weights_for(ys, given)
         zeros = unconnected_gradients is not UnconnectedGradients.NONE and (
             UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
         )
-        results = backward(record, ys, weights, nest.flatten(sources), zeros, observer)
+        results = backward(record, ys, weights, xs, zeros, observer)
         if not self._persistent:
             self._tape = None
         return nest.refill(sources, iter(results))
@@ -204,17 +206,16 @@ def backward(
     """Run the traversal over `record`, which is left as it is."""
     graph, sources = current_graph(), list(map(_source, xs))
     if graph is not None:
-        limited = _LimitedTraversal(graph, record)
-        limited.observer = observer
-        return limited.differentiate(
-            [convert_to_tensor(y) for y in ys], sources, weights, "gradient_tape", (), zeros
-        )
-    traversal = TapeTraversal(record, _add, _zeros, no_gradient)
-    traversal.observer = observer
+        limited = _LimitedTraversal(graph, observer)
+        limited.recorded = record.producers
+        return limited.differentiate(ys, sources, weights, "gradient_tape", (), zeros)
+    traversal = TapeTraversal(record, _add, zero_gradient, no_gradient)
+    outer = thread_state().observer
+    traversal.observer = joined(outer, observer) if observer else outer
     targets = list(map(_source, ys))
     seeds = [seed_for(_value(y), given) for y, given in zip(targets, weights)]
     results = traversal.run(targets, seeds, sources)
-    return [_zeros(x) if g is None else g for x, g in zip(sources, results)] if zeros else results
+    return [zero_gradient(x) if zeros and g is None else g for x, g in zip(sources, results)]
 
 
 def _value(source: Tensor) -> Tensor:
@@ -227,18 +228,14 @@ def _add(tensor: Tensor, partials: list[Tensor]) -> Tensor:
     return AddN(*partials)
 
 
-def _zeros(tensor: Tensor) -> Tensor:
-    return ops.zeros_like(_value(tensor))
-
-
 class _LimitedTraversal(GraphTraversal):
     """In a graph, passes only the ops that were made while the tape was open."""
 
-    def __init__(self, graph: Graph, record: Tape) -> None:
-        super().__init__(graph)
-        self.recorded = record.producers
+    recorded: dict[int, Node]
 
     def producer(self, tensor: GraphTensor) -> Node | None:
-        if tensor.outer is not None:  # A door into a loop or branch may be older than the tape.
+        if (
+            tensor.outer is not None
+        ):  # What captures it for a loop or branch may be older than the tape.
             return super().producer(tensor)
         return self.recorded.get(id(tensor))

@@ -11,7 +11,6 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import importlib
 import os
 import runpy
 import sys
@@ -19,7 +18,7 @@ from typing import Any
 
 import minitf
 from minitf.cli.errors import UsageError
-from minitf.core import nest
+from minitf.core import observing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -77,56 +76,39 @@ def _stand_in_for_tensorflow(is_v1: bool) -> None:
 
 
 class _FirstBackwardPass(contextlib.ExitStack):
-    """Listens in on tapes and sessions until it has drawn one backward pass."""
+    """An observer that draws the first backward pass, on a tape or in a session."""
 
     def __init__(self, page: str) -> None:
         super().__init__()
         self._page, self._is_drawn = os.path.abspath(page), False
-        self._built: list[tuple[Any, Any, Any]] = []  # The ys, xs and results of `tf.gradients`.
-        self._spy(minitf.GradientTape, "gradient", self._on_tape)
-        self._spy(minitf.Session, "run", self._on_run)
-        for module in ("minitf", "minitf.compat.v1", "minitf.train.optimizer"):
-            self._spy(importlib.import_module(module), "gradients", self._on_gradients)
+        self._built: list[Any] = []  # The ys, xs and results of each `tf.gradients`.
+        self.enter_context(observing(self._hear))
         # Until then functions run as Python, so that a tape inside one has values to show.
         minitf.config.run_functions_eagerly(True)
         self.callback(minitf.config.run_functions_eagerly, False)
 
-    def _spy(self, owner: Any, name: str, listener: Any) -> None:
-        original = getattr(owner, name)
-        setattr(owner, name, lambda *args, **kwargs: listener(original, *args, **kwargs))
-        self.callback(setattr, owner, name, original)
+    def _hear(self, event: str, *details: Any) -> None:
+        if event == "backward" and minitf.executing_eagerly():
+            self._draw(*details[1:], tape=details[0])
+        elif event == "gradients":
+            self._built.append(details)
+        elif event == "run" and self._built:
+            self._on_run(*details)
 
-    def _on_tape(
-        self, gradient: Any, tape: Any, target: Any, sources: Any, *rest: Any, **more: Any
-    ) -> Any:
-        if minitf.executing_eagerly():
-            self._draw(target, sources, tape=tape)
-        return gradient(tape, target, sources, *rest, **more)
-
-    def _on_gradients(self, gradients: Any, ys: Any, xs: Any, *rest: Any, **more: Any) -> Any:
-        results = gradients(ys, xs, *rest, **more)
-        self._built.append((ys, xs, results))
-        return results
-
-    def _on_run(
-        self, run: Any, session: Any, fetches: Any, feed_dict: Any = None, **more: Any
-    ) -> Any:
+    def _on_run(self, session: Any, fetches: list[Any], feed: Any) -> None:
         from minitf.viz.record.program import ancestors
 
-        if self._built:
-            items = [session.graph.as_graph_element(item) for item in nest.flatten(fetches)]
-            needed = set(ancestors([getattr(item, "op", item) for item in items]))
-            for ys, xs, results in self._built:
-                if any(g is not None and g.op in needed for g in results):
-                    self._draw(ys, xs, feed=feed_dict, session=session)
-        return run(session, fetches, feed_dict, **more)
+        items = map(session.graph.as_graph_element, fetches)
+        needed = set(ancestors([getattr(item, "op", item) for item in items]))
+        for ys, xs, results in self._built:
+            if not self._is_drawn and any(g is not None and g.op in needed for g in results):
+                self._draw(ys, xs, feed=feed, session=session)
 
-    def _draw(self, ys: Any, xs: Any, **source: Any) -> None:
-        if not self._is_drawn:
-            self._is_drawn = True
-            self.close()
-            minitf.viz.trace(ys, *nest.flatten(xs), **source).save(self._page)
-            print(f"minitf run: saved {self._page}", file=sys.stderr)
+    def _draw(self, ys: list[Any], xs: list[Any], **source: Any) -> None:
+        self._is_drawn = True
+        self.close()
+        minitf.viz.trace(ys, *xs, **source).save(self._page)
+        print(f"minitf run: saved {self._page}", file=sys.stderr)
 
     def __exit__(self, *error: Any) -> Any:
         if error[0] is None and not self._is_drawn:

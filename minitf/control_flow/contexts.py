@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from minitf.control_flow import primitives
+from minitf.control_flow.primitives import Switch
 from minitf.core import Context, Graph, GraphTensor, OpDef, Operation, TensorShape, reach
 from minitf.ops.array.identity import Identity
 
@@ -175,7 +176,7 @@ class Loop(Context):
 
     def is_variable_switch(self, op: Operation) -> bool:
         """Whether `op` is the Switch of one of this loop's variables."""
-        return op.type == "Switch" and op.inputs[1] is getattr(self, "pred", None)
+        return op.is_a(Switch) and op.inputs[1] is getattr(self, "pred", None)
 
 
 def carry_through(inside_out: Sequence[Any], action: Action) -> Action:

@@ -10,13 +10,25 @@ from minitf.control_flow.contexts import Cond
 from minitf.core import Context, Graph, GraphTensor, Operation
 
 
+class _Copy(Graph):
+    """A custom gradient's closure knows only the original's tensors, so their copies stand in."""
+
+    copies: dict[Any, Any]
+
+    def can_use(self, tensor: GraphTensor) -> bool:
+        return self.stand_in_for(tensor).graph is self
+
+    def stand_in_for(self, tensor: GraphTensor) -> GraphTensor:
+        return self.copies.get(tensor, tensor)
+
+
 def copy_graph(source: Graph | Iterable[Operation]) -> tuple[Graph, dict[Any, Any]]:
     """A new graph with the same ops, and a dict from each op, tensor and context to its copy.
 
     Given ops, it copies their whole graph. Collections are left behind.
     """
     graph = source if isinstance(source, Graph) else next(iter(source)).graph
-    twin = Graph()
+    twin = _Copy()
     twin.seed = graph.seed
     copies = twin.copies = {graph: twin}
 

@@ -9,7 +9,7 @@ A graph has no jumps. Instead a value can be *dead*, and an op with a dead input
     Exit(x)              takes `x` out of the frame.
 
 The executor runs these itself, so they have no kernels. Their gradients are made of the same five
-ops, and stand in `minitf.autodiff.control_gradients`.
+ops, and stand in `minitf.autodiff.loops.rules`.
 """
 
 from __future__ import annotations
@@ -59,16 +59,15 @@ def _same(data: Spec) -> Spec:
     return Spec(data.dtype, data.shape)
 
 
-_define = functools.partial(define_op, reference=_needs_a_graph)
+_define = functools.partial(define_op, reference=_needs_a_graph, is_control_flow=True)
 Switch = _define("Switch", "data pred:bool", infer=_infer_switch)
 Merge = _define("Merge", "*inputs", infer=_infer_merge)
-Enter = _define("Enter", "data", infer=_infer_enter)
-Exit = _define("Exit", "data", infer=_same)
-NextIteration = _define("NextIteration", "data", infer=_same)
-LoopCond = _define("LoopCond", "input:bool", infer=_infer_condition, differentiable=False)
-PRIMITIVES = (Switch, Merge, Enter, Exit, NextIteration, LoopCond)
-for _op in PRIMITIVES:
-    _op.is_pure = False  # What comes out depends on the trip, and on what is dead.
+Enter = _define("Enter", "data", infer=_infer_enter, passes_on=True)
+Exit = _define("Exit", "data", infer=_same, passes_on=True)
+NextIteration = _define("NextIteration", "data", infer=_same, passes_on=True)
+LoopCond = _define(
+    "LoopCond", "input:bool", infer=_infer_condition, passes_on=True, differentiable=False
+)
 
 
 def switch(data: Any, pred: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
@@ -89,7 +88,7 @@ def close_loop(merge_op: Operation, next_value: Tensor) -> None:
     A cycle cannot be built in order, so the Merge is first made with its Enter twice. This is the
     one change that is ever made to an op.
     """
-    if merge_op.type != "Merge" or next_value.op.type != "NextIteration":
+    if not merge_op.is_a(Merge) or not next_value.op.is_a(NextIteration):
         raise ValueError(
             f"A loop goes from a NextIteration to a Merge, not from {next_value.op.type} to"
             f" {merge_op.type}."

@@ -11,7 +11,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from minitf.control_flow.contexts import Branch, Cond, Loop
+from minitf.control_flow.primitives import Enter, Exit, LoopCond, Merge, NextIteration, Switch
 from minitf.core import Context, GraphTensor, Operation, encloses
+from minitf.ops.array.identity import Identity
 
 
 class _Unstructured(Exception):
@@ -49,8 +51,8 @@ class _Finder:
         self.conds: dict[tuple[Context | None, GraphTensor], Cond] = {}
 
     def place(self, op: Operation) -> None:
-        inputs = [x for x in op.inputs if x.op.type != "NextIteration"]
-        if op.type == "Merge" and len(inputs) == len(op.inputs):
+        inputs = [x for x in op.inputs if not x.op.is_a(NextIteration)]
+        if op.is_a(Merge) and len(inputs) == len(op.inputs):
             return self._settle(op, self._cond_of(inputs).outer)
         here: Any = None
         for context in [x.context for x in inputs] + [other.context for other in op.control_inputs]:
@@ -63,11 +65,11 @@ class _Finder:
             if other.context is here is not None and other not in here.pivots:
                 here.pivots.append(other)  # Any of them may be what keeps the op in its place.
         self._settle(op, here)
-        if op.type == "Enter":
+        if op.is_a(Enter):
             self._place_enter(op, here)
-        elif op.type == "Switch" and op.inputs[1].op.type != "LoopCond":
+        elif op.is_a(Switch) and not op.inputs[1].op.is_a(LoopCond):
             self._cond_on(op.inputs[1], op, here).adopt(op)
-        elif op.type in ("Merge", "LoopCond", "Exit", "NextIteration"):
+        elif op.is_a(Merge, LoopCond, Exit, NextIteration):
             self._place_in_ring(op, here)
 
     def _settle(self, op: Operation, context: Context | None) -> None:
@@ -88,17 +90,17 @@ class _Finder:
     def _place_in_ring(self, op: Operation, loop: Context | None) -> None:
         if not isinstance(loop, Loop):
             raise _Unstructured
-        if op.type == "Merge":
+        if op.is_a(Merge):
             loop.merges.append(op)
-        elif op.type == "LoopCond":
+        elif op.is_a(LoopCond):
             loop.pred = op.outputs[0]
-        elif op.type == "Exit":
+        elif op.is_a(Exit):
             loop.exits[op.inputs[0].op] = op.outputs[0]
             self._settle(op, loop.outer)
 
     def _cond_on(self, pred: GraphTensor, switch: Operation, here: Context | None) -> Cond:
         source = pred
-        while source.op.type == "Identity" and source.op.inputs[0].context is here:
+        while source.op.is_a(Identity) and source.op.inputs[0].context is here:
             source = source.op.inputs[0]
         if (here, source) not in self.conds:
             scope = switch.name.rpartition("/")[0] or "cond"

@@ -1,4 +1,4 @@
-"""Use an op, in a graph or at once.
+"""Apply an op, in a graph or at once.
 
 `apply` turns the arguments into tensors. Then it adds a node to the graph if there is one, and
 computes the result at once if there is not. Everything above it, gradient rules included, is
@@ -7,31 +7,29 @@ written once for both modes. Plain eager calls take a short cut: see `minitf_c/d
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from minitf.core.conversion import convert, first_tensor, to_eager
-from minitf.core.graph import Graph, foreign
+from minitf.core.graph import Graph
 from minitf.core.operand import Operand
-from minitf.core.support import dtypes, messages
-from minitf.core.support.dtypes import DType
-from minitf.core.tensor import GraphTensor, Tensor
-from minitf_c.dispatch import current_graph
+from minitf.core.registry import SERVES_AS
+from minitf.core.support import messages
+from minitf.core.support.dtypes import DType, as_dtype
+from minitf.core.support.literals import KIND_OF, common_dtype, first_tensor, to_eager
+from minitf.core.support.types import DTypeLike
+from minitf.core.tensor import EagerTensor, GraphTensor, Tensor
 from minitf_c.node import users_line
-
-if TYPE_CHECKING:
-    from minitf.core.op import OpDef
+from minitf_c.tensor import from_numpy
+from minitf_c.thread_state import current_graph
 
 _NO_CHANGE = nullcontext()
 
 
-def apply(op_def: OpDef, inputs: tuple[Any, ...], attrs: dict[str, Any], name: str | None) -> Any:
+def apply(op_def: Any, inputs: tuple[Any, ...], attrs: dict[str, Any], name: str | None) -> Any:
     """The op's output, or a tuple of them; for an op without outputs, the operation or None."""
-    graph = current_graph()
-    if graph is not None and graph.copies:  # A custom gradient's closure knows only the original.
-        inputs = tuple(graph.copies.get(x, x) if type(x) is GraphTensor else x for x in inputs)
     graph = graph_of(inputs)
     if graph is None:
         return op_def.run(_as_tensors(op_def, inputs, None, op_def.type), attrs)
@@ -43,22 +41,21 @@ def apply(op_def: OpDef, inputs: tuple[Any, ...], attrs: dict[str, Any], name: s
     return op.outputs[0] if len(op.outputs) == 1 else op.outputs or op
 
 
-def graph_of(inputs: Any) -> Graph | None:
+def graph_of(inputs: Iterable[Any]) -> Graph | None:
     """Ops follow their inputs: the graph that these belong to, or else the default one."""
     default, found = current_graph(), None
     for x in inputs:
         x = getattr(x, "_handle", x) if isinstance(x, Operand) and not isinstance(x, Tensor) else x
         if not isinstance(x, GraphTensor) or x.op.graph is found:
             continue
-        if x.graph is not default and x.graph.building_function:
-            raise TypeError(
-                f"'{x.name}' was made while a tf.function was traced, and has no value outside it."
-                f"\n  created at {messages.describe_origin(x.op.origin)}\n"
-                "Return it from the function, or assign it to a tf.Variable."
-            )
-        if found is not None or (x.graph is not default and default and default.building_function):
-            raise ValueError(foreign(x))
-        found = x.graph
+        graph = default if default and default.can_use(x) else x.graph
+        if graph is not default and graph.building_function:
+            raise TypeError(messages.leaked(x))
+        if found not in (None, graph) or (
+            default and default.building_function and graph is not default
+        ):
+            raise ValueError(messages.foreign(x))
+        found = graph
     return found or default
 
 
@@ -68,14 +65,11 @@ def beside(x: Any) -> AbstractContextManager[Any]:
     return _NO_CHANGE if graph is None else graph.as_default()
 
 
-def _as_tensors(
-    op_def: OpDef, inputs: tuple[Any, ...], graph: Graph | None, name: str
-) -> tuple[Any, ...]:
+def _as_tensors(op_def: Any, inputs: tuple[Any, ...], graph: Graph | None, name: str) -> Any:
     """Convert each argument to the dtype that its role asks for."""
-    if graph is not None and all([type(x) is GraphTensor for x in inputs]):
+    if all([type(x) is GraphTensor and x.op.graph is graph for x in inputs]):
         return inputs
-    roles = op_def.roles(len(inputs))
-    tensors = []
+    roles, tensors = op_def.roles(len(inputs)), []
     try:
         shared = common_dtype([x for x, role in zip(inputs, roles) if role.kind == "T"])
         for x, role in zip(inputs, roles):
@@ -84,18 +78,53 @@ def _as_tensors(
                 x = x.tolist()  # Nobody asked for this cast, so it must not cut off fractions.
             tensors.append(convert(x, dtype, graph, f"{name}/{role.name}/"))
     except (TypeError, ValueError) as error:
-        message = messages.explain(error, op_def.type, (), users_line())
-        raise (TypeError if isinstance(error, TypeError) else ValueError)(message) from None
+        raise messages.reworded(error, op_def.type, (), users_line()) from None
     return tuple(tensors)
 
 
-def common_dtype(values: list[Any]) -> DType | None:
-    """The dtype that plain data adopts among `values`: a tensor's, an array's, or a float's."""
-    for value in values:
-        if (tensor := first_tensor(value)) is not None:
-            return tensor.dtype
-    if len(values) < 2:
-        return None
-    arrays = [value for value in values if isinstance(value, (np.ndarray, np.generic))]
-    candidates = [to_eager(value, None).dtype for value in arrays[:1] or values]
-    return dtypes.float32 if dtypes.float32 in candidates else candidates[0]
+def convert(value: Any, dtype: DType | None, graph: Graph | None, name: str | None) -> Tensor:
+    """`value` as a tensor of `graph`, or an eager one. A tensor keeps the dtype that it has."""
+    if isinstance(value, GraphTensor):
+        return value if graph is None or value.op.graph is graph else graph.stand_in_for(value)
+    if not isinstance(value, EagerTensor):
+        if hasattr(type(value), "__tf_tensor__"):  # A variable is read.
+            return value.__tf_tensor__()
+        if isinstance(value, (list, tuple)) and (first := first_tensor(value)) is not None:
+            items = [convert(item, first.dtype, graph, None) for item in value]
+            return SERVES_AS["stack"](*items, axis=0, name=name or "packed")
+        value = to_eager(value, dtype)
+    elif graph is not None and (graph.building_function or value.dtype.is_handle):
+        return graph.capture(value)  # A tape outside the function may be watching it.
+    if graph is None:
+        return value
+    constant = SERVES_AS["constant"]
+    name = graph.op_name(name or constant.type)
+    return graph.create_op(constant, (), {"value": value}, name).outputs[0]
+
+
+def convert_to_tensor(
+    value: Any,
+    dtype: DTypeLike | None = None,
+    dtype_hint: DTypeLike | None = None,
+    name: str | None = None,
+) -> Tensor:
+    """`value` as a tensor: of `dtype` if given, else of `dtype_hint` if that is possible."""
+    graph = current_graph()
+    if graph is None:  # Short cuts for what every eager step does.
+        if type(value) is EagerTensor and (dtype is None or dtype is value.dtype):
+            return value
+        if type(value) is np.ndarray and dtype is dtype_hint is None and value.dtype in KIND_OF:
+            return from_numpy(value, KIND_OF[value.dtype])
+    dtype = None if dtype is None else as_dtype(dtype)
+    if dtype is None and dtype_hint is not None and not isinstance(value, Operand):
+        try:
+            return convert_to_tensor(value, dtype_hint, name=name)
+        except TypeError:
+            pass
+    tensor = convert(value, dtype, graph, name)
+    if dtype is not None and tensor.dtype != dtype:
+        raise ValueError(
+            f"A {dtype.name} tensor is needed, and this one is {tensor.dtype.name}: {tensor!r}.\n"
+            "Tensors are never converted silently. Use tf.cast."
+        )
+    return tensor

@@ -1,21 +1,18 @@
 """The part of control flow that a graph must know about: where a tensor may be used.
 
 An op in a loop or a branch cannot simply read a tensor from outside. The value has to come in
-through the door, an Enter or a Switch, so that it is there on every trip, or is dead when the
+through an Enter or a Switch, so that it is there on every trip, or is dead when the
 branch is not taken. That is *capturing*, and it happens whenever an op is created.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from minitf.core.support.messages import describe_origin
 from minitf.core.tensor import GraphTensor
-
-if TYPE_CHECKING:
-    from minitf.core.graph import Graph
-    from minitf.core.operation import Operation
+from minitf_c.node import Node
 
 
 class Context:
@@ -30,10 +27,10 @@ class Context:
 
     description = "a loop or branch"
 
-    def __init__(self, graph: Graph, outer: Context | None, name: str) -> None:
+    def __init__(self, graph: Any, outer: Context | None, name: str) -> None:
         self.graph, self.outer, self.name = graph, outer, name
         self.captures: dict[GraphTensor, GraphTensor] = {}
-        self.pivots: list[Operation] = []
+        self.pivots: list[Any] = []
         self.forward: Context | None = None
         self.recall: Callable[[GraphTensor], GraphTensor] | None = None
 
@@ -51,7 +48,7 @@ class Context:
         return self.captures[tensor]
 
     def bring_in(self, tensor: GraphTensor) -> GraphTensor:
-        """Build the door for a tensor of the context just outside."""
+        """Build the op that captures a tensor of the context just outside."""
         raise NotImplementedError
 
     def needs_pivot(self, inputs: tuple[GraphTensor, ...]) -> bool:
@@ -68,7 +65,7 @@ def reach(tensor: Any, context: Context | None) -> GraphTensor:
     return context.capture(tensor)
 
 
-def trapped(what: str, op: Operation, context: Context | None, use: str) -> str:
+def trapped(what: str, op: Node, context: Context | None, use: str) -> str:
     """Why something that was made inside `context` cannot be used or fetched outside it."""
     assert context is not None
     return (
@@ -87,7 +84,7 @@ def encloses(outer: Context | None, inner: Context | None) -> bool:
 
 
 def uncaptured(tensor: GraphTensor) -> GraphTensor:
-    """The tensor that `tensor` stands in for, through any number of doors."""
+    """The tensor that `tensor` stands in for, through any number of captures."""
     while tensor.outer is not None:
         tensor = tensor.outer
     return tensor

@@ -8,39 +8,62 @@ far as they are known, and returns an operation whose outputs can feed the next 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
-from minitf.core import hooks
-from minitf.core.context import Context, encloses, reach, trapped, uncaptured
-from minitf.core.operation import Operation
-from minitf.core.scopes import Block, Scopes, Setting
+from minitf.core.context import Context, reach, uncaptured
+from minitf.core.recorders import listening
+from minitf.core.registry import SERVES_AS
+from minitf.core.scopes import Scopes
 from minitf.core.support import messages
 from minitf.core.support.collections import Collections
 from minitf.core.tensor import EagerTensor, GraphTensor
-from minitf_c.dispatch import thread_state
-from minitf_c.node import users_line
+from minitf_c.node import Node, users_line
+from minitf_c.thread_state import current_graph, thread_state
 
-if TYPE_CHECKING:
-    from minitf.core.op import OpDef
+
+class Operation(Node):
+    """One use of an op in a graph: its `inputs`, `outputs` and `attrs`, and what it must wait for.
+
+    `index` is its place in the order of creation and `context` the loop or branch that it is in.
+    An operation that a gradient rule made remembers, in `forward_op`, whose rule that was.
+    """
+
+    __slots__ = ("context", "control_inputs", "device", "forward_op", "graph", "index", "name")
+
+    graph: Graph
+    name: str
+    index: int
+    device: str
+    context: Context | None
+    control_inputs: list[Operation]
+    forward_op: Operation | None
+    run: Callable[..., None]  # From `runtime/default_session.py`.
+
+    def values(self) -> tuple[Any, ...]:
+        """The same as `.outputs`."""
+        return self.outputs
+
+    def __repr__(self) -> str:
+        return f"<tf.Operation '{self.name}' type={self.type}>"
 
 
 class Graph(Scopes, Collections):
     """A computation as data: operations, joined by the tensors that flow between them."""
 
     building_function = False
+    as_graph_def: Callable[..., Any]  # From `io/graph/graph_def.py`.
 
     def __init__(self) -> None:
         super().__init__()
         self.seed: int | None = None
         self.relied_on: set[GraphTensor] = set()  # Constants that shape rules have looked at.
         self.captures: dict[int, tuple[EagerTensor, GraphTensor]] = {}
-        self.copies: dict[Any, Any] = {}  # If it copies a graph: each original part -> its copy.
+        self.has_control_flow = False
         self._operations: list[Operation] = []
-        self._by_name: dict[str, Operation] = {}
 
     def create_op(
-        self, op_def: OpDef, inputs: Sequence[GraphTensor], attrs: dict[str, Any], name: str
+        self, op_def: Any, inputs: Sequence[GraphTensor], attrs: dict[str, Any], name: str
     ) -> Operation:
         """Add an operation under a name from `unique_name`, capturing its inputs as needed."""
         context = self.scope.context
@@ -48,11 +71,12 @@ class Graph(Scopes, Collections):
             # Ask for a shape where the tensor lives. A loop then saves the shape, not the tensor.
             with self.inside(source.context):
                 return self.create_op(op_def, [source], attrs, name)
-        return self.add_op(op_def, tuple([reach(x, context) for x in inputs]), attrs, name, context)
+        inputs = tuple([x if x.context is context else reach(x, context) for x in inputs])
+        return self.add_op(op_def, inputs, attrs, name, context)
 
     def add_op(
         self,
-        op_def: OpDef,
+        op_def: Any,
         inputs: tuple[GraphTensor, ...],
         attrs: dict[str, Any],
         name: str,
@@ -71,10 +95,10 @@ class Graph(Scopes, Collections):
         if scope.context is not None and scope.context.needs_pivot(inputs):
             op.control_inputs.append(scope.context.pivots[-1])
         self.register(op)
-        for tape in thread_state().tapes:
+        for recorder in listening():
             # In a loop, an op may come to depend on a watched tensor later, through the back edge.
-            if context is not None or tape.follows(inputs):
-                tape.record(op)
+            if context is not None or recorder.follows(inputs):
+                recorder.record(op)
         return op
 
     def register(self, op: Operation) -> None:
@@ -83,29 +107,38 @@ class Graph(Scopes, Collections):
             op.index = len(self._operations)
             self._operations.append(op)
             self._by_name[op.name] = op
+            self.has_control_flow |= op.op_def.is_control_flow
 
     def _infer_outputs(self, op: Operation) -> tuple[GraphTensor, ...]:
         try:
             specs = op.op_def.infer_outputs(op.inputs, op.attrs)
         except (TypeError, ValueError) as error:
-            message = messages.explain(error, f"{op.type} '{op.name}'", op.inputs, op.origin)
-            raise (TypeError if isinstance(error, TypeError) else ValueError)(message) from None
-        outputs = []
-        for index, spec in enumerate(specs):
-            outputs.append(GraphTensor(op, index, spec.dtype, spec.shape))
-            outputs[-1].known = spec.known
-        return tuple(outputs)
+            raise messages.reworded(error, f"{op.type} '{op.name}'", op.inputs, op.origin) from None
+        return tuple([GraphTensor(op, i, y.dtype, y.shape, y.known) for i, y in enumerate(specs)])
 
     def capture(self, tensor: EagerTensor, shape: Any = None) -> GraphTensor:
         """A placeholder that every run feeds with an eager tensor, such as a variable's handle."""
         if id(tensor) not in self.captures:
             attrs = {"dtype": tensor.dtype, "shape": tensor.shape if shape is None else shape}
             with self.inside(None), self.setting(prefix="", forward_op=None):
-                op = self.add_op(
-                    hooks.OPS["Placeholder"], (), attrs, self.unique_name("captured"), None
-                )
+                name = self.unique_name("captured")
+                op = self.add_op(SERVES_AS["placeholder"], (), attrs, name, None)
             self.captures[id(tensor)] = tensor, op.outputs[0]
         return self.captures[id(tensor)][1]
+
+    # A special kind of graph, such as a copy of another, may answer these three differently.
+
+    def can_use(self, tensor: GraphTensor) -> bool:
+        """Whether its ops may read `tensor`."""
+        return tensor.op.graph is self
+
+    def stand_in_for(self, tensor: GraphTensor) -> GraphTensor:
+        """What they read in the place of such a tensor."""
+        return tensor
+
+    def value_of(self, tensor: GraphTensor, use: str) -> EagerTensor:
+        """The value of `tensor`, which Python asks for while the graph is being built."""
+        raise messages.no_value(tensor, use)
 
     @contextlib.contextmanager
     def as_default(self) -> Iterator[Graph]:
@@ -117,35 +150,6 @@ class Graph(Scopes, Collections):
         finally:
             state.graph = previous
 
-    def control_dependencies(self, control_inputs: Iterable[Any] | None) -> Setting:
-        """Make new operations wait for these. Nested blocks add up, and None starts afresh."""
-        if control_inputs is None:
-            return self.setting(blocks=())
-        elements = [self.as_graph_element(item) for item in control_inputs]
-        ops = [item if isinstance(item, Operation) else item.op for item in elements]
-        return self.setting(blocks=(*self.scope.blocks, Block([self._reach_op(op) for op in ops])))
-
-    def _reach_op(self, op: Operation) -> Operation:
-        """A control edge cannot enter a loop. A constant that waits for `op` can."""
-        context = self.scope.context
-        if op.context is context:
-            return op
-        if not encloses(op.context, context):
-            raise ValueError(trapped(f"'{op.name}'", op, op.context, "waited for"))
-        with self.as_default(), self.inside(op.context), self.control_dependencies([op]):
-            token = hooks.OPS["Identity"](True, name="after")
-        return reach(token, context).op
-
-    def op_name(self, name: str) -> str:
-        """The name for a new op: a unique one, or that of a scope if `name` ends in "/"."""
-        if isinstance(name, str) and name.endswith("/"):
-            if name[:-1] not in self._by_name:
-                self._name_counts.setdefault(name[:-1].lower(), 1)
-                return name[:-1]
-            with self.setting(prefix=""):
-                return self.unique_name(name[:-1])
-        return self.unique_name(name)
-
     def get_operations(self) -> list[Operation]:
         """All operations, in the order of their creation."""
         return list(self._operations)
@@ -154,40 +158,11 @@ class Graph(Scopes, Collections):
         """The operations that were added after the graph had this `version`."""
         return self._operations[version:]
 
-    @contextlib.contextmanager
-    def all_or_nothing(self) -> Iterator[None]:
-        """If the `with` block raises, take back the operations and names that it added."""
-        version, names = self.version, dict(self._name_counts)
-        try:
-            yield
-        except BaseException:
-            for op in self.operations_since(version):
-                del self._by_name[op.name]
-            del self._operations[version:]
-            self._name_counts = names
-            raise
-
-    def as_graph_def(self, add_shapes: bool = False) -> Any:
-        """The graph as a GraphDef message, which TensorFlow can read too."""
-        return hooks.graph_formats["GraphDef"](self, add_shapes)
-
-    def get_operation_by_name(self, name: str) -> Operation:
-        """The operation called `name`."""
-        if ":" in name:
-            raise ValueError(f"{name!r} names a tensor. An operation's name has no colon.")
-        if name not in self._by_name:
-            raise KeyError(f"The graph has no operation called {name!r}.")
-        return self._by_name[name]
-
-    def get_tensor_by_name(self, name: str) -> GraphTensor:
-        """The tensor called `name`, such as "MatMul:0"."""
-        op_name, _, index = name.rpartition(":")
-        if not op_name or not index.isdecimal():
-            raise ValueError(f"{name!r} is not a tensor's name, which looks like '{name}:0'.")
-        outputs = self.get_operation_by_name(op_name).outputs
-        if int(index) >= len(outputs):
-            raise KeyError(f"There is no {name!r}: '{op_name}' has {len(outputs)} outputs.")
-        return outputs[int(index)]
+    def take_back(self, version: int) -> None:
+        """Remove the operations that were added after the graph had this `version`."""
+        for op in self.operations_since(version):
+            del self._by_name[op.name]
+        del self._operations[version:]
 
     def as_graph_element(self, item: Any) -> GraphTensor | Operation:
         """The tensor or operation of this graph that a name, a variable or `item` itself means."""
@@ -198,7 +173,7 @@ class Graph(Scopes, Collections):
         if not isinstance(item, (GraphTensor, Operation)):
             raise TypeError(f"Expected a tensor or an operation of the graph, not {item!r}.")
         if item.graph is not self:
-            raise ValueError(foreign(item))
+            raise ValueError(messages.foreign(item))
         return item
 
     @property
@@ -207,11 +182,23 @@ class Graph(Scopes, Collections):
         return len(self._operations)
 
 
-def foreign(item: GraphTensor | Operation) -> str:
-    """Why something of another graph cannot be used."""
-    op = item if isinstance(item, Operation) else item.op
-    return (
-        f"'{item.name}' belongs to another graph.\n  created at"
-        f" {messages.describe_origin(op.origin)}\nBuild everything that works together, and its"
-        " Session, under one `with graph.as_default()`."
-    )
+class GlobalGraph:
+    """The graph that ops go into once eager mode is switched off. See `modes.py`."""
+
+    graph, is_default = Graph(), False
+
+
+def get_default_graph() -> Graph:
+    """The graph of the innermost `with graph.as_default()`, or else the global one."""
+    return current_graph() or GlobalGraph.graph
+
+
+def require_graph(what: str, instead: str) -> Graph:
+    """The graph being built; in eager mode, an error that says what to do `instead`."""
+    graph = current_graph()
+    if graph is None:
+        raise RuntimeError(
+            f"{what} works on graphs, and eager execution is on.\n{instead}, or build a graph: "
+            "`with tf.Graph().as_default():` or `tf.compat.v1.disable_eager_execution()`."
+        )
+    return graph

@@ -11,11 +11,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
-from minitf.core.graph import Graph
-from minitf_c.dispatch import current_graph, set_fallback_graph, thread_state
-
-_global_graph = Graph()
-_eager_is_on = True
+from minitf.core.graph import GlobalGraph, Graph
+from minitf_c.thread_state import current_graph, set_fallback_graph, thread_state
 
 
 class _EagerScope(threading.local):
@@ -30,43 +27,24 @@ def executing_eagerly() -> bool:
     return current_graph() is None
 
 
-def get_default_graph() -> Graph:
-    """The graph of the innermost `with graph.as_default()`, or else the global one."""
-    return current_graph() or _global_graph
-
-
 def reset_default_graph() -> None:
     """Replace the global graph with an empty one."""
-    global _global_graph
     if thread_state().graph is not None:
         raise AssertionError("Leave the `with graph.as_default()` block to get a new graph.")
-    _global_graph = Graph()
-    set_fallback_graph(None if _eager_is_on else _global_graph)
+    GlobalGraph.graph = Graph()
+    set_fallback_graph(GlobalGraph.graph if GlobalGraph.is_default else None)
 
 
 def disable_eager_execution() -> None:
-    """Build the global graph from now on, as TensorFlow 1 did."""
-    global _eager_is_on
-    _eager_is_on = False
-    set_fallback_graph(_global_graph)
+    """Build the global graph from now on."""
+    GlobalGraph.is_default = True
+    set_fallback_graph(GlobalGraph.graph)
 
 
 def enable_eager_execution() -> None:
     """Undo `disable_eager_execution`."""
-    global _eager_is_on
-    _eager_is_on = True
+    GlobalGraph.is_default = False
     set_fallback_graph(None)
-
-
-def require_graph(what: str, instead: str) -> Graph:
-    """The graph being built; in eager mode, an error that says what to do `instead`."""
-    graph = current_graph()
-    if graph is None:
-        raise RuntimeError(
-            f"{what} works on graphs, and eager execution is on.\n{instead}, or build a graph: "
-            "`with tf.Graph().as_default():` or `tf.compat.v1.disable_eager_execution()`."
-        )
-    return graph
 
 
 @contextlib.contextmanager
@@ -98,17 +76,6 @@ def device(device_name: str | None) -> AbstractContextManager[None]:
 
 
 @contextlib.contextmanager
-def off_the_record() -> Iterator[None]:
-    """Hide a `with` block from the tapes that are open around it."""
-    state = thread_state()
-    tapes, state.tapes = state.tapes, ()
-    try:
-        yield
-    finally:
-        state.tapes = tapes
-
-
-@contextlib.contextmanager
 def eagerly() -> Iterator[None]:
     """Compute at once in this thread, whatever graph is being built."""
     state = thread_state()
@@ -118,19 +85,3 @@ def eagerly() -> Iterator[None]:
         yield
     finally:
         state.graph, state.is_eager = before
-
-
-@contextlib.contextmanager
-def init_scope() -> Iterator[None]:
-    """Step out of every trace, loop, branch and control dependency, as making a variable must."""
-    state = thread_state()
-    graph = state.graph
-    while state.graph is not None and state.graph.building_function:
-        state.graph = state.graph.outer
-    try:
-        outermost = current_graph()
-        top_level = contextlib.nullcontext() if outermost is None else outermost.inside(None)
-        with top_level, off_the_record():
-            yield
-    finally:
-        state.graph = graph

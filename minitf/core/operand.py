@@ -12,9 +12,6 @@ from minitf.core.support.dtypes import DType
 from minitf.core.support.errors import OperatorNotAllowedInGraphError
 from minitf.core.support.shapes import TensorShape
 
-if TYPE_CHECKING:
-    from minitf.core.tensor import Tensor
-
 
 class Operand:
     """What tensors and variables share. `minitf.ops.operators` supplies the operators."""
@@ -26,33 +23,14 @@ class Operand:
         dtype: DType
         shape: TensorShape
         dims: Any
-        __add__: Callable[[Any, Any], Tensor]
-        __radd__: Callable[[Any, Any], Tensor]
-        __sub__: Callable[[Any, Any], Tensor]
-        __rsub__: Callable[[Any, Any], Tensor]
-        __mul__: Callable[[Any, Any], Tensor]
-        __rmul__: Callable[[Any, Any], Tensor]
-        __truediv__: Callable[[Any, Any], Tensor]
-        __rtruediv__: Callable[[Any, Any], Tensor]
-        __floordiv__: Callable[[Any, Any], Tensor]
-        __rfloordiv__: Callable[[Any, Any], Tensor]
-        __mod__: Callable[[Any, Any], Tensor]
-        __rmod__: Callable[[Any, Any], Tensor]
-        __pow__: Callable[[Any, Any], Tensor]
-        __rpow__: Callable[[Any, Any], Tensor]
-        __matmul__: Callable[[Any, Any], Tensor]
-        __rmatmul__: Callable[[Any, Any], Tensor]
-        __and__: Callable[[Any, Any], Tensor]
-        __or__: Callable[[Any, Any], Tensor]
-        __xor__: Callable[[Any, Any], Tensor]
-        __lt__: Callable[[Any, Any], Tensor]
-        __le__: Callable[[Any, Any], Tensor]
-        __gt__: Callable[[Any, Any], Tensor]
-        __ge__: Callable[[Any, Any], Tensor]
-        __getitem__: Callable[[Any, Any], Tensor]
-        __neg__: Callable[[Any], Tensor]
-        __abs__: Callable[[Any], Tensor]
-        __invert__: Callable[[Any], Tensor]
+
+        def _operator(self, *other: Any) -> Any: ...
+
+        __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _operator
+        __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _operator
+        __pow__ = __rpow__ = __matmul__ = __rmatmul__ = __and__ = __or__ = __xor__ = _operator
+        __lt__ = __le__ = __gt__ = __ge__ = __getitem__ = _operator
+        __neg__ = __abs__ = __invert__ = _operator
 
     def get_shape(self) -> TensorShape:
         """The same as `.shape`."""
@@ -77,7 +55,7 @@ class Operand:
             )
         return self.shape[0]
 
-    def __iter__(self) -> Iterator[Tensor]:
+    def __iter__(self) -> Iterator[Any]:
         return (self[i] for i in range(len(self)))
 
     def __setitem__(self, key: Any, value: Any) -> NoReturn:

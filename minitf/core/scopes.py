@@ -2,11 +2,6 @@
 
 A name scope, a device and a control dependency all work alike. Entering the block changes a field
 of the graph's `scope`, each new op copies from there, and leaving the block changes it back.
-
->>> graph = Scopes()
->>> with graph.name_scope("layer"):
-...     graph.unique_name("add"), graph.unique_name("add")
-('layer/add', 'layer/add_1')
 """
 
 from __future__ import annotations
@@ -14,24 +9,25 @@ from __future__ import annotations
 import contextlib
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from minitf.core import hooks
-from minitf.core.context import Context
-from minitf.core.operation import Operation
-from minitf_c.node import Rules
+from minitf.core.context import Context, encloses, reach, trapped
+from minitf.core.recorders import paused
+from minitf.core.registry import NAMED_GRADIENTS, SERVES_AS
+from minitf.core.support.names import Names
+from minitf_c.node import Node, Rules
+from minitf_c.thread_state import current_graph, thread_state
 
-_VALID_NAME = re.compile(r"[^\s:^/][^\s:]*")
 _DEVICE = re.compile(r"(?i)(?:^/?|/)(?:device:)?(cpu|gpu|tpu):")
 
 
 class Block:
     """One `with control_dependencies(...)`: what to wait for, and the ops made in it so far."""
 
-    def __init__(self, waits_for: list[Operation]) -> None:
+    def __init__(self, waits_for: list[Node]) -> None:
         self.waits_for = waits_for
-        self.made: set[Operation] = set()
+        self.made: set[Node] = set()
 
 
 class _Scope(threading.local):
@@ -41,9 +37,8 @@ class _Scope(threading.local):
     device = ""
     blocks: tuple[Block, ...] = ()
     context: Context | None = None
-    forward_op: Operation | None = None
+    forward_op: Node | None = None
     overrides: dict[str, Rules] = {}
-    loop_state: Any = None
 
 
 class Setting:
@@ -60,14 +55,15 @@ class Setting:
         vars(self._scope).update(self._before)
 
 
-class Scopes:
-    """The part of a `Graph` that keeps its scopes and hands out names."""
+class Scopes(Names):
+    """The part of a `Graph` that keeps its scopes."""
+
+    as_default: Any
+    as_graph_element: Any
 
     def __init__(self) -> None:
         super().__init__()
         self.scope = _Scope()
-        self._name_counts: dict[str, int] = {}
-        self._lock = threading.Lock()
 
     def setting(self, **settings: Any) -> Setting:
         """A `with` block that changes some fields of this thread's `scope`."""
@@ -93,40 +89,54 @@ class Scopes:
 
     def gradient_override_map(self, op_type_map: dict[str, str]) -> Setting:
         """Give new ops of these types the gradients that `tf.RegisterGradient` has named."""
-        overrides = {kind: hooks.NAMED_GRADIENTS[name] for kind, name in op_type_map.items()}
+        overrides = {kind: NAMED_GRADIENTS[name] for kind, name in op_type_map.items()}
         return self.setting(overrides={**self.scope.overrides, **overrides})
-
-    def unique_name(self, name: str, mark_as_used: bool = True) -> str:
-        """`name` in the current scope, with a suffix such as "_1" if it is taken."""
-        if not isinstance(name, str):
-            return self.unique_name(str(getattr(name, "name", name)), mark_as_used)
-        if not _VALID_NAME.fullmatch(name):
-            raise ValueError(f"{name!r} cannot be a name: it must hold no spaces and no colon.")
-        base = unique = self.scope.prefix + name
-        with self._lock:
-            counts = self._name_counts  # Names that differ only in case collide.
-            count = counts.get(base.lower(), 0)
-            while unique.lower() in counts:
-                unique, count = f"{base}_{count}", count + 1
-            if mark_as_used:
-                counts[base.lower()] = count
-                counts[unique.lower()] = 1
-        return unique
-
-    def reserve_names_of(self, other: Scopes) -> None:
-        """Treat the names that `other` has given out as taken here too."""
-        self._name_counts.update(other._name_counts)
 
     def get_name_scope(self) -> str:
         """The current prefix of new names, without its last slash."""
         return self.scope.prefix.removesuffix("/")
 
-    def _control_inputs_for(self, op: Operation) -> list[Operation]:
+    def control_dependencies(self, control_inputs: Iterable[Any] | None) -> Setting:
+        """Make new operations wait for these. Nested blocks add up, and None starts afresh."""
+        if control_inputs is None:
+            return self.setting(blocks=())
+        elements = [self.as_graph_element(item) for item in control_inputs]
+        ops = [getattr(item, "op", item) for item in elements]
+        return self.setting(blocks=(*self.scope.blocks, Block([self._reach_op(op) for op in ops])))
+
+    def _reach_op(self, op: Any) -> Node:
+        """A control edge cannot enter a loop. A constant that waits for `op` can."""
+        context = self.scope.context
+        if op.context is context:
+            return op
+        if not encloses(op.context, context):
+            raise ValueError(trapped(f"'{op.name}'", op, op.context, "waited for"))
+        with self.as_default(), self.inside(op.context), self.control_dependencies([op]):
+            token = SERVES_AS["identity"](True, name="after")
+        return reach(token, context).op
+
+    def _control_inputs_for(self, op: Node) -> list[Any]:
         """What the open blocks make `op` wait for, less what its inputs already imply."""
         sources = {x.op for x in op.inputs}
-        waits_for: list[Operation] = []
+        waits_for: list[Node] = []
         for block in self.scope.blocks:
             if block.made.isdisjoint(sources):
                 waits_for += [other for other in block.waits_for if other not in sources]
             block.made.add(op)
         return list(dict.fromkeys(waits_for))
+
+
+@contextlib.contextmanager
+def init_scope() -> Iterator[None]:
+    """Step out of every trace, loop, branch and control dependency, as making a variable must."""
+    state = thread_state()
+    graph = state.graph
+    while state.graph is not None and state.graph.building_function:
+        state.graph = state.graph.outer
+    try:
+        outermost = current_graph()
+        top_level = contextlib.nullcontext() if outermost is None else outermost.inside(None)
+        with top_level, paused():
+            yield
+    finally:
+        state.graph = graph

@@ -12,23 +12,12 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from minitf.core import hooks
 from minitf.core.operand import Concrete, Operand
 from minitf.core.support import dtypes
 from minitf.core.support.dtypes import DType
-from minitf.core.support.errors import OperatorNotAllowedInGraphError
-from minitf.core.support.messages import describe_origin
 from minitf.core.support.shapes import Dims, TensorShape
 from minitf_c import tensor as native
-
-if TYPE_CHECKING:
-    from minitf.core.context import Context
-    from minitf.core.graph import Graph
-    from minitf.core.operation import Operation
-
-
-# Set on a few tensors: `assign` on a variable's slice; by Keras, padding and logits.
-_NOTES = ("assign", "_keras_mask", "_sigmoid_of", "_softmax_of")
+from minitf_c.node import Node
 
 
 class Tensor(Operand):
@@ -44,7 +33,7 @@ class Tensor(Operand):
 class EagerTensor(native.NativeTensor, Concrete, Tensor):
     """A tensor that holds its value."""
 
-    __slots__ = (*_NOTES, "__weakref__")
+    __slots__ = ("__weakref__", "assign")  # A slice of a variable has an `assign`.
     __hash__ = None  # type: ignore[assignment]
     device = "/job:localhost/replica:0/task:0/device:CPU:0"
 
@@ -92,29 +81,21 @@ def show(tensor: EagerTensor, style: Callable[[Any], str]) -> str:
 
 
 class GraphTensor(Tensor):
-    """One output of an operation. It has a value only while its graph runs.
+    """One output of an `Operation`. It has a value only while its graph runs.
 
     `context` is the loop or branch in which it can be used. If it only carries a tensor from
     outside into that context, `outer` is that tensor.
     """
 
-    __slots__ = (
-        *_NOTES,
-        "__weakref__",
-        "context",
-        "dtype",
-        "known",
-        "op",
-        "outer",
-        "shape",
-        "value_index",
-    )
+    __slots__ = "__weakref__ assign context dtype known op outer shape value_index".split()  # noqa: SIM905
 
-    def __init__(self, op: Operation, index: int, dtype: DType, shape: TensorShape) -> None:
+    def __init__(
+        self, op: Any, index: int, dtype: DType, shape: TensorShape, known: Any = None
+    ) -> None:
         self.op, self.value_index, self.dtype, self.shape = op, index, dtype, shape
-        self.context: Context | None = op.context
+        self.context: Any = op.context
         self.outer: GraphTensor | None = None
-        self.known: np.ndarray | None = None
+        self.known: np.ndarray | None = known  # Its value, if that can be told in advance.
 
     @property
     def name(self) -> str:
@@ -122,7 +103,7 @@ class GraphTensor(Tensor):
         return f"{self.op.name}:{self.value_index}"
 
     @property
-    def graph(self) -> Graph:
+    def graph(self) -> Any:
         """The graph that it belongs to."""
         return self.op.graph
 
@@ -136,7 +117,7 @@ class GraphTensor(Tensor):
         """The shape as a plain tuple, or None if the rank is unknown."""
         return self.shape.dims
 
-    def consumers(self) -> list[Operation]:
+    def consumers(self) -> list[Node]:
         """The operations that read this tensor."""
         return [op for op in self.graph.get_operations() if any(x is self for x in op.inputs)]
 
@@ -146,33 +127,27 @@ class GraphTensor(Tensor):
             raise ValueError(f"'{self.name}' has shape {self.shape}, so it cannot have {shape}.")
         self.shape = self.shape.merge_with(shape)
 
-    def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
-        """Run the graph for this tensor's value, in `session` or the default session."""
-        return hooks.session_for(f"Evaluating '{self.name}'", session).run(self, feed_dict)
+    # Python asks for a value here. A graph has none to give, and says what to do instead.
 
-    def _no_value(self, use: str, remedy: str) -> str:
-        return (
-            f"{use} needs the value of '{self.name}', but a graph's tensor has none until the "
-            f"graph runs.\n  created at {describe_origin(self.op.origin)}\n{remedy}"
-        )
+    def __bool__(self) -> bool:
+        return bool(self.graph.value_of(self, "A Python condition"))
 
-    def __bool__(self) -> NoReturn:
-        remedy = "Use tf.cond or tf.where for `if`, tf.while_loop for `while`, and & | ~ for logic."
-        raise OperatorNotAllowedInGraphError(self._no_value("A Python condition", remedy))
+    def __index__(self) -> int:
+        return self.graph.value_of(self, "A Python number").__index__()
 
-    def __index__(self) -> NoReturn:
-        remedy = "Keep it a tensor (tf.cast, tf.range, tf.gather), or fetch it with Session.run."
-        raise OperatorNotAllowedInGraphError(self._no_value("A Python number", remedy))
+    def __int__(self) -> int:
+        return int(self.graph.value_of(self, "A Python number"))
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
-        remedy = "Use the tf function in place of NumPy's, or fetch the tensor with Session.run."
-        raise NotImplementedError(self._no_value("NumPy", remedy))
+    def __float__(self) -> float:
+        return float(self.graph.value_of(self, "A Python number"))
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        return np.asarray(self.graph.value_of(self, "NumPy"), dtype)
 
     @property
-    def numpy(self) -> NoReturn:
+    def numpy(self) -> Any:
         """Not for a graph's tensor."""
-        remedy = "Fetch it with Session.run, return it from the tf.function, or use tf.print."
-        raise AttributeError(self._no_value(".numpy()", remedy))
+        return self.graph.value_of(self, ".numpy()").numpy
 
     def __repr__(self) -> str:
         return f"<tf.Tensor '{self.name}' shape={self.shape} dtype={self.dtype.name}>"

@@ -9,6 +9,7 @@ from minitf import ops
 from minitf.autodiff.python_ops import py_function
 from minitf.core import current_graph, dtypes, errors, nest, require_graph
 from minitf.data.elements import to_tensors
+from minitf.ops.array.creation import Const
 
 if TYPE_CHECKING:
     from minitf.data.dataset import Dataset
@@ -80,7 +81,7 @@ def _on_demand(dataset: Dataset) -> Any:
 
 
 def _constant_value(tensor: Any) -> Any:
-    if tensor.op.type != "Const":
+    if not tensor.op.is_a(Const):
         raise ValueError(
             f"A one-shot iterator needs constant data, and '{tensor.name}' is computed or fed.\n"
             "Use make_initializable_iterator()."

@@ -4,7 +4,6 @@ from .array.creation import (
     ones as ones,
     ones_like as ones_like,
     placeholder as placeholder,
-    placeholder_with_default as placeholder_with_default,
     zeros as zeros,
     zeros_like as zeros_like,
 )
@@ -13,7 +12,11 @@ from .array.gathering import (
     gather as gather,
     unsorted_segment_sum as unsorted_segment_sum,
 )
-from .array.identity import identity as identity, stop_gradient as stop_gradient
+from .array.identity import (
+    identity as identity,
+    placeholder_with_default as placeholder_with_default,
+    stop_gradient as stop_gradient,
+)
 from .array.joins import concat as concat, split as split, stack as stack, unstack as unstack
 from .array.masking import (
     boolean_mask as boolean_mask,
@@ -42,7 +45,7 @@ from .array.shapes import (
     size as size,
     squeeze as squeeze,
 )
-from .array.slicing import strided_slice as strided_slice
+from .array.slicing import get_item as get_item, strided_slice as strided_slice
 from .array.transposing import (
     matrix_transpose as matrix_transpose,
     reverse as reverse,
@@ -246,16 +249,18 @@ from .random.sampling import (
 )
 from .random.streams import set_seed as set_seed
 from .state.ordering import group as group, no_op as no_op, tuple as tuple
-from .state.variable import Variable as Variable
+from .state.variable import (
+    Variable as Variable,
+    global_variables as global_variables,
+    global_variables_initializer as global_variables_initializer,
+    variables_initializer as variables_initializer,
+)
 from .state.variable_functions import (
     assign as assign,
     assign_add as assign_add,
     assign_sub as assign_sub,
-    global_variables as global_variables,
-    global_variables_initializer as global_variables_initializer,
     is_variable_initialized as is_variable_initialized,
     trainable_variables as trainable_variables,
-    variables_initializer as variables_initializer,
 )
 from .state.variable_scope import (
     AUTO_REUSE as AUTO_REUSE,

@@ -1,8 +1,7 @@
-"""Make `x * y` call Mul, and so on, for tensors and variables in both modes."""
+"""Python's operators, on tensors and variables: `x * y` is the op Mul, in both modes."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,53 +9,67 @@ import numpy as np
 from minitf import ops
 from minitf.core import (
     GraphTensor,
-    OpDef,
     Operand,
     Tensor,
+    TensorLike,
     as_shape,
     broadcast_shapes,
     current_graph,
+    method_of,
 )
-from minitf.ops.array import slicing
-from minitf.ops.linalg.matmul import matmul
-from minitf.ops.math import arithmetic, comparisons as choices, division, powers, rounding
-
-_BINARY: dict[str, Callable[..., Tensor]] = {
-    "add": arithmetic.AddV2,
-    "sub": arithmetic.Sub,
-    "mul": arithmetic.Mul,
-    "truediv": arithmetic.divide,
-    "floordiv": division.FloorDiv,
-    "mod": division.FloorMod,
-    "pow": powers.Pow,
-    "matmul": matmul,
-    "and": choices.LogicalAnd,
-    "or": choices.LogicalOr,
-    "xor": choices.logical_xor,
-}
-
-_OTHERS: dict[str, Callable[..., Tensor]] = {
-    "lt": choices.less,
-    "le": choices.less_equal,
-    "gt": choices.greater,
-    "ge": choices.greater_equal,
-    "neg": arithmetic.negative,
-    "abs": rounding.abs,
-    "invert": choices.logical_not,
-    "getitem": slicing.get_item,
-}
+from minitf.ops.math.arithmetic import AddV2, Mul, Neg, Sub
 
 
-def _add_binary(name: str, op: Callable[..., Tensor]) -> None:
-    if isinstance(op, OpDef):
-        operator, reflected = op.as_operators(name)
-    else:
-        operator, reflected = lambda x, y: op(x, y, name=name), lambda y, x: op(x, y, name=name)
-    setattr(Operand, f"__{name}__", operator)
-    setattr(Operand, f"__r{name}__", reflected)
+class Operators:
+    """The methods that `Operand` gets. For `2 * y`, Python calls `y.__rmul__(2)`."""
+
+    # fmt: off
+    @AddV2.short_cut
+    def __add__(x: Any, y: TensorLike) -> Tensor: return AddV2(x, y, name="add")
+    @AddV2.short_cut
+    def __radd__(y: Any, x: TensorLike) -> Tensor: return AddV2(x, y, name="add")
+    @Sub.short_cut
+    def __sub__(x: Any, y: TensorLike) -> Tensor: return Sub(x, y, name="sub")
+    @Sub.short_cut
+    def __rsub__(y: Any, x: TensorLike) -> Tensor: return Sub(x, y, name="sub")
+    @Mul.short_cut
+    def __mul__(x: Any, y: TensorLike) -> Tensor: return Mul(x, y, name="mul")
+    @Mul.short_cut
+    def __rmul__(y: Any, x: TensorLike) -> Tensor: return Mul(x, y, name="mul")
+    def __truediv__(x: Any, y: TensorLike) -> Tensor: return ops.divide(x, y, name="truediv")
+    def __rtruediv__(y: Any, x: TensorLike) -> Tensor: return ops.divide(x, y, name="truediv")
+    def __floordiv__(x: Any, y: TensorLike) -> Tensor: return ops.floordiv(x, y, name="floordiv")
+    def __rfloordiv__(y: Any, x: TensorLike) -> Tensor: return ops.floordiv(x, y, name="floordiv")
+    def __mod__(x: Any, y: TensorLike) -> Tensor: return ops.floormod(x, y, name="mod")
+    def __rmod__(y: Any, x: TensorLike) -> Tensor: return ops.floormod(x, y, name="mod")
+    def __pow__(x: Any, y: TensorLike) -> Tensor: return ops.pow(x, y, name="pow")
+    def __rpow__(y: Any, x: TensorLike) -> Tensor: return ops.pow(x, y, name="pow")
+    def __matmul__(x: Any, y: TensorLike) -> Tensor: return ops.matmul(x, y, name="matmul")
+    def __rmatmul__(y: Any, x: TensorLike) -> Tensor: return ops.matmul(x, y, name="matmul")
+    def __and__(x: Any, y: TensorLike) -> Tensor: return ops.logical_and(x, y, name="and")
+    def __rand__(y: Any, x: TensorLike) -> Tensor: return ops.logical_and(x, y, name="and")
+    def __or__(x: Any, y: TensorLike) -> Tensor: return ops.logical_or(x, y, name="or")
+    def __ror__(y: Any, x: TensorLike) -> Tensor: return ops.logical_or(x, y, name="or")
+    def __xor__(x: Any, y: TensorLike) -> Tensor: return ops.logical_xor(x, y, name="xor")
+    def __rxor__(y: Any, x: TensorLike) -> Tensor: return ops.logical_xor(x, y, name="xor")
+    def __lt__(x: Any, y: TensorLike) -> Tensor: return ops.less(x, y)
+    def __le__(x: Any, y: TensorLike) -> Tensor: return ops.less_equal(x, y)
+    def __gt__(x: Any, y: TensorLike) -> Tensor: return ops.greater(x, y)
+    def __ge__(x: Any, y: TensorLike) -> Tensor: return ops.greater_equal(x, y)
+    def __eq__(x: Any, y: object) -> Any: return _compare(x, y, equal=True)
+    def __ne__(x: Any, y: object) -> Any: return _compare(x, y, equal=False)
+    def __neg__(x: Any) -> Tensor: return Neg(x)
+    def __abs__(x: Any) -> Tensor: return ops.abs(x)
+    def __invert__(x: Any) -> Tensor: return ops.logical_not(x)
+    def __getitem__(x: Any, key: Any) -> Tensor: return ops.get_item(x, key)
+    # fmt: on
 
 
-def _compare(op: OpDef, x: Any, other: Any) -> Any:
+for _method in filter(callable, vars(Operators).values()):
+    method_of(Operand)(_method)
+
+
+def _compare(x: Any, other: Any, equal: bool) -> Any:
     """`x == other` or `x != other`. Where it is not an op, Python goes by identity.
 
     That is so in a plain graph, whose tensors are the keys of feeds.
@@ -71,13 +84,5 @@ def _compare(op: OpDef, x: Any, other: Any) -> Any:
     try:
         broadcast_shapes(x.shape, as_shape(getattr(other, "shape", None)))
     except ValueError:
-        return ops.constant(op is choices.NotEqual)  # Tensors of such shapes simply differ.
-    return op(x, other)
-
-
-for _name, _op in _BINARY.items():
-    _add_binary(_name, _op)
-for _name, _op in _OTHERS.items():
-    setattr(Operand, f"__{_name}__", _op)
-Operand.__eq__ = lambda x, y: _compare(choices.Equal, x, y)  # type: ignore[method-assign]
-Operand.__ne__ = lambda x, y: _compare(choices.NotEqual, x, y)  # type: ignore[method-assign]
+        return ops.constant(not equal)  # Tensors of such shapes simply differ.
+    return ops.equal(x, other) if equal else ops.not_equal(x, other)

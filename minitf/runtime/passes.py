@@ -1,4 +1,4 @@
-"""The passes of a plan, and what a pass of your own needs. `plan/passes/` has their code."""
+"""What a pass of your own needs, for `tf.Session(passes=...)`. `plan/passes/` has minitf's."""
 
 from minitf.runtime.plan.draft import Draft, Slot, Step
 from minitf.runtime.plan.passes import PASSES, choose_passes

@@ -12,21 +12,19 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from minitf.core import (
-    EagerTensor,
     Graph,
     GraphTensor,
     Operation,
-    errors,
     get_default_graph,
-    hooks,
     messages,
     nest,
-    trapped,
+    thread_state,
 )
 from minitf.ops.state.variable_ops import value_of
+from minitf.runtime.default_session import default_sessions
 from minitf.runtime.plan.compiler import Plan
-from minitf.runtime.plan.feeds import fed_value, feedable, flat_feeds
-from minitf.runtime.plan.passes import choose_passes
+from minitf.runtime.plan.feeds import dead_fetch, fed_value, feedable, fetchable, flat_feeds
+from minitf.runtime.plan.passes import Pass, choose_passes
 from minitf.runtime.plan.resources import Resources
 
 _FLAT_KEYS = {GraphTensor, str}
@@ -37,7 +35,7 @@ _GROWTH_WORTH_A_WARNING = 50
 class Session:
     """Runs a graph: the given one, or the default one. `config` is only a hint.
 
-    `passes` names the optimisations to use; see `minitf.runtime.passes`.
+    `passes` lists the optimisations to use: names, or functions of your own. See docs/extending.md.
     """
 
     def __init__(
@@ -46,7 +44,7 @@ class Session:
         graph: Graph | None = None,
         config: Any = None,
         *,
-        passes: Iterable[str] | None = None,
+        passes: Iterable[str | Pass] | None = None,
     ) -> None:
         if target:
             raise ValueError(
@@ -81,6 +79,8 @@ class Session:
                 "minitf has no run options or metadata. viz.trace shows and times a run."
             )
         leaves = nest.flatten(fetches)
+        if (observer := thread_state().observer) is not None:
+            observer("run", self, leaves, feed_dict)
         feed_dict = {} if feed_dict is None else feed_dict
         if type(feed_dict) is not dict or not _FLAT_KEYS.issuperset(map(type, feed_dict)):
             feed_dict = flat_feeds(feed_dict)
@@ -113,7 +113,7 @@ class Session:
     @contextlib.contextmanager
     def as_default(self) -> Iterator[Session]:
         """Let `tensor.eval()` and `op.run()` use this session, for the length of a `with` block."""
-        stack = hooks.default_sessions.stack
+        stack = default_sessions.stack
         stack.append(self)
         try:
             yield self
@@ -133,18 +133,13 @@ class Session:
         self.close()
 
 
-def get_default_session() -> Session | None:
-    """The session of the innermost `with` block, if there is one."""
-    return hooks.default_sessions.stack[-1] if hooks.default_sessions.stack else None
-
-
 class _Request:
     """One set of fetches and feeds, checked and planned."""
 
     def __init__(self, session: Session, fetches: list[Any], feeds: list[Any]) -> None:
         graph = session.graph
         self.feeds = [feedable(graph, key) for key in feeds]
-        self.fetches: list[Any] = [_fetchable(graph, item) for item in fetches]
+        self.fetches: list[Any] = [fetchable(graph, item) for item in fetches]
         self.places = [i for i, item in enumerate(self.fetches) if isinstance(item, GraphTensor)]
         tensors = [self.fetches[place] for place in self.places]
         self.fetches_handles = any(y.dtype.is_handle for y in tensors)
@@ -161,37 +156,6 @@ class _Request:
         arrays: list[Any] = [None] * len(self.fetches)  # An op's result is None.
         for place, result in zip(self.places, results):
             if result is None:
-                raise _dead(self.fetches[place])
+                raise dead_fetch(self.fetches[place])
             arrays[place] = result.numpy()
         return arrays
-
-
-def _fetchable(graph: Graph, item: Any) -> GraphTensor | Operation:
-    try:
-        element = graph.as_graph_element(item)
-    except KeyError as error:
-        raise ValueError(error.args[0]) from None
-    except TypeError:
-        hint = "Did its name get reused for a result, as in `loss = session.run(loss)`?"
-        if callable(item):
-            hint = "It is a function: call it, and fetch what it returns."
-        elif isinstance(item, EagerTensor):
-            hint = "It was computed eagerly. Build it inside `with graph.as_default():`."
-        raise TypeError(
-            f"{item!r:.100} cannot be fetched: it is no part of the graph.\n{hint}"
-        ) from None
-    if element.context is not None:
-        op = element if isinstance(element, Operation) else element.op
-        raise ValueError(trapped(f"'{element.name}'", op, element.context, "fetched"))
-    return element
-
-
-def _dead(tensor: GraphTensor) -> errors.OpError:
-    cause = ValueError(
-        "it has no value in this run, because it lies on the side of a Switch that was not taken.\n"
-        "Fetch the Merge of both sides."
-    )
-    op = tensor.op
-    return messages.run_time_error(
-        cause, messages.explain(cause, f"'{tensor.name}'", (), op.origin), op
-    )

@@ -6,14 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 from minitf.control_flow import TensorArray
-from minitf.core import EagerTensor, hooks, nest
+from minitf.core import EagerTensor, Recorder, nest, thread_state
 from minitf.ops.random.streams import seed_resets
 from minitf.ops.state.variable import Variable
 from minitf.runtime.plan.compiler import Plan
 from minitf.runtime.plan.resources import Resources
 from minitf.tracing.derivatives import Derivatives
 from minitf.tracing.function_graph import FunctionGraph
-from minitf_c.dispatch import thread_state
 from minitf_c.tensor import list_items
 
 
@@ -69,13 +68,14 @@ class ConcreteFunction:
 
     def run(self, tensors: list[EagerTensor]) -> Any:
         """Run it on one eager tensor for each of `graph.inputs`."""
-        if hooks.called_graphs:
-            hooks.called_graphs[0] = self.graph
+        state = thread_state()
+        if state.observer is not None:
+            state.observer("call", self.graph)
         if self._seed_resets != seed_resets():
             self._seed_resets = seed_resets()
             self.resources.restart_streams()
-        values, tapes = tensors + self._captured, thread_state().tapes
-        results = self._run_watched(values, tapes) if tapes else None
+        values = tensors + self._captured
+        results = self._run_watched(values, state.recorders) if state.recorders else None
         if results is None:
             if self._plan is None:
                 self._plan = Plan(
@@ -89,10 +89,14 @@ class ConcreteFunction:
             )
         return nest.refill(self.graph.structured_outputs, leaves)
 
-    def _run_watched(self, values: list[EagerTensor], tapes: tuple[Any, ...]) -> list[Any] | None:
+    def _run_watched(self, values: list[EagerTensor], recorders: tuple[Recorder, ...]) -> Any:
         """Run it as an entry on the tapes; or None, if they watch nothing that it uses."""
-        for variable in self.variables:
-            variable._announce(variable._handle, tapes)
+        for recorder in recorders:
+            for variable in self.variables:
+                recorder.before_read(variable, variable.handle)
+            if self.graph.effects:
+                recorder.before_effect(tuple(values))
+        tapes = [recorder for recorder in recorders if recorder.order]
         watched = tuple(any(tape.follows((x,)) for tape in tapes) for x in values)
         if not any(watched):
             return None

@@ -14,12 +14,14 @@ from typing import Any
 from minitf import ops
 from minitf.autodiff.reverse import gradients
 from minitf.control_flow.contexts import Loop
-from minitf.core import GraphTensor, Node, OpDef, Operation, errors, off_the_record
+from minitf.control_flow.primitives import Exit
+from minitf.core import GraphTensor, Node, OpDef, Operation, errors, listening, paused
+from minitf.ops.array.creation import Const
 from minitf.runtime.plan.compiler import Plan
 from minitf.runtime.plan.resources import Resources
 from minitf.tracing.function_graph import FunctionGraph
-from minitf_c.dispatch import record_entry, thread_state
 from minitf_c.node import Rules
+from minitf_c.recorder import tell
 
 Values = dict[GraphTensor, Any]
 
@@ -42,8 +44,8 @@ class Derivatives:
 
     def run(self, stage: int, known: Values) -> list[Any]:
         """The outputs of a stage, from the values of its placeholders and of what was saved."""
-        state = thread_state()
-        last = stage + len(state.tapes)  # Each open tape may ask for one more derivative.
+        recorders = listening()
+        last = stage + sum(recorder.order for recorder in recorders)
         while len(self.outputs) <= last:
             self._add_stage()
         known = {**known, **{x: value for value, x in self.graph.captures.values()}}
@@ -53,12 +55,12 @@ class Derivatives:
         plan, fetches = self._plans[key]
         known.update(zip(fetches, plan.run(list(known.values()))))
         results = [None if y is None else known[y] for y in self.outputs[stage]]
-        if state.tapes:
+        if recorders:
             rules = Rules()
             rules.joint = functools.partial(self._backward, stage + 1, known)
             inputs = tuple(known[x] for x in self.inputs[stage])
             outputs = tuple(result for result in results if result is not None)
-            record_entry(state, PartitionedCall, rules, inputs, outputs, {"f": self.graph.name})
+            tell(recorders, PartitionedCall, rules, inputs, outputs, {"f": self.graph.name})
         return results
 
     def _backward(self, stage: int, known: Values, entry: Node, g: Any) -> list[Any]:
@@ -74,7 +76,7 @@ class Derivatives:
     def _add_stage(self) -> None:
         graph, start = self.graph, self.graph.version
         ys = [y for y in self.outputs[-1] if y is not None and y.dtype.is_floating]
-        with graph.as_default(), off_the_record():
+        with graph.as_default(), paused():
             seeds: list[Any] = [ops.placeholder(y.dtype, y.shape, "seed") for y in ys]
             found = gradients(ys, self.inputs[-1], seeds)
             self.outputs.append([None if g is None else ops.identity(g) for g in found])
@@ -83,7 +85,7 @@ class Derivatives:
 
     def _stage(self, op: Operation) -> int:
         """An op that was added to a loop later, to save a value, still runs with that loop."""
-        context = op.inputs[0].context if op.type == "Exit" else op.context
+        context = op.inputs[0].context if op.is_a(Exit) else op.context
         while context is not None:
             op = context.merges[0] if isinstance(context, Loop) else op
             context = context.outer
@@ -96,7 +98,7 @@ class Derivatives:
         for op in self._stage_of:
             if stage < self._stage(op) <= last:
                 needs = [*op.inputs, *(x for pivot in op.control_inputs for x in pivot.inputs)]
-                wanted += [x for x in needs if self._stage(x.op) <= stage and x.op.type != "Const"]
+                wanted += [x for x in needs if self._stage(x.op) <= stage and not x.op.is_a(Const)]
         if stage == 0:  # These could not be computed again, should a later stage need them.
             stateful = [
                 op for op in self.graph.get_operations() if op.op_def.stateful and op.inputs

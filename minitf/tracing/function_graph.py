@@ -22,11 +22,11 @@ from minitf.core import (
     current_graph,
     errors,
     nest,
-    off_the_record,
+    paused,
+    thread_state,
 )
 from minitf.runtime.plan.compiler import Plan
 from minitf.runtime.plan.resources import Resources
-from minitf_c.dispatch import thread_state
 
 
 class FunctionGraph(Graph):
@@ -70,7 +70,7 @@ class FunctionGraph(Graph):
 
     def trace(self, call: Callable[[], Any]) -> None:
         """Build the graph by making `call`, with the tapes outside it looking away."""
-        with self.as_default(), off_the_record():
+        with self.as_default(), paused():
             self.structured_outputs = nest.map_structure(self._as_output, call())
         self._first_values = {}
         leaves = [y for y in nest.flatten(self.structured_outputs) if y is not None]
@@ -94,12 +94,7 @@ class FunctionGraph(Graph):
 
 def effects_among(operations: Sequence[Operation]) -> list[Operation]:
     """The ops that must run even if no result needs them: assignments, prints and assertions."""
-    only_give_values = ("Placeholder", "ReadVariableOp", "VarHandleOp", "VarIsInitializedOp")
-    return [
-        op
-        for op in operations
-        if op.op_def.stateful and op.type not in only_give_values and not op.is_random
-    ]
+    return [op for op in operations if op.op_def.has_effects]
 
 
 def inline(call: Callable[[], Any]) -> Any:

@@ -6,11 +6,12 @@ import itertools
 import os
 from typing import Any
 
-from minitf.core import dtypes, hooks, init_scope, name_scope
+from minitf.core import dtypes, init_scope, name_scope
 from minitf.io.checkpoint.bundle import BundleReader, bundle_exists, write_bundle
 from minitf.io.checkpoint.state import read_state, write_state
 from minitf.io.files import PathLike
 from minitf.ops.state.variable import Variable
+from minitf.runtime.default_session import default_sessions
 from minitf.train import random_state, storage
 from minitf.train.history import History
 from minitf.train.object_graph import GRAPH_KEY, Matcher, describe
@@ -103,7 +104,7 @@ class Checkpoint(Trackable):
 
 
 def _session() -> Any:
-    stack = hooks.default_sessions.stack
+    stack = default_sessions.stack
     return stack[-1] if stack else None
 
 

@@ -15,7 +15,7 @@ from minitf.runtime.plan.resources import Resources, stream_name
 
 
 def _seeded(ops: Iterable[Operation]) -> list[Operation]:
-    return [op for op in ops if op.is_random and (op.attrs["seed"] or op.attrs["seed2"])]
+    return [op for op in ops if op.op_def.is_random and (op.attrs["seed"] or op.attrs["seed2"])]
 
 
 def _of_functions() -> list[Resources]:

@@ -10,18 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from minitf.core import EagerTensor, errors, hooks
+from minitf.core import EagerTensor, errors
 from minitf.io.checkpoint.bundle import BundleReader
 from minitf.io.checkpoint.state import latest_checkpoint
 from minitf.io.files import PathLike
 from minitf.ops.state.variable import Variable
+from minitf.runtime.default_session import session_for
 from minitf_c.tensor import from_numpy, load, store, view
 
 
 def _handle(variable: Variable, session: Any) -> EagerTensor:
     if variable.initializer is None:  # An eager variable holds its own value.
         return variable._handle
-    session = hooks.session_for(f"Saving or restoring '{variable.name}'", session)
+    session = session_for(f"Saving or restoring '{variable.name}'", session)
     if session._closed:
         raise RuntimeError("This session is closed. Save and restore inside its `with` block.")
     return session.resources.handle(session.graph.as_graph_element(variable.op))

@@ -11,28 +11,25 @@ import numpy as np
 from minitf import ops
 from minitf.autodiff.reverse import gradients
 from minitf.control_flow import while_loop
-from minitf.core import Graph, Operation, errors, known_value
+from minitf.control_flow.lists import TensorListPopBack
+from minitf.core import Graph, Operation, errors, known_value, observing, walk
+from minitf.ops.array.identity import Identity
+from minitf.ops.state.updates import AssignAddVariableOp
+from minitf.ops.state.variable_ops import AssignVariableOp, ReadVariableOp
 from minitf.runtime.plan.compiler import Plan
 from minitf.runtime.plan.resources import Resources
 from minitf.tutorial.checking import Wrong, close, exercise, given
 
 _MOST_INSTRUCTIONS = 2000
-_VERBS = {"ReadVariableOp": "read", "AssignVariableOp": "assign", "AssignAddVariableOp": "add"}
+_VERBS = {ReadVariableOp: "read", AssignVariableOp: "assign", AssignAddVariableOp: "add"}
 
 
 def _ancestors(op: Operation) -> set[Operation]:
-    found: set[Operation] = set()
-    stack = [op]
-    while stack:
-        op = stack.pop()
-        earlier = {x.op for x in op.inputs}.union(op.control_inputs) - found
-        found |= earlier
-        stack += earlier
-    return found
+    return set(walk([op], lambda op: [x.op for x in op.inputs] + op.control_inputs)[:-1])
 
 
 def _read_behind(tensor: Any) -> Operation:
-    while tensor.op.type == "Identity":
+    while tensor.op.is_a(Identity):
         tensor = tensor.op.inputs[0]
     return tensor.op
 
@@ -41,9 +38,9 @@ def _simulate(schedule: tuple[Operation, ...]) -> dict[Operation, float]:
     """The variable's value after each op, if they ran in this order."""
     value, after = 1.0, {}
     for op in schedule:
-        if op.type != "ReadVariableOp":
+        if not op.is_a(ReadVariableOp):
             operand = float(np.asarray(known_value(op.inputs[1])))
-            value = value + operand if op.type == "AssignAddVariableOp" else operand
+            value = value + operand if op.is_a(AssignAddVariableOp) else operand
         after[op] = value
     return after
 
@@ -54,7 +51,7 @@ def ordering(answer: Callable[..., Any]) -> None:
     with Graph().as_default():
         before, after = given(answer(ops.Variable(1.0)))
     needed = {before.op, after.op} | _ancestors(before.op) | _ancestors(after.op)
-    effects = sorted((op for op in needed if op.type in _VERBS), key=lambda op: op.index)
+    effects = sorted((op for op in needed if op.op_def in _VERBS), key=lambda op: op.index)
     if len(effects) > 6:
         raise Wrong("Two reads and two writes are enough. Pass read_value=False to the writes.")
     for schedule in itertools.permutations(effects):
@@ -63,7 +60,7 @@ def ordering(answer: Callable[..., Any]) -> None:
         values = [_simulate(schedule).get(_read_behind(y)) for y in (before, after)]
         if values != [1, 11]:
             raise Wrong(
-                f"Your edges allow the schedule {', '.join(_VERBS[op.type] for op in schedule)},"
+                f"Your edges allow the schedule {', '.join(_VERBS[op.op_def] for op in schedule)},"
                 f" which gives {values}. Only an op that is *made* inside a block waits, and a"
                 " write that nothing waits for does not run."
             )
@@ -78,7 +75,7 @@ def _run(build: Callable[..., Any], value: Any) -> tuple[Any, list[tuple[str, bo
     """The result for one input, and for each instruction its type and whether it ran."""
     heard: list[tuple[str, bool]] = []
 
-    def listen(step: Any, ran: bool, *_: Any) -> None:
+    def listen(event: str, step: Any, ran: bool, *_: Any) -> None:
         heard.append((step.type, ran))
         if len(heard) > _MOST_INSTRUCTIONS:
             raise TimeoutError
@@ -88,7 +85,8 @@ def _run(build: Callable[..., Any], value: Any) -> tuple[Any, list[tuple[str, bo
         x: Any = ops.placeholder(fed.dtype, [])
         y = given(build(x))
     try:
-        (result,) = Plan([x], [y], [], Resources(), passes=[]).run([fed], listen)
+        with observing(listen):
+            (result,) = Plan([x], [y], [], Resources(), passes=[]).run([fed])
     except errors.UnknownError:
         raise Wrong(
             "The loop never ends. An op that bypasses the Switch stays live after the last trip."
@@ -141,11 +139,12 @@ def four_trips(answer: dict[str, Any]) -> None:
         )
     pops: list[float] = []
 
-    def listen(step: Any, ran: bool, outputs: list[Any], _: int) -> None:
-        if ran and step.type == "TensorListPopBack":
+    def listen(event: str, step: Any, ran: bool, outputs: list[Any], _: int) -> None:
+        if ran and step.is_a(TensorListPopBack):
             pops.append(float(outputs[1]))
 
-    want = Plan([], slopes, [], Resources(), passes=[]).run([], listen)
+    with observing(listen):
+        want = Plan([], slopes, [], Resources(), passes=[]).run([])
     if close(answer["pops"], pops[::-1]):
         raise Wrong(
             "That is the order of the pushes. Which trip does the backward loop undo first?"

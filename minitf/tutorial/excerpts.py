@@ -40,10 +40,10 @@ class Excerpt:
 def source(path: str, start: str, blocks: int = 1) -> Excerpt:
     """From the first line of `path` that holds `start`, that many statements or definitions.
 
-    >>> print(source("minitf/ops/math/exponentials.py", "@Exp.gradient").text)
-    @Exp.gradient("x", formula="g * z")
-    def _(op: Node, g: Tensor) -> Tensor:
-        return g * op.outputs[0]
+    >>> print(source("minitf/ops/math/exponentials.py", "@Exp.slope").text)
+    @Exp.slope("x", formula="g * z")
+    def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+        return g * z
     """
     path, lines, first = _find(path, start)
     margin, end = _indent(lines[first]), first + 1

@@ -17,8 +17,10 @@ import programs
 from op_examples import families
 
 import minitf as tf
-from minitf.core import OPS
+from minitf import core
 from minitf.io.graph.signatures import HINTS, REQUIRED, signatures
+
+OPS = {type: op for type, op in core.OPS.items() if op.defined_by == "minitf"}
 
 v1 = tf.compat.v1
 

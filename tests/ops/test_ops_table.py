@@ -2,7 +2,10 @@ import runpy
 import sys
 from pathlib import Path
 
-from minitf.core import OPS
+from minitf import core
+
+OPS = {type: op for type, op in core.OPS.items() if op.defined_by == "minitf"}
+
 
 SCRIPT = Path(__file__).parents[2] / "docs" / "make_ops_table.py"
 

@@ -8,8 +8,9 @@ import pytest
 from op_examples import families, floats
 
 import minitf as tf
-from minitf.core import OPS
+from minitf import core
 
+OPS = {type: op for type, op in core.OPS.items() if op.defined_by == "minitf"}
 FAMILIES = families()
 EXAMPLES = {
     f"{family}.{example.name}.{number}": example

@@ -13,29 +13,32 @@ can be differentiated again.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import Any
 
 from minitf import ops
+from minitf.autodiff.loops.rules import loop_switched_by
+from minitf.autodiff.zeros import zero_gradient
 from minitf.control_flow import lists
 from minitf.control_flow.contexts import Branch, Cond, Loop, carry_through
+from minitf.control_flow.primitives import Exit, Switch
 from minitf.core import (
     Context,
     Graph,
     GraphTensor,
     Node,
+    Observer,
     Operation,
     Tensor,
     encloses,
     messages,
     reach,
     trapped,
-    uncaptured,
 )
 from minitf.ops.array.creation import Const, ZerosLike
 from minitf.ops.state.variable_ops import ReadVariableOp
-from minitf_c.traversal import LoopState
+from minitf_c.traversal import LoopState, Traversal
 
 
 class GraphLoopState(LoopState):
@@ -45,22 +48,39 @@ class GraphLoopState(LoopState):
     "save" (tensor, push, pop) when a value is put on a list.
     """
 
-    def __init__(self, graph: Graph, observer: Callable[..., None] | None) -> None:
+    def __init__(self, graph: Graph, observer: Observer | None) -> None:
         self.graph, self.observer = graph, observer
         self.here = graph.scope.context
         self._blocks = graph.scope.blocks
         self._prefix = graph.scope.prefix
         self.open_merges: dict[Operation, GraphTensor] = {}  # By the Switch whose gradient each is.
+        self.closed: set[Operation] = set()  # The Switches that have had their second visit.
         self._mirrors: dict[Context, Any] = {}
         self._exits: dict[Loop, list[Operation]] = {}
         self._switches: dict[Loop, list[Operation]] = {}
         self._missing_exits: dict[Loop, int] = {}
 
+    def run(
+        self,
+        traversal: Traversal,
+        ys: Any,
+        seeds_for: Callable[..., Iterable[Any]],
+        xs: Any,
+        stops: Any,
+    ) -> list[Any]:
+        """Run `traversal` with these hooks, from where the graph is being built."""
+        ys = [reach(y, self.here) for y in ys]
+        for x in xs:
+            self._check_source(x)
+        seeds = [None if g is None else reach(g, self.here) for g in seeds_for(ys)]
+        traversal.use_loops(self)
+        return traversal.run(ys, seeds, xs, [*stops, *self._enclosing_merges()])
+
     # The hooks.
 
-    def begin(self, marked: Sequence[Any]) -> None:
+    def begin(self, traversal: Traversal) -> None:
         """Note the Exits and Switches of each loop that a gradient will pass through."""
-        for op in marked:
+        for op in filter(traversal.marked.__contains__, traversal.pending):
             if (loop := _loop_left_by(op)) is not None:
                 self._exits.setdefault(loop, []).append(op)
                 self._missing_exits[loop] = len(self._exits[loop])
@@ -82,19 +102,25 @@ class GraphLoopState(LoopState):
         if loop_switched_by(op) is not None:
             side = int(op in self.open_merges)
             return [side] if grads[side] is None else []
-        return [] if self.is_door_to_here(op) else None
+        return [] if self.captures_for_here(op) else None
 
-    def enter(self, op: Operation) -> None:
-        """Build in the mirror of the context of `op`."""
-        self._move_to(self.mirror(op.context))
+    def closes_loop(self, op: Operation) -> bool:
+        """A loop's Switch is visited twice, and the second visit only closes the back edge."""
+        return op in self.closed
 
-    def leave(self, op: Operation) -> None:
-        """Build where the traversal started."""
-        self._move_to(self.here)
-
-    def _move_to(self, context: Context | None) -> None:
-        scope = self.graph.scope
-        scope.context, scope.blocks = context, self._blocks if context is self.here else ()
+    def apply_rules(self, op: Operation, grads: list[Any], rules: Callable[..., Any]) -> list[Any]:
+        """The rules of control flow get this state too, and choose where their results live."""
+        if not op.op_def.is_control_flow or op.rules is not op.op_def.rules:
+            here = self.graph.scope.context
+            return [None if g is None else reach(g, here) for g in rules(op, grads)]
+        if op in self.open_merges:
+            self.closed.add(op)
+        if all(g is None for g in grads):
+            return [None] * len(op.inputs)
+        g = grads[0] if len(grads) == 1 else grads
+        if op.rules.joint is not None:
+            return op.rules.joint(op, g, self)
+        return [op.rules.by_input[0](op, g, self), None][: len(op.inputs)]
 
     def _check_reads_no_merge(self, op: Operation) -> None:
         """A condition runs once more than its body, and the backward loop has no trip for that."""
@@ -109,7 +135,7 @@ class GraphLoopState(LoopState):
 
     # Where the traversal starts and stops.
 
-    def enclosing_merges(self) -> list[Operation]:
+    def _enclosing_merges(self) -> list[Operation]:
         """Inside a loop's body, a gradient goes back to the start of this trip and no further."""
         merges, context = [], self.here
         while context is not None:
@@ -117,11 +143,11 @@ class GraphLoopState(LoopState):
             context = context.outer
         return merges
 
-    def is_door_to_here(self, op: Operation) -> bool:
+    def captures_for_here(self, op: Operation) -> bool:
         """Whether `op` only lets a tensor into a loop or branch that the traversal itself is in."""
         return any(y.outer is not None and encloses(y.context, self.here) for y in op.outputs)
 
-    def check_source(self, x: GraphTensor) -> None:
+    def _check_source(self, x: GraphTensor) -> None:
         """Raise ValueError if `x` has a value for each trip of a loop, and so no one gradient."""
         for context in self._contexts_up_from(x.context):
             if isinstance(context, Loop):
@@ -136,9 +162,9 @@ class GraphLoopState(LoopState):
 
     # Mirrors.
 
-    def beside(self, tensor: GraphTensor) -> AbstractContextManager[None]:
-        """A `with` block that builds where the gradient of `tensor` lives."""
-        mirror = self.mirror(tensor.context)
+    def beside(self, forward: Operation | GraphTensor) -> AbstractContextManager[None]:
+        """A `with` block that builds where the gradient of `forward` lives."""
+        mirror = self.mirror(forward.context)
         return self.graph.setting(
             context=mirror, blocks=self._blocks if mirror is self.here else ()
         )
@@ -228,23 +254,14 @@ class GraphLoopState(LoopState):
         if loop is not None and tensor.value_index == 0:  # In place of the gradient of its Exit.
             return self.mirror(loop).enter(self.zeros(loop.exit(tensor.op)))
         with self.beside(tensor):
-            if tensor.dtype.is_list:
-                return lists.zeros_like_list(tensor)
-            is_bare = tensor.op.type == "Switch" and loop is None and tensor.outer is None
+            is_bare = tensor.op.is_a(Switch) and loop is None and tensor.outer is None
+            if not is_bare or tensor.dtype.is_list:
+                return zero_gradient(tensor)
             if tensor.dtype.is_handle:
-                if tensor.shape.is_fully_defined() and not is_bare:
-                    return ops.zeros(tensor.dims, tensor.dtype.element)
-                tensor = ReadVariableOp(uncaptured(tensor), dtype=tensor.dtype.element)
-            # A bare Switch has no branch around it, so only an edge can make the zeros dead.
-            return ZerosLike(tensor) if is_bare else ops.zeros_like(tensor)
+                tensor = ReadVariableOp(tensor, dtype=tensor.dtype.element)
+            return ZerosLike(tensor)  # With no branch around it, only an edge can make them dead.
 
 
 def _loop_left_by(op: Node) -> Loop | None:
-    context = op.inputs[0].context if op.inputs and op.type == "Exit" else None
+    context = op.inputs[0].context if op.inputs and op.is_a(Exit) else None
     return context if isinstance(context, Loop) else None
-
-
-def loop_switched_by(op: Any) -> Loop | None:
-    """The loop, if `op` is the Switch of one of its variables."""
-    context = getattr(op, "context", None)
-    return context if isinstance(context, Loop) and context.is_variable_switch(op) else None

@@ -48,7 +48,7 @@ from minitf.ops import (
     variables_initializer,
     where as where_v2,
 )
-from minitf.runtime.session import get_default_session
+from minitf.runtime.default_session import get_default_session
 
 
 def disable_control_flow_v2() -> None:

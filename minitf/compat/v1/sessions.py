@@ -7,7 +7,7 @@ import sys
 from types import SimpleNamespace
 from typing import Any
 
-from minitf.core import hooks
+from minitf.runtime.default_session import default_sessions
 from minitf.runtime.session import Session
 
 
@@ -16,13 +16,13 @@ class InteractiveSession(Session):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        hooks.default_sessions.stack.append(self)
+        default_sessions.stack.append(self)
 
     def close(self) -> None:
         """Free the variables and plans, and stop being the default."""
         super().close()
         with contextlib.suppress(ValueError):
-            hooks.default_sessions.stack.remove(self)
+            default_sessions.stack.remove(self)
 
 
 class ConfigProto(SimpleNamespace):

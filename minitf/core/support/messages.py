@@ -40,7 +40,7 @@ def describe_tensor(tensor: Any) -> str:
     form = f"{(tensor.dtype.element or tensor.dtype).name} {tensor.shape}"
     if not hasattr(tensor, "op"):
         return f"a {tensor.dtype.element.name} variable" if tensor.dtype.is_handle else form
-    while tensor.outer is not None or tensor.op.type == "ReadVariableOp":
+    while tensor.outer is not None or _is_a_read(tensor.op):
         tensor = tensor.op.inputs[0]
     return f"'{tensor.name.removesuffix(':0')}' {form}"
 
@@ -75,3 +75,60 @@ def run_time_error(error: Exception, message: str, op: Any = None) -> errors.OpE
     result.__cause__ = error if kind is errors.UnknownError else error.__cause__
     result.__suppress_context__ = True
     return result
+
+
+def _is_a_read(op: Any) -> bool:
+    return op.op_def.only_reads and op.op_def.differentiable
+
+
+def reworded(error: Exception, op: str, inputs: Sequence[Any], origin: Origin) -> Exception:
+    """The TypeError or ValueError of a shape rule or a conversion, with its full message."""
+    kind = TypeError if isinstance(error, TypeError) else ValueError
+    return kind(explain(error, op, inputs, origin))
+
+
+def foreign(item: Any) -> str:
+    """Why a tensor or an operation of another graph cannot be used."""
+    return (
+        f"'{item.name}' belongs to another graph.\n  created at"
+        f" {describe_origin(getattr(item, 'op', item).origin)}\nBuild everything that works"
+        " together, and its Session, under one `with graph.as_default()`."
+    )
+
+
+def leaked(tensor: Any) -> str:
+    """Why a tensor of a finished trace cannot be used."""
+    return (
+        f"'{tensor.name}' was made while a tf.function was traced, and has no value outside it."
+        f"\n  created at {describe_origin(tensor.op.origin)}\n"
+        "Return it from the function, or assign it to a tf.Variable."
+    )
+
+
+_NEEDS_A_VALUE = {
+    "A Python condition": (
+        errors.OperatorNotAllowedInGraphError,
+        "Use tf.cond or tf.where for `if`, tf.while_loop for `while`, and & | ~ for logic.",
+    ),
+    "A Python number": (
+        errors.OperatorNotAllowedInGraphError,
+        "Keep it a tensor (tf.cast, tf.range, tf.gather), or fetch it with Session.run.",
+    ),
+    "NumPy": (
+        NotImplementedError,
+        "Use the tf function in place of NumPy's, or fetch the tensor with Session.run.",
+    ),
+    ".numpy()": (
+        AttributeError,
+        "Fetch it with Session.run, return it from the tf.function, or use tf.print.",
+    ),
+}
+
+
+def no_value(tensor: Any, use: str) -> Exception:
+    """The error for a `use` that needs the value of a graph's tensor."""
+    kind, remedy = _NEEDS_A_VALUE[use]
+    return kind(
+        f"{use} needs the value of '{tensor.name}', but a graph's tensor has none until the "
+        f"graph runs.\n  created at {describe_origin(tensor.op.origin)}\n{remedy}"
+    )

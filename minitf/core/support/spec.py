@@ -15,9 +15,8 @@ import numpy as np
 
 from minitf.core.support import dtypes
 from minitf.core.support.dtypes import DType
-from minitf.core.support.shapes import as_shape
-from minitf.core.tensor import EagerTensor, GraphTensor
-from minitf_c.tensor import view
+from minitf.core.support.shapes import TensorShape, as_shape
+from minitf_c.tensor import NativeTensor, view
 
 _MOST_STEPS_BACK = 12
 _MOST_ELEMENTS = 64
@@ -78,6 +77,20 @@ def known_ints(tensor: Any) -> list[Any] | None:
     return None if size is None else [None] * size
 
 
+def shape_from(vector: Spec) -> TensorShape:
+    """For shape rules: what is known of the shape that an input spells out."""
+    if (vector.shape.rank or 0) > 1:
+        raise ValueError(f"a shape must be a vector, not a tensor of shape {vector.shape}")
+    return TensorShape(known_ints(vector))
+
+
+def known_int(scalar: Any) -> Any:
+    """For shape rules: the value of an input that must be one integer, or None."""
+    if scalar.shape.num_elements() not in (1, None):
+        raise ValueError(f"one number is needed, not a tensor of shape {scalar.shape}")
+    return (known_ints(scalar) or [None])[0]
+
+
 def _has_gaps(value: np.ndarray, dtype: DType) -> bool:
     return value.dtype == object and dtype.is_integer and None in value.ravel().tolist()
 
@@ -88,9 +101,9 @@ def _typed(value: np.ndarray, dtype: DType) -> np.ndarray:
 
 def _foresee(tensor: Any, steps: int) -> np.ndarray | None:
     """Follow `tensor` back to constants and static shapes, a bounded number of steps."""
-    if isinstance(tensor, EagerTensor):
+    if isinstance(tensor, NativeTensor):
         return view(tensor)
-    if not isinstance(tensor, GraphTensor):
+    if isinstance(tensor, Spec):
         return tensor.known
     value = tensor.known
     if tensor.outer is not None:
@@ -102,11 +115,11 @@ def _foresee(tensor: Any, steps: int) -> np.ndarray | None:
     return value
 
 
-def _is_small(tensor: GraphTensor) -> bool:
+def _is_small(tensor: Any) -> bool:
     return tensor.shape.is_fully_defined() and tensor.shape.num_elements() <= _MOST_ELEMENTS
 
 
-def _evaluate(tensor: GraphTensor, steps: int) -> np.ndarray | None:
+def _evaluate(tensor: Any, steps: int) -> np.ndarray | None:
     """Run the op's reference now. An op that only moves elements can move the gaps too."""
     op, values = tensor.op, []
     if not _is_small(tensor):

@@ -13,20 +13,24 @@ from typing import Any
 
 from minitf import ops
 from minitf.control_flow import lists
-from minitf.core import DType, Graph, OpDef, Operation, Tensor, dtypes, errors, hooks, nest
+from minitf.core import OPS, DType, Graph, OpDef, Operation, Tensor, dtypes, errors, nest
 from minitf.io import summary_ops  # noqa: F401  It registers ops that files may hold.
 from minitf.io.graph.decompositions import DECOMPOSITIONS, RENAMED
 from minitf.io.graph.functions import LOWERINGS, Function, Library
 from minitf.io.graph.nodes import Node, Output, in_order
 from minitf.io.graph.signatures import HINTS, REQUIRED, Signature, signatures
-from minitf.io.graph.tf1.containers import OLD_OPS
+from minitf.io.graph.tf1 import containers as containers  # Registers its ops.
 from minitf.io.graph.tf1.variables import REFERENCES, read
 
 
 def op_def_for(kind: str) -> OpDef | None:
     """The op that a node of this type simply is, if there is one."""
     kind = RENAMED.get(kind, kind)
-    return (hooks.OPS.get(kind) or OLD_OPS.get(kind)) if kind in signatures() else None
+    return (
+        OPS[kind]
+        if kind in signatures() and kind in OPS and OPS[kind].defined_by != "user"
+        else None
+    )
 
 
 class Builder:
@@ -129,7 +133,7 @@ class Builder:
             self.keep_in_place(start, inputs)
         kind = ["NoOp", "Identity", "IdentityN"][min(len(outputs), 2)]
         with graph.control_dependencies(effects):
-            op = graph.create_op(hooks.OPS[kind], list[Any](outputs), {}, name)
+            op = graph.create_op(OPS[kind], list[Any](outputs), {}, name)
             if len(outputs) < 2:
                 return op, list(op.outputs)
             # Readers bypass the IdentityN, so that asking for one output does not compute all.

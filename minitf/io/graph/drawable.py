@@ -10,7 +10,7 @@ import functools
 from collections import Counter
 from typing import Any, NoReturn
 
-from minitf.core import Graph, OpDef, Spec, as_shape, dtypes, errors, hooks
+from minitf.core import OPS, Graph, OpDef, Spec, as_shape, dtypes, errors
 from minitf.io.files import PathLike, read_bytes
 from minitf.io.graph import limits
 from minitf.io.graph.building import Builder, declared_shapes, op_def_for
@@ -69,7 +69,7 @@ class _DrawableBuilder(Builder):
         if op is None:
             specs = _guessed_outputs(node, self.outputs_read[node.name])
             # A picture relies on the inputs and attributes of the types that it knows.
-            kind = node.op if op_def is None and node.op not in hooks.OPS else f"{node.op}?"
+            kind = node.op if op_def is None and node.op not in OPS else f"{node.op}?"
             if RENAMED.get(node.op) == "VarHandleOp":
                 kind = "VarHandleOp"  # So that it is drawn as a variable, under its name.
             op = self.graph.create_op(_stand_in(kind, specs), inputs, {}, name)
@@ -89,7 +89,14 @@ def _guessed_outputs(node: Node, count: int) -> list[Spec]:
 
 def _stand_in(kind: str, specs: list[Spec]) -> OpDef:
     refuse = functools.partial(_cannot_run, kind)
-    return OpDef(kind, "*inputs:any", infer=lambda *inputs: specs, reference=refuse, stateful=True)
+    return OpDef(
+        kind,
+        "*inputs:any",
+        infer=lambda *inputs: specs,
+        reference=refuse,
+        stateful=True,
+        is_source=kind == "VarHandleOp",
+    )
 
 
 def _cannot_run(kind: str, *inputs: Any) -> NoReturn:

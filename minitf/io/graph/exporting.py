@@ -6,12 +6,25 @@ import os
 import re
 from typing import Any
 
-from minitf.core import DType, EagerTensor, Graph, Operation, as_shape, dtypes, errors, messages
+from minitf.control_flow.primitives import Merge
+from minitf.core import (
+    DType,
+    EagerTensor,
+    Graph,
+    OpDef,
+    Operation,
+    as_shape,
+    dtypes,
+    errors,
+    messages,
+)
 from minitf.io.files import PathLike
 from minitf.io.graph.attributes import write_attribute
 from minitf.io.graph.signatures import HINTS, Signature, signatures
 from minitf.io.proto import schema
 from minitf.io.proto.messages import write_message
+from minitf.ops.array.creation import Const
+from minitf.ops.state.variable_ops import VarHandleOp
 from minitf_c.tensor import view
 
 __all__ = ["to_graph_def", "write_graph"]
@@ -74,34 +87,34 @@ class _Writer:
         self.templates: dict[Any, tuple[schema.NodeDef, list[int]]] = {}
 
     def write(self, op: Operation) -> None:
-        value = op.attrs["value"] if op.type == "Const" else self.captured.get(op)
-        kind, attrs = (op.type, op.attrs) if value is None else ("Const", {})
+        value = op.attrs["value"] if op.is_a(Const) else self.captured.get(op)
+        kind, attrs = (op.op_def, op.attrs) if value is None else (Const, {})
         if value is not None and not value.dims and value.dtype.is_numeric:
             attrs, value = {"value": value}, None  # Scalars repeat, so they go in the template.
         template, too_wide = self._template(op, kind, attrs)
         inputs = _input_names(op)
         for at in too_wide:
             inputs[at] = self._narrowed(inputs[at], f"{op.name}/input_{at}_as_int32")
-        node = self.nodes.add(name=op.name, op=kind, input=inputs, device=op.device)
+        node = self.nodes.add(name=op.name, op=kind.type, input=inputs, device=op.device)
         node.MergeFromString(template)
         if value is not None:
             write_attribute(node.attr, "value", value)
-        elif kind == "VarHandleOp":  # TensorFlow tells variables apart by this, not by their ops.
+        elif kind is VarHandleOp:  # TensorFlow tells variables apart by this, not by their ops.
             write_attribute(node.attr, "shared_name", op.name)
 
     def _template(
-        self, op: Operation, kind: str, attrs: dict[str, Any]
+        self, op: Operation, kind: OpDef, attrs: dict[str, Any]
     ) -> tuple[schema.NodeDef, list[int]]:
         """The bytes of the attributes of `op`, and which of its inputs must be made int32."""
         shapes = None
-        if self.add_shapes or kind == "Merge":  # A loop variable's shape cannot be inferred.
+        if self.add_shapes or kind is Merge:  # A loop variable's shape cannot be inferred.
             shapes = tuple([() if y.dtype.is_handle else y.dims for y in op.outputs])
         types = [x.dtype for x in op.inputs] if op.inputs else [y.dtype for y in op.outputs]
         key = kind, shapes, *attrs, *map(_identity_of, attrs.values()), *map(id, types)
         if key not in self.templates:
-            node, signature = schema.NodeDef(), signatures()[kind]
+            node, signature = schema.NodeDef(), signatures()[kind.type]
             derived, too_wide = _derive(signature, [x.dtype for x in op.inputs])
-            if kind == "Const":
+            if kind is Const:
                 derived["dtype"] = op.outputs[0].dtype
             if shapes:
                 derived["_output_shapes"] = [as_shape(dims) for dims in shapes]

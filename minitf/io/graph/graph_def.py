@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from minitf.core import Graph, TensorLike, get_default_graph, hooks
+from minitf.core import Graph, TensorLike, get_default_graph, method_of
 from minitf.io.proto import schema
 
 __all__ = ["import_graph_def"]
@@ -30,10 +30,9 @@ def import_graph_def(
         return None if return_elements is None else [*map(built.element, return_elements)]
 
 
-def _as_graph_def(graph: Graph, add_shapes: bool) -> schema.GraphDef:
+@method_of(Graph)
+def as_graph_def(graph: Graph, add_shapes: bool = False) -> schema.GraphDef:
+    """The graph as a GraphDef message, which TensorFlow can read too."""
     from minitf.io.graph.exporting import to_graph_def
 
     return to_graph_def(graph, add_shapes)
-
-
-hooks.graph_formats["GraphDef"] = _as_graph_def

@@ -13,8 +13,10 @@ from typing import Any
 
 from minitf import ops
 from minitf.control_flow import primitives
+from minitf.control_flow.primitives import Enter
 from minitf.control_flow.recovery import recover_contexts
 from minitf.core import (
+    OPS,
     Graph,
     OpDef,
     TensorLike,
@@ -39,8 +41,9 @@ from minitf.io.graph.nodes import (
 )
 from minitf.io.graph.tf1 import loops as old_loops
 from minitf.io.proto import schema
+from minitf.ops.array.creation import Placeholder
 
-_ROUTING = {op.type for op in primitives.PRIMITIVES}
+_ROUTING = {op.type for op in OPS.values() if op.is_control_flow}
 
 
 def as_ours(message: Any, kind: Any) -> Any:
@@ -169,7 +172,7 @@ class GraphBuilder(Builder):
         if back and not outputs[0].dtype.is_handle:
             declared = declared_shapes(node) if self.trusts_shapes else ()
             outputs[0].shape = self.loosened.get(node.name, (*declared, outputs[0].shape)[0])
-        elif op.type == "Enter" and op.attrs["is_constant"]:
+        elif op.is_a(Enter) and op.attrs["is_constant"]:
             outputs[0].outer = op.inputs[0]  # So that shape rules can see a constant through it.
         elif node.name.endswith(old_loops.GUARD):
             op.rules = old_loops.GUARD_RULES
@@ -183,7 +186,7 @@ class GraphBuilder(Builder):
             raise ValueError(f"it is {wanted.name}, and input_map replaces it by {new.dtype.name}")
         if new.graph is not self.graph:
             raise ValueError(f"input_map replaces it by '{new.name}', which is of another graph")
-        if new is not tensor and tensor.op.type == "Placeholder":
+        if new is not tensor and tensor.op.is_a(Placeholder):
             self.ops[output[0]] = new.op
         return new
 

@@ -29,6 +29,7 @@ from minitf.io.graph.nodes import read_nodes
 from minitf.io.proto import schema
 from minitf.io.proto.messages import parse_binary, read_message
 from minitf.ops.state.variable import Variable
+from minitf.ops.state.variable_ops import VarHandleOp
 
 # TensorFlow reads these collections as VariableDef messages.
 _OF_VARIABLES = {
@@ -179,7 +180,7 @@ class _Collector:
                 )
             handle = self.built.element(name)
             initializer = self.built.element(stored.initializer_name.removesuffix(":0"))
-            if handle.type != "VarHandleOp" or not isinstance(initializer, Operation):
+            if not handle.is_a(VarHandleOp) or not isinstance(initializer, Operation):
                 raise ValueError(f"'{name}' is listed as a variable, but it is a {handle.type}.")
             start = stored.initial_value_name and self.built.element(stored.initial_value_name)
             self.variables[name] = Variable.around(handle, initializer, start, stored.trainable)

@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from minitf.core import as_dtype, hooks, init_scope
+from minitf.core import as_dtype, init_scope
 from minitf.keras import constraints, initializers, regularizers
 from minitf.ops.state.variable import Variable
+from minitf.runtime.default_session import session_for
 from minitf.train.module import Module
 from minitf.train.tracking import Stored, members
 
@@ -200,4 +201,4 @@ class WeightHolder(Module):
         for weight, value in zip(own, values):
             change = weight.assign(value, read_value=False)
             if weight.initializer is not None:
-                hooks.session_for("set_weights in a graph", None).run(change)
+                session_for("set_weights in a graph", None).run(change)

@@ -13,7 +13,6 @@ from minitf.core import (
     NUMBERS,
     DType,
     EagerTensor,
-    Native,
     Node,
     Spec,
     Tensor,
@@ -28,9 +27,9 @@ from minitf.core import (
     eagerly,
     first_tensor,
     require_graph,
+    shape_from,
     to_eager,
 )
-from minitf.ops.array.shapes import shape_from
 from minitf.ops.math.elementwise import define_elementwise
 from minitf.ops.native.moves import Window, copy_of
 from minitf_c.tensor import from_numpy, view
@@ -41,7 +40,13 @@ def _infer_constant(*, value: EagerTensor) -> Spec:
 
 
 Const = define_op(
-    "Const", "", infer=_infer_constant, reference=lambda *, value: value, differentiable=False
+    "Const",
+    "",
+    infer=_infer_constant,
+    reference=lambda *, value: value,
+    differentiable=False,
+    is_source=True,
+    serves_as="constant",
 )
 
 
@@ -78,6 +83,8 @@ Placeholder = define_op(
     reference=_unfed,
     differentiable=False,
     stateful=True,
+    is_source=True,
+    serves_as="placeholder",
 )
 
 
@@ -85,31 +92,6 @@ def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Tenso
     """An input of the graph, to be fed in each run. A size of None may differ from run to run."""
     require_graph("tf.placeholder", "Pass the value itself")
     return Placeholder(dtype=as_dtype(dtype), shape=as_shape(shape), name=name)
-
-
-def _infer_default(x: Spec, *, shape: TensorShape) -> Spec:
-    x.shape.assert_is_compatible_with(shape)
-    return Spec(x.dtype, shape)
-
-
-PlaceholderWithDefault = define_op(
-    "PlaceholderWithDefault",
-    "input",
-    infer=_infer_default,
-    reference=lambda x, *, shape: x,
-    native=lambda x, *, shape: Native("identity"),
-)
-PlaceholderWithDefault.is_pure = False  # Its value is not to be counted on: it may be fed.
-
-
-@PlaceholderWithDefault.gradient("input", formula="g")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g
-
-
-def placeholder_with_default(input: Any, shape: Any, name: str | None = None) -> Tensor:
-    """A placeholder that is `input` unless it is fed."""
-    return PlaceholderWithDefault(input, shape=as_shape(shape), name=name)
 
 
 def _infer_fill(dims: Spec, value: Spec) -> Spec:

@@ -25,8 +25,8 @@ from minitf.core import (
     convert_to_tensor,
     define_op,
     dtypes,
+    known_int,
 )
-from minitf.ops.array.shapes import known_int
 
 
 def _infer_gather(x: Spec, indices: Spec, axis: Spec, *, batch_dims: int) -> Spec:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from minitf.core import Native, Node, OpDef, Spec, Tensor, define_op
+from minitf.core import Native, Node, OpDef, Spec, Tensor, TensorShape, as_shape, define_op
 
 
 def define_pass_through(type: str, **more: Any) -> OpDef:
@@ -19,7 +19,9 @@ def define_pass_through(type: str, **more: Any) -> OpDef:
     )
 
 
-Identity = define_pass_through("Identity", moves_elements=True)
+Identity = define_pass_through(
+    "Identity", passes_on=True, moves_elements=True, serves_as="identity"
+)
 
 
 @Identity.gradient("x", formula="g")
@@ -32,9 +34,36 @@ def identity(input: Any, name: str | None = None) -> Tensor:
     return Identity(input, name=name)
 
 
-StopGradient = define_pass_through("StopGradient", differentiable=False)
+StopGradient = define_pass_through("StopGradient", passes_on=True, differentiable=False)
 
 
 def stop_gradient(input: Any, name: str | None = None) -> Tensor:
     """The same value, which differentiation takes for a constant."""
     return StopGradient(input, name=name)
+
+
+def _infer_default(x: Spec, *, shape: TensorShape) -> Spec:
+    x.shape.assert_is_compatible_with(shape)
+    return Spec(x.dtype, shape)
+
+
+PlaceholderWithDefault = define_op(
+    "PlaceholderWithDefault",
+    "input",
+    infer=_infer_default,
+    reference=lambda x, *, shape: x,
+    native=lambda x, *, shape: Native("identity"),
+    is_source=True,
+    passes_on=True,
+)
+PlaceholderWithDefault.is_pure = False  # Its value is not to be counted on: it may be fed.
+
+
+@PlaceholderWithDefault.gradient("input", formula="g")
+def _(op: Node, g: Tensor) -> Tensor:
+    return g
+
+
+def placeholder_with_default(input: Any, shape: Any, name: str | None = None) -> Tensor:
+    """A placeholder that is `input` unless it is fed."""
+    return PlaceholderWithDefault(input, shape=as_shape(shape), name=name)

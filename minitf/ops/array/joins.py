@@ -19,9 +19,9 @@ from minitf.core import (
     axis_from_start,
     convert_to_tensor,
     define_op,
+    known_int,
     known_ints,
 )
-from minitf.ops.array.shapes import known_int
 from minitf.ops.native.moves import Move, Window, moves
 
 _MOST_PARTS = 1_000_000
@@ -52,6 +52,7 @@ Pack = define_op(
     reference=lambda *values, axis: np.stack(values, axis),
     native=_native_pack,
     moves_elements=True,
+    serves_as="stack",
 )
 
 

@@ -18,8 +18,8 @@ from minitf.core import (
     convert_to_tensor,
     define_op,
     dtypes,
+    known_int,
 )
-from minitf.ops.array.shapes import known_int
 from minitf.ops.composite import composite
 from minitf.ops.math.selection import SelectV2
 

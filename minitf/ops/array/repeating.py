@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import Native, Node, Spec, Tensor, convert_to_tensor, define_op, dtypes
+from minitf.core import Native, Node, Spec, Tensor, convert_to_tensor, define_op, dtypes, shape_from
 from minitf.ops.array.gathering import numbered, send_back
-from minitf.ops.array.shapes import as_sizes, shape_from
+from minitf.ops.array.shapes import as_sizes
 from minitf.ops.composite import composite
 from minitf.ops.native.moves import Window, copy_of
 

@@ -14,9 +14,18 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import NUMBERS, Node, Spec, Tensor, TensorShape, convert_to_tensor, define_op
+from minitf.core import (
+    NUMBERS,
+    Node,
+    Spec,
+    Tensor,
+    TensorShape,
+    convert_to_tensor,
+    define_op,
+    shape_from,
+)
 from minitf.ops.array.gathering import numbered, send_back
-from minitf.ops.array.shapes import as_sizes, shape_from
+from minitf.ops.array.shapes import as_sizes
 from minitf.ops.composite import composite
 
 

@@ -28,25 +28,13 @@ from minitf.core import (
     convert_to_tensor,
     define_op,
     dtypes,
+    known_int,
     known_ints,
     known_value,
+    shape_from,
 )
 from minitf.ops.math.elementwise import unbroadcast
 from minitf.ops.native.moves import Window, copy_of, view_as
-
-
-def shape_from(vector: Spec) -> TensorShape:
-    """For shape rules: what is known of the shape that an input spells out."""
-    if (vector.shape.rank or 0) > 1:
-        raise ValueError(f"a shape must be a vector, not a tensor of shape {vector.shape}")
-    return TensorShape(known_ints(vector))
-
-
-def known_int(scalar: Spec | Tensor) -> Any:
-    """For shape rules: the value of an input that must be one integer, or None."""
-    if scalar.shape.num_elements() not in (1, None):
-        raise ValueError(f"one number is needed, not a tensor of shape {scalar.shape}")
-    return (known_ints(scalar) or [None])[0]
 
 
 def as_sizes(sizes: Any, dtype: DType = dtypes.int32) -> Tensor:

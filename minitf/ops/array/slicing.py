@@ -26,8 +26,8 @@ from minitf.core import (
     define_op,
     dtypes,
     known_ints,
+    shape_from,
 )
-from minitf.ops.array.shapes import shape_from
 from minitf.ops.native.moves import Move, Window, copy_of, moves
 
 MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
@@ -211,3 +211,15 @@ def get_item(x: Any, key: Any) -> Tensor:
         return ops.boolean_mask(x, key)
     bounds, masks = spell(key)
     return StridedSlice(convert_to_tensor(x), *bounds, **masks, name="strided_slice")
+
+
+def assign_slice(variable: Any, key: Any, value: Any, name: str | None = None) -> Any:
+    """`v[key].assign(value)`: put `value` in zeros, and choose between it and the old one."""
+    bounds, masks = spell(key)
+    old = variable.read_value()
+    new = ops.broadcast_to(convert_to_tensor(value, variable.dtype), ops.shape(get_item(old, key)))
+    chosen, placed = (
+        StridedSliceGrad(ops.shape(old), *bounds, part, **masks)
+        for part in (ops.ones_like(new, "bool"), new)
+    )
+    return variable.assign(ops.where(chosen, placed, old), name=name)

@@ -19,8 +19,7 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, NUMBERS, DType, Node, Spec, Tensor, define_op, dtypes
-from minitf.ops.array.shapes import shape_from
+from minitf.core import FLOATS, NUMBERS, DType, Node, Spec, Tensor, define_op, dtypes, shape_from
 
 Taps = list[tuple[np.ndarray, np.ndarray]]  # For each new pixel, an old one and its weight.
 

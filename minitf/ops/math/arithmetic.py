@@ -1,7 +1,7 @@
-"""Adding, multiplying, dividing and raising to a power.
+"""Adding, subtracting, multiplying and dividing.
 
-Each op stands with its gradient rules. A rule gets the op and `g`, the gradient of the op's output,
-and returns the gradient of one input: `g` times the local slope, summed back to that input's shape.
+Each op stands with a rule for each input. The rule gets `g`, the gradient of the op's output, then
+the inputs and the output `z`. It returns `g` times the slope of `z` in that input: the chain rule.
 """
 
 from __future__ import annotations
@@ -14,22 +14,22 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, DType, Node, Spec, Tensor, common_dtype, convert_to_tensor, dtypes
-from minitf.ops.math.elementwise import FUSABLE, define_elementwise, unbroadcast
-from minitf.ops.native.elementwise import Formula
+from minitf.core import FLOATS, Node, Spec, Tensor, common_dtype, convert_to_tensor, dtypes
+from minitf.ops.math.elementwise import define_elementwise
+from minitf.ops.native.elementwise import running_sum
 from minitf_c.tensor import list_items, new_list
 
 AddV2 = define_elementwise("AddV2", "x y", np.add)
 
 
-@AddV2.gradient("x", formula="g")
-def _(op: Node, g: Tensor) -> Tensor:
-    return unbroadcast(g, op.inputs[0], op)
+@AddV2.slope("x", formula="g")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return g
 
 
-@AddV2.gradient("y", formula="g")
-def _(op: Node, g: Tensor) -> Tensor:
-    return unbroadcast(g, op.inputs[1], op)
+@AddV2.slope("y", formula="g")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return g
 
 
 def add(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -40,14 +40,14 @@ def add(x: Any, y: Any, name: str | None = None) -> Tensor:
 Sub = define_elementwise("Sub", "x y", np.subtract)
 
 
-@Sub.gradient("x", formula="g")
-def _(op: Node, g: Tensor) -> Tensor:
-    return unbroadcast(g, op.inputs[0], op)
+@Sub.slope("x", formula="g")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return g
 
 
-@Sub.gradient("y", formula="-g")
-def _(op: Node, g: Tensor) -> Tensor:
-    return -unbroadcast(g, op.inputs[1], op)
+@Sub.slope("y", formula="-g")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return -g
 
 
 def subtract(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -58,8 +58,8 @@ def subtract(x: Any, y: Any, name: str | None = None) -> Tensor:
 Neg = define_elementwise("Neg", "x", np.negative)
 
 
-@Neg.gradient("x", formula="-g")
-def _(op: Node, g: Tensor) -> Tensor:
+@Neg.slope("x", formula="-g")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return -g
 
 
@@ -71,16 +71,14 @@ def negative(x: Any, name: str | None = None) -> Tensor:
 Mul = define_elementwise("Mul", "x y", np.multiply)
 
 
-@Mul.gradient("x", formula="g * y")
-def _(op: Node, g: Tensor) -> Tensor:
-    x, y = op.inputs
-    return unbroadcast(g * y, x, op)
+@Mul.slope("x", formula="g * y")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return g * y
 
 
-@Mul.gradient("y", formula="g * x")
-def _(op: Node, g: Tensor) -> Tensor:
-    x, y = op.inputs
-    return unbroadcast(g * x, y, op)
+@Mul.slope("y", formula="g * x")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return g * x
 
 
 def multiply(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -91,16 +89,14 @@ def multiply(x: Any, y: Any, name: str | None = None) -> Tensor:
 RealDiv = define_elementwise("RealDiv", "x y", np.divide, accepts=FLOATS)
 
 
-@RealDiv.gradient("x", formula="g / y")
-def _(op: Node, g: Tensor) -> Tensor:
-    x, y = op.inputs
-    return unbroadcast(g / y, x, op)
+@RealDiv.slope("x", formula="g / y")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return g / y
 
 
-@RealDiv.gradient("y", formula="-g * z / y")
-def _(op: Node, g: Tensor) -> Tensor:
-    (_, y), (z,) = op.inputs, op.outputs
-    return unbroadcast(-g * (z / y), y, op)
+@RealDiv.slope("y", formula="-g * z / y")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return -g * (z / y)
 
 
 def realdiv(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -127,12 +123,6 @@ def _infer_sum(*terms: Spec) -> Spec:
     )
 
 
-def _running_sum(terms: Sequence[int], free: int, dtype: DType, result: DType) -> list[Formula]:
-    totals = [terms[0], *range(free, free + len(terms) - 2)]
-    sums = [Formula("AddV2", pair, dtype, result) for pair in zip(totals, terms[1:])]
-    return sums or [Formula("Identity", (terms[0],), dtype, result)]
-
-
 def _add_all(*terms: Any) -> Any:
     if isinstance(terms[0], np.ndarray):
         return functools.reduce(np.add, terms)
@@ -142,10 +132,8 @@ def _add_all(*terms: Any) -> Any:
     return new_list([AddN.run(items, {}) if items else None for items in present])
 
 
-FUSABLE["AddN"] = _running_sum
-AddN = define_elementwise(
-    "AddN", "*inputs", _add_all, infer=_infer_sum, accepts=None, for_lists="list_add"
-)
+AddN = define_elementwise("AddN", "*inputs", _add_all, infer=_infer_sum, accepts=None)
+AddN.loops = running_sum
 
 
 @AddN.gradients(formula="g")

@@ -14,8 +14,7 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import NUMBERS, Node, OpDef, Spec, Tensor, axis_from_start, define_op
-from minitf.ops.array.shapes import known_int
+from minitf.core import NUMBERS, Node, OpDef, Spec, Tensor, axis_from_start, define_op, known_int
 from minitf.ops.math.reductions import define_reduction, is_reduced, reduce, with_kept_axes
 
 

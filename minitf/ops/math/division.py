@@ -6,24 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from minitf.core import FLOATS, Node, Tensor
-from minitf.ops.math.elementwise import define_elementwise, unbroadcast
+from minitf.core import FLOATS, Tensor
+from minitf.ops.math.elementwise import define_elementwise
 
 DivNoNan = define_elementwise(
     "DivNoNan", "x y", lambda x, y: np.where(y == 0, 0, x / y), accepts=FLOATS
 )
 
 
-@DivNoNan.gradient("x", formula="g / y, or 0 where y = 0")
-def _(op: Node, g: Tensor) -> Tensor:
-    x, y = op.inputs
-    return unbroadcast(DivNoNan(g, y), x, op)
+@DivNoNan.slope("x", formula="g / y, or 0 where y = 0")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return DivNoNan(g, y)
 
 
-@DivNoNan.gradient("y", formula="-g * z / y, or 0 where y = 0")
-def _(op: Node, g: Tensor) -> Tensor:
-    (_, y), (z,) = op.inputs, op.outputs
-    return unbroadcast(-g * DivNoNan(z, y), y, op)
+@DivNoNan.slope("y", formula="-g * z / y, or 0 where y = 0")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return -g * DivNoNan(z, y)
 
 
 def divide_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -36,16 +34,14 @@ MulNoNan = define_elementwise(
 )
 
 
-@MulNoNan.gradient("x", formula="g * y")
-def _(op: Node, g: Tensor) -> Tensor:
-    x, y = op.inputs
-    return unbroadcast(MulNoNan(g, y), x, op)
+@MulNoNan.slope("x", formula="g * y")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return MulNoNan(g, y)
 
 
-@MulNoNan.gradient("y", formula="x * g")
-def _(op: Node, g: Tensor) -> Tensor:
-    x, y = op.inputs
-    return unbroadcast(MulNoNan(x, g), y, op)
+@MulNoNan.slope("y", formula="x * g")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return MulNoNan(x, g)
 
 
 def multiply_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -75,15 +71,14 @@ def floordiv(x: Any, y: Any, name: str | None = None) -> Tensor:
 FloorMod = define_elementwise("FloorMod", "x y", lambda x, y: np.mod(x, _nonzero(y)))
 
 
-@FloorMod.gradient("x", formula="g")
-def _(op: Node, g: Tensor) -> Tensor:
-    return unbroadcast(g, op.inputs[0], op)
+@FloorMod.slope("x", formula="g")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return g
 
 
-@FloorMod.gradient("y", formula="-g * (x // y)")
-def _(op: Node, g: Tensor) -> Tensor:
-    x, y = op.inputs
-    return unbroadcast(-g * (x // y), y, op)
+@FloorMod.slope("y", formula="-g * (x // y)")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return -g * (x // y)
 
 
 def floormod(x: Any, y: Any, name: str | None = None) -> Tensor:

@@ -11,16 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from minitf.core import FLOATS, Node, Tensor
+from minitf.core import FLOATS, Tensor
 from minitf.ops.math.elementwise import define_elementwise
 from minitf.ops.math.powers import Square
 
 Exp = define_elementwise("Exp", "x", np.exp, accepts=FLOATS)
 
 
-@Exp.gradient("x", formula="g * z")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g * op.outputs[0]
+@Exp.slope("x", formula="g * z")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g * z
 
 
 def exp(x: Any, name: str | None = None) -> Tensor:
@@ -31,9 +31,9 @@ def exp(x: Any, name: str | None = None) -> Tensor:
 Log = define_elementwise("Log", "x", np.log, accepts=FLOATS)
 
 
-@Log.gradient("x", formula="g / x")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g / op.inputs[0]
+@Log.slope("x", formula="g / x")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g / x
 
 
 def log(x: Any, name: str | None = None) -> Tensor:
@@ -44,9 +44,9 @@ def log(x: Any, name: str | None = None) -> Tensor:
 Expm1 = define_elementwise("Expm1", "x", np.expm1, accepts=FLOATS)
 
 
-@Expm1.gradient("x", formula="g * exp(x)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g * Exp(op.inputs[0])
+@Expm1.slope("x", formula="g * exp(x)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g * Exp(x)
 
 
 def expm1(x: Any, name: str | None = None) -> Tensor:
@@ -57,9 +57,9 @@ def expm1(x: Any, name: str | None = None) -> Tensor:
 Log1p = define_elementwise("Log1p", "x", np.log1p, accepts=FLOATS)
 
 
-@Log1p.gradient("x", formula="g / (1 + x)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g / (1 + op.inputs[0])
+@Log1p.slope("x", formula="g / (1 + x)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g / (1 + x)
 
 
 def log1p(x: Any, name: str | None = None) -> Tensor:
@@ -70,9 +70,9 @@ def log1p(x: Any, name: str | None = None) -> Tensor:
 Erf = define_elementwise("Erf", "x", np.vectorize(math.erf, otypes=[float]), accepts=FLOATS)
 
 
-@Erf.gradient("x", formula="g * 2 / sqrt(pi) * exp(-x ** 2)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g * (2 / math.sqrt(math.pi)) * Exp(-Square(op.inputs[0]))
+@Erf.slope("x", formula="g * 2 / sqrt(pi) * exp(-x ** 2)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g * (2 / math.sqrt(math.pi)) * Exp(-Square(x))
 
 
 def erf(x: Any, name: str | None = None) -> Tensor:

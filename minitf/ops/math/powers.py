@@ -7,28 +7,26 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, Node, Tensor
+from minitf.core import FLOATS, Tensor
 from minitf.ops.math.division import MulNoNan
-from minitf.ops.math.elementwise import define_elementwise, unbroadcast
+from minitf.ops.math.elementwise import define_elementwise
 
 Pow = define_elementwise("Pow", "x y", np.power)
 
 
-@Pow.gradient("x", formula="g * y * x ** (y - 1)")
-def _(op: Node, g: Tensor) -> Tensor:
-    x, y = op.inputs
+@Pow.slope("x", formula="g * y * x ** (y - 1)")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
     base, exponent = x, getattr(y, "known", None)
     if exponent is None or not exponent.all():
         # x ** 0 is flat, but at x = 0 the formula would say 0 * infinity.
         base = ops.where(ops.equal(x, 0) & ops.equal(y, 0), 1.0, x)
-    return unbroadcast(g * y * base ** (y - 1), x, op)
+    return g * y * base ** (y - 1)
 
 
-@Pow.gradient("y", formula="g * z * log(x)")
-def _(op: Node, g: Tensor) -> Tensor:
-    (x, y), (z,) = op.inputs, op.outputs
+@Pow.slope("y", formula="g * z * log(x)")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
     # Where x has no logarithm, log(1) = 0 stands in for it.
-    return unbroadcast(g * z * ops.log(ops.where(x > 0, x, 1.0)), y, op)
+    return g * z * ops.log(ops.where(x > 0, x, 1.0))
 
 
 def pow(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -39,11 +37,14 @@ def pow(x: Any, y: Any, name: str | None = None) -> Tensor:
 SquaredDifference = define_elementwise("SquaredDifference", "x y", lambda x, y: np.square(x - y))
 
 
-@SquaredDifference.gradients(formula="±2 * g * (x - y)")
-def _(op: Node, g: Tensor) -> list[Tensor]:
-    x, y = op.inputs
-    slope = 2 * g * (x - y)
-    return [unbroadcast(slope, x, op), -unbroadcast(slope, y, op)]
+@SquaredDifference.slope("x", formula="2 * g * (x - y)")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return 2 * g * (x - y)
+
+
+@SquaredDifference.slope("y", formula="-2 * g * (x - y)")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return -(2 * g * (x - y))
 
 
 def squared_difference(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -54,9 +55,9 @@ def squared_difference(x: Any, y: Any, name: str | None = None) -> Tensor:
 Square = define_elementwise("Square", "x", np.square)
 
 
-@Square.gradient("x", formula="g * 2 * x")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g * (op.inputs[0] * 2)
+@Square.slope("x", formula="g * 2 * x")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g * (x * 2)
 
 
 def square(x: Any, name: str | None = None) -> Tensor:
@@ -71,19 +72,19 @@ SqrtGrad = define_elementwise(
 )
 
 
-@Sqrt.gradient("x", formula="g / (2 * z)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return SqrtGrad(op.outputs[0], g)
+@Sqrt.slope("x", formula="g / (2 * z)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return SqrtGrad(z, g)
 
 
-@SqrtGrad.gradient("y", formula="-g * z / y")
-def _(op: Node, g: Tensor) -> Tensor:
-    return -MulNoNan(op.outputs[0] / op.inputs[0], g)
+@SqrtGrad.slope("y", formula="-g * z / y")
+def _(g: Tensor, y: Tensor, dy: Tensor, z: Tensor) -> Tensor:
+    return -MulNoNan(z / y, g)
 
 
-@SqrtGrad.gradient("dy", formula="g / (2 * y)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return SqrtGrad(op.inputs[0], g)
+@SqrtGrad.slope("dy", formula="g / (2 * y)")
+def _(g: Tensor, y: Tensor, dy: Tensor, z: Tensor) -> Tensor:
+    return SqrtGrad(y, g)
 
 
 def sqrt(x: Any, name: str | None = None) -> Tensor:
@@ -94,9 +95,8 @@ def sqrt(x: Any, name: str | None = None) -> Tensor:
 Rsqrt = define_elementwise("Rsqrt", "x", lambda x: 1 / np.sqrt(x), accepts=FLOATS)
 
 
-@Rsqrt.gradient("x", formula="-g * z ** 3 / 2")
-def _(op: Node, g: Tensor) -> Tensor:
-    (z,) = op.outputs
+@Rsqrt.slope("x", formula="-g * z ** 3 / 2")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g * -0.5 * (z * z * z)
 
 
@@ -108,9 +108,9 @@ def rsqrt(x: Any, name: str | None = None) -> Tensor:
 Reciprocal = define_elementwise("Reciprocal", "x", np.reciprocal, accepts=FLOATS)
 
 
-@Reciprocal.gradient("x", formula="-g * z ** 2")
-def _(op: Node, g: Tensor) -> Tensor:
-    return -g * Square(op.outputs[0])
+@Reciprocal.slope("x", formula="-g * z ** 2")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return -g * Square(z)
 
 
 def reciprocal(x: Any, name: str | None = None) -> Tensor:

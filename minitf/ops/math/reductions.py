@@ -27,9 +27,9 @@ from minitf.core import (
     convert_to_tensor,
     define_op,
     dtypes,
+    known_int,
     known_ints,
 )
-from minitf.ops.array.shapes import known_int
 
 _SUM, _MAX, _MIN = range(3)
 _LONG, _MOST_PARTS = 256, 8

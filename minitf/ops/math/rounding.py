@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, Node, Tensor
+from minitf.core import FLOATS, Tensor
 from minitf.ops.math.elementwise import define_elementwise
 
 Abs = define_elementwise("Abs", "x", np.abs)
 
 
-@Abs.gradient("x", formula="g * sign(x)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g * Sign(op.inputs[0])
+@Abs.slope("x", formula="g * sign(x)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g * Sign(x)
 
 
 def abs(x: Any, name: str | None = None) -> Tensor:
@@ -26,8 +26,8 @@ def abs(x: Any, name: str | None = None) -> Tensor:
 Sign = define_elementwise("Sign", "x", np.sign)
 
 
-@Sign.gradient("x", formula="0")
-def _(op: Node, g: Tensor) -> Tensor:
+@Sign.slope("x", formula="0")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return ops.zeros_like(g)
 
 

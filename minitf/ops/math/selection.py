@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from minitf.core import Node, Spec, Tensor, define_op, dtypes
-from minitf.ops.math.elementwise import define_elementwise, unbroadcast
+from minitf.core import Spec, Tensor, define_op, dtypes
+from minitf.ops.math.elementwise import define_elementwise
 
 SelectV2 = define_elementwise("SelectV2", "condition:bool t e", np.where, accepts=dtypes.ALL)
 
 
-@SelectV2.gradient("t", formula="where(condition, g, 0)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return unbroadcast(SelectV2(op.inputs[0], g, 0), op.inputs[1], op)
+@SelectV2.slope("t", formula="where(condition, g, 0)")
+def _(g: Tensor, condition: Tensor, t: Tensor, e: Tensor, z: Tensor) -> Tensor:
+    return SelectV2(condition, g, 0)
 
 
-@SelectV2.gradient("e", formula="where(condition, 0, g)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return unbroadcast(SelectV2(op.inputs[0], 0, g), op.inputs[2], op)
+@SelectV2.slope("e", formula="where(condition, 0, g)")
+def _(g: Tensor, condition: Tensor, t: Tensor, e: Tensor, z: Tensor) -> Tensor:
+    return SelectV2(condition, 0, g)
 
 
 Where = define_op(
@@ -46,16 +46,14 @@ def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None)
 Maximum = define_elementwise("Maximum", "x y", np.maximum)
 
 
-@Maximum.gradient("x", formula="g * (x >= y)")
-def _(op: Node, g: Tensor) -> Tensor:
-    x, y = op.inputs
-    return unbroadcast(SelectV2(x >= y, g, 0), x, op)
+@Maximum.slope("x", formula="g * (x >= y)")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return SelectV2(x >= y, g, 0)
 
 
-@Maximum.gradient("y", formula="g * (x < y)")
-def _(op: Node, g: Tensor) -> Tensor:
-    x, y = op.inputs
-    return unbroadcast(SelectV2(x >= y, 0, g), y, op)
+@Maximum.slope("y", formula="g * (x < y)")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return SelectV2(x >= y, 0, g)
 
 
 def maximum(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -66,16 +64,14 @@ def maximum(x: Any, y: Any, name: str | None = None) -> Tensor:
 Minimum = define_elementwise("Minimum", "x y", np.minimum)
 
 
-@Minimum.gradient("x", formula="g * (x <= y)")
-def _(op: Node, g: Tensor) -> Tensor:
-    x, y = op.inputs
-    return unbroadcast(SelectV2(x <= y, g, 0), x, op)
+@Minimum.slope("x", formula="g * (x <= y)")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return SelectV2(x <= y, g, 0)
 
 
-@Minimum.gradient("y", formula="g * (x > y)")
-def _(op: Node, g: Tensor) -> Tensor:
-    x, y = op.inputs
-    return unbroadcast(SelectV2(x <= y, 0, g), y, op)
+@Minimum.slope("y", formula="g * (x > y)")
+def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return SelectV2(x <= y, 0, g)
 
 
 def minimum(x: Any, y: Any, name: str | None = None) -> Tensor:

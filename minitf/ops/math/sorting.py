@@ -20,9 +20,9 @@ from minitf.core import (
     convert_to_tensor,
     define_op,
     dtypes,
+    known_int,
 )
 from minitf.ops.array.gathering import send_back
-from minitf.ops.array.shapes import known_int
 from minitf.ops.array.transposing import swap_with_last
 from minitf.ops.composite import composite
 

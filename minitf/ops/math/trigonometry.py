@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, Node, Tensor
-from minitf.ops.math.elementwise import define_elementwise, unbroadcast
+from minitf.core import FLOATS, Tensor
+from minitf.ops.math.elementwise import define_elementwise
 
 Sin = define_elementwise("Sin", "x", np.sin, accepts=FLOATS)
 
 
-@Sin.gradient("x", formula="g * cos(x)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g * Cos(op.inputs[0])
+@Sin.slope("x", formula="g * cos(x)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g * Cos(x)
 
 
 def sin(x: Any, name: str | None = None) -> Tensor:
@@ -26,9 +26,9 @@ def sin(x: Any, name: str | None = None) -> Tensor:
 Cos = define_elementwise("Cos", "x", np.cos, accepts=FLOATS)
 
 
-@Cos.gradient("x", formula="-g * sin(x)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return -g * Sin(op.inputs[0])
+@Cos.slope("x", formula="-g * sin(x)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return -g * Sin(x)
 
 
 def cos(x: Any, name: str | None = None) -> Tensor:
@@ -39,9 +39,9 @@ def cos(x: Any, name: str | None = None) -> Tensor:
 Tan = define_elementwise("Tan", "x", np.tan, accepts=FLOATS)
 
 
-@Tan.gradient("x", formula="g * (1 + z ** 2)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g * (1 + ops.square(op.outputs[0]))
+@Tan.slope("x", formula="g * (1 + z ** 2)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g * (1 + ops.square(z))
 
 
 def tan(x: Any, name: str | None = None) -> Tensor:
@@ -52,9 +52,9 @@ def tan(x: Any, name: str | None = None) -> Tensor:
 Asin = define_elementwise("Asin", "x", np.arcsin, accepts=FLOATS)
 
 
-@Asin.gradient("x", formula="g / sqrt(1 - x ** 2)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g * ops.rsqrt(1 - ops.square(op.inputs[0]))
+@Asin.slope("x", formula="g / sqrt(1 - x ** 2)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g * ops.rsqrt(1 - ops.square(x))
 
 
 def asin(x: Any, name: str | None = None) -> Tensor:
@@ -65,9 +65,9 @@ def asin(x: Any, name: str | None = None) -> Tensor:
 Acos = define_elementwise("Acos", "x", np.arccos, accepts=FLOATS)
 
 
-@Acos.gradient("x", formula="-g / sqrt(1 - x ** 2)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return -g * ops.rsqrt(1 - ops.square(op.inputs[0]))
+@Acos.slope("x", formula="-g / sqrt(1 - x ** 2)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return -g * ops.rsqrt(1 - ops.square(x))
 
 
 def acos(x: Any, name: str | None = None) -> Tensor:
@@ -78,9 +78,9 @@ def acos(x: Any, name: str | None = None) -> Tensor:
 Atan = define_elementwise("Atan", "x", np.arctan, accepts=FLOATS)
 
 
-@Atan.gradient("x", formula="g / (1 + x ** 2)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g / (1 + ops.square(op.inputs[0]))
+@Atan.slope("x", formula="g / (1 + x ** 2)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g / (1 + ops.square(x))
 
 
 def atan(x: Any, name: str | None = None) -> Tensor:
@@ -91,16 +91,14 @@ def atan(x: Any, name: str | None = None) -> Tensor:
 Atan2 = define_elementwise("Atan2", "y x", np.arctan2, accepts=FLOATS)
 
 
-@Atan2.gradient("y", formula="g * x / (x ** 2 + y ** 2)")
-def _(op: Node, g: Tensor) -> Tensor:
-    y, x = op.inputs
-    return unbroadcast(g * x / (x * x + y * y), y, op)
+@Atan2.slope("y", formula="g * x / (x ** 2 + y ** 2)")
+def _(g: Tensor, y: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g * x / (x * x + y * y)
 
 
-@Atan2.gradient("x", formula="-g * y / (x ** 2 + y ** 2)")
-def _(op: Node, g: Tensor) -> Tensor:
-    y, x = op.inputs
-    return unbroadcast(-g * y / (x * x + y * y), x, op)
+@Atan2.slope("x", formula="-g * y / (x ** 2 + y ** 2)")
+def _(g: Tensor, y: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return -g * y / (x * x + y * y)
 
 
 def atan2(y: Any, x: Any, name: str | None = None) -> Tensor:
@@ -111,9 +109,9 @@ def atan2(y: Any, x: Any, name: str | None = None) -> Tensor:
 Sinh = define_elementwise("Sinh", "x", np.sinh, accepts=FLOATS)
 
 
-@Sinh.gradient("x", formula="g * cosh(x)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g * Cosh(op.inputs[0])
+@Sinh.slope("x", formula="g * cosh(x)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g * Cosh(x)
 
 
 def sinh(x: Any, name: str | None = None) -> Tensor:
@@ -124,9 +122,9 @@ def sinh(x: Any, name: str | None = None) -> Tensor:
 Cosh = define_elementwise("Cosh", "x", np.cosh, accepts=FLOATS)
 
 
-@Cosh.gradient("x", formula="g * sinh(x)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g * Sinh(op.inputs[0])
+@Cosh.slope("x", formula="g * sinh(x)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g * Sinh(x)
 
 
 def cosh(x: Any, name: str | None = None) -> Tensor:
@@ -137,9 +135,9 @@ def cosh(x: Any, name: str | None = None) -> Tensor:
 Asinh = define_elementwise("Asinh", "x", np.arcsinh, accepts=FLOATS)
 
 
-@Asinh.gradient("x", formula="g / cosh(z)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g / Cosh(op.outputs[0])
+@Asinh.slope("x", formula="g / cosh(z)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g / Cosh(z)
 
 
 def asinh(x: Any, name: str | None = None) -> Tensor:
@@ -150,9 +148,9 @@ def asinh(x: Any, name: str | None = None) -> Tensor:
 Acosh = define_elementwise("Acosh", "x", np.arccosh, accepts=FLOATS)
 
 
-@Acosh.gradient("x", formula="g / sinh(z)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g / Sinh(op.outputs[0])
+@Acosh.slope("x", formula="g / sinh(z)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g / Sinh(z)
 
 
 def acosh(x: Any, name: str | None = None) -> Tensor:
@@ -163,9 +161,9 @@ def acosh(x: Any, name: str | None = None) -> Tensor:
 Atanh = define_elementwise("Atanh", "x", np.arctanh, accepts=FLOATS)
 
 
-@Atanh.gradient("x", formula="g / (1 - x ** 2)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g / (1 - ops.square(op.inputs[0]))
+@Atanh.slope("x", formula="g / (1 - x ** 2)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g / (1 - ops.square(x))
 
 
 def atanh(x: Any, name: str | None = None) -> Tensor:

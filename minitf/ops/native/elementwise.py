@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import importlib
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from minitf.core import Dims, DType, Native, Spec
 from minitf.ops.native.moves import Window, collapse
@@ -37,6 +37,29 @@ class Formula(NamedTuple):
         """Whether the kernel has this loop."""
         number = FORMULAS.get(self.name)
         return number is not None and _kernel.supports(number, self.dtype.kind, self.result.kind)
+
+
+def one_formula(name: str) -> Callable[..., list[Formula]]:
+    """An op's `loops`: from its operands' numbers, the next free one and dtypes to formulas."""
+    return lambda operands, free, dtype, result: [Formula(name, tuple(operands), dtype, result)]
+
+
+def running_sum(terms: Sequence[int], free: int, dtype: DType, result: DType) -> list[Formula]:
+    """The `loops` of a sum of any number of terms."""
+    totals = [terms[0], *range(free, free + len(terms) - 2)]
+    sums = [Formula("AddV2", pair, dtype, result) for pair in zip(totals, terms[1:])]
+    return sums or [Formula("Identity", (terms[0],), dtype, result)]
+
+
+def native_call(op: Any, *inputs: Spec, **attrs: Any) -> Native | None:
+    """The kernel call for one elementwise op, if the kernel has its loops."""
+    if inputs[0].dtype.is_list:
+        return Native("list_add")  # Only a sum takes lists.
+    output, count = op.infer(*inputs, **attrs), len(inputs)
+    formulas = op.loops(range(count), count, inputs[-1].dtype, output.dtype)
+    if not all(formula.is_native() for formula in formulas):
+        return None
+    return write_program(inputs, formulas, [count + len(formulas) - 1], output.dims)
 
 
 def write_program(

@@ -11,25 +11,26 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, Node, Spec, Tensor
-from minitf.ops.math.elementwise import define_elementwise, unbroadcast
+from minitf.core import FLOATS, Spec, Tensor
+from minitf.ops.math.elementwise import define_elementwise
+from minitf.ops.native.elementwise import one_formula
 
 Relu = define_elementwise("Relu", "x", lambda x: np.maximum(x, 0))
 ReluGrad = define_elementwise("ReluGrad", "gradients x", lambda g, x: np.where(x > 0, g, 0))
 
 
-@Relu.gradient("x", formula="g * (z > 0)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return ReluGrad(g, op.outputs[0])
+@Relu.slope("x", formula="g * (z > 0)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return ReluGrad(g, z)
 
 
-@ReluGrad.gradient("gradients", formula="g * (x > 0)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return ReluGrad(g, op.inputs[1])
+@ReluGrad.slope("gradients", formula="g * (x > 0)")
+def _(g: Tensor, gradients: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return ReluGrad(g, x)
 
 
-@ReluGrad.gradient("x", formula="0")
-def _(op: Node, g: Tensor) -> Tensor:
+@ReluGrad.slope("x", formula="0")
+def _(g: Tensor, gradients: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return ops.zeros_like(g)
 
 
@@ -42,20 +43,19 @@ Tanh = define_elementwise("Tanh", "x", np.tanh, accepts=FLOATS)
 TanhGrad = define_elementwise("TanhGrad", "y dy", lambda y, dy: dy * (1 - y * y), accepts=FLOATS)
 
 
-@Tanh.gradient("x", formula="g * (1 - z ** 2)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return TanhGrad(op.outputs[0], g)
+@Tanh.slope("x", formula="g * (1 - z ** 2)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return TanhGrad(z, g)
 
 
-@TanhGrad.gradient("y", formula="-2 * g * y * dy")
-def _(op: Node, g: Tensor) -> Tensor:
-    y, dy = op.inputs
+@TanhGrad.slope("y", formula="-2 * g * y * dy")
+def _(g: Tensor, y: Tensor, dy: Tensor, z: Tensor) -> Tensor:
     return -2 * g * y * dy
 
 
-@TanhGrad.gradient("dy", formula="g * (1 - y ** 2)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return TanhGrad(op.inputs[0], g)
+@TanhGrad.slope("dy", formula="g * (1 - y ** 2)")
+def _(g: Tensor, y: Tensor, dy: Tensor, z: Tensor) -> Tensor:
+    return TanhGrad(y, g)
 
 
 def tanh(x: Any, name: str | None = None) -> Tensor:
@@ -74,20 +74,19 @@ SigmoidGrad = define_elementwise(
 )
 
 
-@Sigmoid.gradient("x", formula="g * z * (1 - z)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return SigmoidGrad(op.outputs[0], g)
+@Sigmoid.slope("x", formula="g * z * (1 - z)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return SigmoidGrad(z, g)
 
 
-@SigmoidGrad.gradient("y", formula="g * dy * (1 - 2 * y)")
-def _(op: Node, g: Tensor) -> Tensor:
-    y, dy = op.inputs
+@SigmoidGrad.slope("y", formula="g * dy * (1 - 2 * y)")
+def _(g: Tensor, y: Tensor, dy: Tensor, z: Tensor) -> Tensor:
     return g * dy * (1 - 2 * y)
 
 
-@SigmoidGrad.gradient("dy", formula="g * y * (1 - y)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return SigmoidGrad(op.inputs[0], g)
+@SigmoidGrad.slope("dy", formula="g * y * (1 - y)")
+def _(g: Tensor, y: Tensor, dy: Tensor, z: Tensor) -> Tensor:
+    return SigmoidGrad(y, g)
 
 
 def sigmoid(x: Any, name: str | None = None) -> Tensor:
@@ -102,19 +101,18 @@ def _infer_bias_add(value: Spec, bias: Spec) -> Spec:
     return Spec(value.dtype, shape[:-1] + shape[-1:].merge_with(channels))
 
 
-BiasAdd = define_elementwise(
-    "BiasAdd", "value bias", np.add, infer=_infer_bias_add, formula="AddV2"
-)
+BiasAdd = define_elementwise("BiasAdd", "value bias", np.add, infer=_infer_bias_add)
+BiasAdd.loops = one_formula("AddV2")
 
 
-@BiasAdd.gradient("value", formula="g")
-def _(op: Node, g: Tensor) -> Tensor:
+@BiasAdd.slope("value", formula="g")
+def _(g: Tensor, value: Tensor, bias: Tensor, z: Tensor) -> Tensor:
     return g
 
 
-@BiasAdd.gradient("bias", formula="g")
-def _(op: Node, g: Tensor) -> Tensor:
-    return unbroadcast(g, op.inputs[1], op)
+@BiasAdd.slope("bias", formula="g")
+def _(g: Tensor, value: Tensor, bias: Tensor, z: Tensor) -> Tensor:
+    return g
 
 
 def bias_add(

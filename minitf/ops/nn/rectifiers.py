@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, Node, Tensor, convert_to_tensor, dtypes
+from minitf.core import FLOATS, Tensor, convert_to_tensor, dtypes
 from minitf.ops.composite import composite
 from minitf.ops.math.elementwise import define_elementwise
 
@@ -38,9 +38,8 @@ def leaky_relu(features: Any, alpha: Any = 0.2, name: str | None = None) -> Tens
 Elu = define_elementwise("Elu", "x", lambda x: np.where(x < 0, np.expm1(x), x), accepts=FLOATS)
 
 
-@Elu.gradient("x", formula="g * where(z < 0, z + 1, 1)")
-def _(op: Node, g: Tensor) -> Tensor:
-    (z,) = op.outputs
+@Elu.slope("x", formula="g * where(z < 0, z + 1, 1)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g * ops.where(z < 0, z + 1, 1)
 
 
@@ -59,9 +58,9 @@ def selu(features: Any, name: str | None = None) -> Tensor:
 Softplus = define_elementwise("Softplus", "x", lambda x: np.logaddexp(x, 0), accepts=FLOATS)
 
 
-@Softplus.gradient("x", formula="g * sigmoid(x)")
-def _(op: Node, g: Tensor) -> Tensor:
-    return g * ops.sigmoid(op.inputs[0])
+@Softplus.slope("x", formula="g * sigmoid(x)")
+def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
+    return g * ops.sigmoid(x)
 
 
 def softplus(features: Any, name: str | None = None) -> Tensor:

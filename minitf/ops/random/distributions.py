@@ -18,8 +18,8 @@ from minitf.core import (
     convert_to_tensor,
     current_graph,
     dtypes,
+    shape_from,
 )
-from minitf.ops.array.shapes import shape_from
 from minitf.ops.random.streams import _bits_at, define_random, draw, next_bits
 
 _UNIFORM, _NORMAL, _TRUNCATED_NORMAL = range(3)

@@ -21,8 +21,8 @@ from minitf.core import (
     as_dtype,
     convert_to_tensor,
     dtypes,
+    known_int,
 )
-from minitf.ops.array.shapes import known_int
 from minitf.ops.composite import composite
 from minitf.ops.random.streams import define_random, draw, next_bits
 

@@ -138,5 +138,10 @@ def next_bits(stream: EagerTensor, count: int) -> np.ndarray:
 def define_random(type: str, inputs: str, **definition: Any) -> OpDef:
     """Define an op with `seed` and `seed2` attributes, which gets its stream as a last input."""
     return define_op(
-        type, f"{inputs} *stream:resource", stateful=True, differentiable=False, **definition
+        type,
+        f"{inputs} *stream:resource",
+        stateful=True,
+        is_random=True,
+        differentiable=False,
+        **definition,
     )

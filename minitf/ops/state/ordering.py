@@ -8,7 +8,7 @@ from typing import Any
 from minitf.core import Operation, convert_to_tensor, define_op, graph_of, nest
 from minitf.ops.array.identity import identity
 
-NoOp = define_op("NoOp", "", infer=lambda: [], reference=lambda: [], differentiable=False)
+NoOp = define_op("NoOp", "", infer=list, reference=list, differentiable=False)
 
 
 def no_op(name: str | None = None) -> Operation:

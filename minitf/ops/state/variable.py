@@ -32,13 +32,17 @@ from minitf.core import (
     convert_to_tensor,
     current_graph,
     eager_scope,
+    get_default_graph,
+    graph_of,
     init_scope,
+    listening,
     show,
 )
-from minitf.ops.array.slicing import StridedSliceGrad, get_item, spell
+from minitf.ops.array.slicing import assign_slice, get_item
 from minitf.ops.state import updates, variable_ops as raw
-from minitf_c.dispatch import NativeVariable, thread_state
+from minitf.ops.state.ordering import NoOp
 from minitf_c.tensor import new_handle, store
+from minitf_c.variable import NativeVariable
 
 
 class Variable(NativeVariable, Concrete, Operand):
@@ -49,6 +53,7 @@ class Variable(NativeVariable, Concrete, Operand):
     `caching_device` is only a hint.
     """
 
+    trainable: bool  # Whether optimizers train it, and tapes watch it unasked.
     initializer: Any  # The op that gives it its first value in a graph; None in eager mode.
 
     def __init__(
@@ -66,7 +71,7 @@ class Variable(NativeVariable, Concrete, Operand):
     ) -> None:
         if initial_value is None:
             raise ValueError("A variable needs an initial value.")
-        self._trainable = trainable is None or bool(trainable)
+        self.trainable = trainable is None or bool(trainable)
         self.constraint, self._declared = constraint, shape if validate_shape else TensorShape(None)
         tracing = current_graph()
         if tracing is not None and tracing.building_function:
@@ -88,7 +93,7 @@ class Variable(NativeVariable, Concrete, Operand):
     ) -> Variable:
         """The variable for a VarHandleOp that is already in a graph, such as an imported one."""
         self = cls.__new__(cls)
-        self._handle, self._trainable, self.constraint = op.outputs[0], trainable, None
+        self._handle, self.trainable, self.constraint = op.outputs[0], trainable, None
         self.name, self.dtype, self.shape = self._handle.name, op.attrs["dtype"], op.attrs["shape"]
         self.dims = self.shape.dims
         self.initializer = initializer
@@ -127,15 +132,10 @@ class Variable(NativeVariable, Concrete, Operand):
 
     def _join(self, graph: Graph, collections: Sequence[str] | None) -> None:
         keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
-        if self._trainable and GraphKeys.TRAINABLE_VARIABLES not in keys:
+        if self.trainable and GraphKeys.TRAINABLE_VARIABLES not in keys:
             keys.append(GraphKeys.TRAINABLE_VARIABLES)
         for key in keys:
             graph.add_to_collection(key, self)
-
-    @property
-    def trainable(self) -> bool:
-        """Whether optimizers train it and tapes watch it unasked."""
-        return self._trainable
 
     @property
     def op(self) -> Operation:
@@ -158,7 +158,8 @@ class Variable(NativeVariable, Concrete, Operand):
         if graph is None and self._reader is not None:
             return self._read_eagerly()
         handle = self.handle
-        self._announce(handle, thread_state().tapes)
+        for recorder in listening():
+            recorder.before_read(self, handle)
         if graph is not None and graph.building_function:
             graph.variables_read[id(self)] = self
         return raw.ReadVariableOp(handle, dtype=self.dtype)
@@ -231,19 +232,8 @@ class Variable(NativeVariable, Concrete, Operand):
 
     def __getitem__(self, key: Any) -> Any:  # type: ignore[override]
         part: Any = get_item(self, key)
-        part.assign = functools.partial(self._assign_part, key)
+        part.assign = functools.partial(assign_slice, self, key)
         return part
-
-    def _assign_part(self, key: Any, value: Any, name: str | None = None) -> Any:
-        """`v[key].assign(value)`: put `value` in zeros, and choose between it and the old one."""
-        bounds, masks = spell(key)
-        old = self.read_value()
-        new = ops.broadcast_to(convert_to_tensor(value, self.dtype), ops.shape(get_item(old, key)))
-        chosen, placed = (
-            StridedSliceGrad(ops.shape(old), *bounds, part, **masks)
-            for part in (ops.ones_like(new, bool), new)
-        )
-        return self.assign(ops.where(chosen, placed, old), name=name)
 
     def __iter__(self) -> Any:
         return iter(self.read_value())
@@ -277,3 +267,22 @@ class Variable(NativeVariable, Concrete, Operand):
         if self._reader is None:
             return text + ">"
         return f"{text}, numpy={show(raw.value_of(self._handle), repr)}>"
+
+
+def global_variables(scope: str | None = None) -> list[Variable]:
+    """The variables of the default graph, or those whose names start with `scope`."""
+    return get_default_graph().get_collection(GraphKeys.GLOBAL_VARIABLES, scope)
+
+
+def variables_initializer(var_list: Sequence[Variable], name: str = "init") -> Any:
+    """An op that gives these variables their initial values."""
+    graph = graph_of(var_list)
+    if graph is None:
+        return None  # Eager variables have their values already.
+    with graph.as_default(), graph.control_dependencies([v.initializer for v in var_list]):
+        return NoOp(name=name)
+
+
+def global_variables_initializer() -> Any:
+    """An op that gives all variables made so far their initial values."""
+    return variables_initializer(global_variables())

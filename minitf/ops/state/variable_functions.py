@@ -1,14 +1,12 @@
-"""The functions with which a graph program lists, initialises and assigns its variables."""
+"""The functions with which a graph program assigns its variables, and asks after them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
-from minitf import ops
-from minitf.core import GraphKeys, Operation, Tensor, get_default_graph
+from minitf.core import GraphKeys, Spec, Tensor, define_op, dtypes, get_default_graph
 from minitf.ops.state.variable import Variable
-from minitf.ops.state.variable_ops import VarIsInitializedOp
+from minitf_c.tensor import load
 
 
 def assign(
@@ -38,26 +36,22 @@ def assign_sub(
     return ref.assign_sub(value, name=name)
 
 
+VarIsInitializedOp = define_op(
+    "VarIsInitializedOp",
+    "resource:resource",
+    infer=lambda handle: Spec(dtypes.bool, []),
+    reference=lambda handle: load(handle) is not None,
+    stateful=True,
+    only_reads=True,
+    differentiable=False,
+)
+
+
 def is_variable_initialized(variable: Variable) -> Tensor:
     """Whether the variable has a value."""
     return VarIsInitializedOp(variable.handle)
 
 
-def global_variables(scope: str | None = None) -> list[Variable]:
-    """The variables of the default graph, or those whose names start with `scope`."""
-    return get_default_graph().get_collection(GraphKeys.GLOBAL_VARIABLES, scope)
-
-
 def trainable_variables(scope: str | None = None) -> list[Variable]:
     """The trainable variables of the default graph, or those whose names start with `scope`."""
     return get_default_graph().get_collection(GraphKeys.TRAINABLE_VARIABLES, scope)
-
-
-def variables_initializer(var_list: Sequence[Variable], name: str = "init") -> Operation:
-    """An op that gives these variables their initial values."""
-    return ops.group([variable.initializer for variable in var_list], name=name)
-
-
-def global_variables_initializer() -> Operation:
-    """An op that gives all variables made so far their initial values."""
-    return variables_initializer(global_variables())

@@ -36,6 +36,7 @@ VarHandleOp = define_op(
     infer=_infer_handle,
     reference=lambda *, dtype, shape: new_handle(dtype.kind),
     stateful=True,
+    is_source=True,
     differentiable=False,
 )
 
@@ -61,22 +62,13 @@ ReadVariableOp = define_op(
     reference=lambda handle, *, dtype: value_of(handle),
     native=lambda handle, *, dtype: Native("read"),
     stateful=True,
+    only_reads=True,
 )
 
 
 @ReadVariableOp.gradient("resource", formula="g")
 def _(op: Node, g: Tensor) -> Tensor:
     return g
-
-
-VarIsInitializedOp = define_op(
-    "VarIsInitializedOp",
-    "resource:resource",
-    infer=lambda handle: Spec(dtypes.bool, []),
-    reference=lambda handle: load(handle) is not None,
-    stateful=True,
-    differentiable=False,
-)
 
 
 def _assign(handle: EagerTensor, value: np.ndarray) -> list[Any]:

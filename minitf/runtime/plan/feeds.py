@@ -1,4 +1,4 @@
-"""A `feed_dict`: which tensors may be its keys, and how its values become tensors."""
+"""The two ends of a plan: what may be fed and fetched, and how a fed value becomes a tensor."""
 
 from __future__ import annotations
 
@@ -7,7 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from minitf.core import EagerTensor, Graph, GraphTensor, Operand, messages, nest, to_eager, trapped
+from minitf.core import (
+    EagerTensor,
+    Graph,
+    GraphTensor,
+    Operand,
+    Operation,
+    errors,
+    messages,
+    nest,
+    to_eager,
+    trapped,
+)
 from minitf.core.support.dtypes import string
 from minitf.ops.state.variable import Variable
 from minitf_c.tensor import from_numpy, new_handle, store
@@ -79,3 +90,36 @@ def _converted(tensor: GraphTensor, value: Any) -> EagerTensor:
         return to_eager(value, dtype)
     except (TypeError, ValueError) as error:
         raise type(error)(f"'{tensor.name}' cannot be fed this value. {error}") from None
+
+
+def fetchable(graph: Graph, item: Any) -> GraphTensor | Operation:
+    """The tensor or op that `item` names, which must be one that a run can give."""
+    try:
+        element = graph.as_graph_element(item)
+    except KeyError as error:
+        raise ValueError(error.args[0]) from None
+    except TypeError:
+        hint = "Did its name get reused for a result, as in `loss = session.run(loss)`?"
+        if callable(item):
+            hint = "It is a function: call it, and fetch what it returns."
+        elif isinstance(item, EagerTensor):
+            hint = "It was computed eagerly. Build it inside `with graph.as_default():`."
+        raise TypeError(
+            f"{item!r:.100} cannot be fetched: it is no part of the graph.\n{hint}"
+        ) from None
+    if element.context is not None:
+        op = element if isinstance(element, Operation) else element.op
+        raise ValueError(trapped(f"'{element.name}'", op, element.context, "fetched"))
+    return element
+
+
+def dead_fetch(tensor: GraphTensor) -> errors.OpError:
+    """The error for a fetch that got no value."""
+    cause = ValueError(
+        "it has no value in this run, because it lies on the side of a Switch that was not taken.\n"
+        "Fetch the Merge of both sides."
+    )
+    op = tensor.op
+    return messages.run_time_error(
+        cause, messages.explain(cause, f"'{tensor.name}'", (), op.origin), op
+    )

@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from minitf.core import EagerTensor, Native, Spec, collector_paused, make_binding
+from minitf.core import EagerTensor, Native, OpDef, Spec, collector_paused, make_binding
 from minitf.runtime.plan.draft import Draft, Slot, Step
-from minitf_c.dispatch import compute
+from minitf_c.eager import compute
 from minitf_c.executor import Opcode
 from minitf_c.routine import Binding, Routine
 
@@ -36,7 +36,16 @@ class FusedRoutine(Routine):
         last = self.parts[-1]
         guards = list(dict.fromkeys(slot for part in self.parts for slot in part.guards))
         inputs, outputs = list(self.inputs), list(self.outputs)
-        return Step(Opcode.COMPUTE, last.op, last.frame, inputs, outputs, guards, self, self.parts)
+        return Step(
+            Opcode.COMPUTE,
+            last.op,
+            last.frame,
+            inputs,
+            outputs,
+            guards,
+            routine=self,
+            parts=self.parts,
+        )
 
     def _walk(
         self, inputs: Sequence[Any], apply: Callable[[Any, Any], Sequence[Any]]
@@ -44,7 +53,7 @@ class FusedRoutine(Routine):
         values = dict(zip(self.inputs, inputs))
         for part in self.parts:
             try:
-                results = apply(part.op, tuple([values[slot] for slot in part.inputs]))
+                results = apply(part, tuple([values[slot] for slot in part.inputs]))
             except Exception as error:
                 raise PartFailed(part.op, error) from None
             values.update(zip(part.outputs, results))
@@ -54,7 +63,7 @@ class FusedRoutine(Routine):
         """Run the shape rule of each part, and ask for the fused kernel."""
         answers: dict[Any, list[Spec]] = {}  # A long chain asks the same few questions.
 
-        def infer(op: Any, specs: tuple[Spec, ...]) -> list[Spec]:
+        def infer(op: Step, specs: tuple[Spec, ...]) -> list[Spec]:
             key = (op.op_def, *op.attrs.values(), *[(x.dtype, x.shape.dims) for x in specs])
             if key not in answers:
                 answers[key] = op.op_def.infer_outputs(specs, op.attrs)
@@ -73,19 +82,19 @@ class FusedRoutine(Routine):
         return [values[slot] for slot in self.outputs]
 
 
-def sole_reader(step: Step, readers: dict[Slot, Any], types: tuple[str, ...]) -> Step | None:
-    """The step of one of these `types` that alone uses the result of `step`, if there is one."""
+def sole_reader(step: Step, readers: dict[Slot, Any], *op_defs: OpDef) -> Step | None:
+    """The step of one of these ops that alone uses the result of `step`, if there is one."""
     found = readers.get(step.outputs[0], ())
     reader = found[0] if len(found) == 1 else None
-    if reader is None or reader.type not in types or reader.frame is not step.frame:
+    if reader is None or not reader.is_a(*op_defs) or reader.frame is not step.frame:
         return None
     return reader if step.outputs[0] in reader.inputs else None
 
 
-def replace_fused(draft: Draft, routines: Iterable[FusedRoutine]) -> None:
+def replace_fused(steps: Draft, routines: Iterable[FusedRoutine]) -> list[Step]:
     """Put each routine in the place of its last part, and drop its other parts."""
     replaced: dict[Step, Step | None] = {}
     for routine in routines:
         replaced.update(dict.fromkeys(routine.parts))
         replaced[routine.parts[-1]] = routine.as_step()
-    draft.steps = [new for step in draft.steps if (new := replaced.get(step, step)) is not None]
+    return [new for step in steps if (new := replaced.get(step, step)) is not None]

@@ -12,9 +12,9 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
-from minitf.core import GraphTensor, Operation
-
-_RING = {"Enter", "Exit", "NextIteration"}
+from minitf.control_flow.primitives import Enter, Exit, NextIteration
+from minitf.core import GraphTensor, Operation, walk
+from minitf.ops.array.creation import Placeholder
 
 
 class Frame:
@@ -39,23 +39,17 @@ def order_ops(targets: Iterable[Operation], fed: Collection[GraphTensor]) -> Fra
 
     def needs(op: Operation) -> list[Operation]:
         waits = [x.op for x in op.inputs if x not in fed] + op.control_inputs
-        return [
-            other for other in waits if other.type != "Placeholder" or other.outputs[0] not in fed
-        ]
+        needed[op] = [x for x in waits if not (x.is_a(Placeholder) and x.outputs[0] in fed)]
+        return needed[op]
 
     def follows(op: Operation) -> list[Operation]:
-        return [other for other in needed[op] if other.type != "NextIteration"]
+        return [other for other in needed[op] if not other.is_a(NextIteration)]
 
     needed: dict[Operation, list[Operation]] = {}
-    stack = list(targets)
-    while stack:
-        op = stack.pop()
-        if op not in needed:
-            needed[op] = needs(op)
-            stack += needed[op]
+    walk(targets, needs)
     top = Frame("", None)
     ops = _after_dependencies(sorted(needed, key=_turn), follows)
-    if _RING.isdisjoint([op.type for op in ops]):
+    if not any([op.op_def.is_control_flow for op in ops]):
         top.items = ops
         return top
     frame_of = _assign_frames(ops, follows, top)
@@ -63,9 +57,7 @@ def order_ops(targets: Iterable[Operation], fed: Collection[GraphTensor]) -> Fra
     def waits_for(item: Any) -> list[Any]:
         if isinstance(item, Frame):
             return item.enters
-        return [
-            frame_of[op] if op.type == "Exit" else op for op in follows(item) if op.type != "Enter"
-        ]
+        return [frame_of[op] if op.is_a(Exit) else op for op in follows(item) if not op.is_a(Enter)]
 
     frames = [top]
     for frame in frames:
@@ -80,25 +72,16 @@ def _turn(item: Operation | Frame) -> float:
     if item.op_def.reads_shape_only:
         return item.inputs[0].op.index + 0.5  # At once, so that it keeps no tensor alive.
     # Loop variables move on together, when the trip is over: think of `a, b = b, a`.
-    return float("inf") if item.type == "NextIteration" else item.index
+    return float("inf") if item.is_a(NextIteration) else item.index
 
 
 def _after_dependencies(items: list[Any], dependencies: Callable[[Any], list[Any]]) -> list[Any]:
     """`items` in their order, except that each is preceded by what it depends on."""
-    done: dict[Any, None] = {}
-    opened = set()
-    stack = items[::-1]
-    while stack:
-        item = stack[-1]
-        missing = [] if item in done else [x for x in dependencies(item) if x not in done]
-        if not missing:
-            done[stack.pop()] = None
-        elif item in opened:
-            raise ValueError(f"'{item.name}' depends on itself, and not through a NextIteration.")
-        else:
-            opened.add(item)
-            stack += sorted(missing, key=_turn, reverse=True)
-    return list(done)
+
+    def refuse(item: Any) -> None:
+        raise ValueError(f"'{item.name}' depends on itself, and not through a NextIteration.")
+
+    return walk(items, lambda item: sorted(dependencies(item), key=_turn), refuse)
 
 
 def _assign_frames(
@@ -110,15 +93,15 @@ def _assign_frames(
     for op in ops:
         frames = {output_frame[other] for other in follows(op)} or {top}
         frame = frame_of[op] = output_frame[op] = frames.pop()
-        if frames or (frame.parent is None and op.type in ("Exit", "NextIteration")):
+        if frames or (frame.parent is None and op.is_a(Exit, NextIteration)):
             raise ValueError(
                 f"{op.type} '{op.name}' mixes the inside of a loop with the outside.\n"
                 "Every value must come into a loop through an Enter, and leave through an Exit."
             )
         frame.items.append(op)
-        if op.type == "Enter":
+        if op.is_a(Enter):
             output_frame[op] = frame.loop(op.attrs["frame_name"])
             output_frame[op].enters.append(op)
-        elif op.type == "Exit":
+        elif op.is_a(Exit):
             output_frame[op] = frame.parent or top
     return frame_of

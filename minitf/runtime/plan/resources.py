@@ -6,6 +6,7 @@ import weakref
 
 from minitf.core import EagerTensor, Operation
 from minitf.ops.random.streams import move_stream, new_stream, seed_resets, stream_start
+from minitf.ops.state.variable_ops import VarHandleOp
 from minitf_c.tensor import load, new_handle, store
 
 
@@ -23,7 +24,7 @@ class Resources:
     def handle(self, op: Operation) -> EagerTensor:
         """The variable or the random stream of `op`, made on first use."""
         if op not in self.handles:
-            if op.type == "VarHandleOp":
+            if op.is_a(VarHandleOp):
                 new = new_handle(op.attrs["dtype"].kind)
             else:
                 new = new_stream(op.attrs["seed"], op.attrs["seed2"])
@@ -34,7 +35,7 @@ class Resources:
     def restart_streams(self) -> None:
         """Take every random op back to its first number."""
         for op, handle in self.handles.items():
-            if op.type != "VarHandleOp":
+            if not op.is_a(VarHandleOp):
                 store(handle, stream_start(op.attrs["seed"], op.attrs["seed2"]))
                 self._resume(op, handle)
 

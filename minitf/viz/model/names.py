@@ -15,12 +15,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from minitf.control_flow.contexts import Loop
-from minitf.core import hooks
+from minitf.control_flow.primitives import Enter, Exit, LoopCond, Merge, NextIteration, Switch
+from minitf.core import OPS
+from minitf.ops.array.creation import Const, Fill, Placeholder
+from minitf.ops.array.identity import Identity
+from minitf.ops.math.arithmetic import AddN
+from minitf.ops.state.variable_ops import ReadVariableOp
 from minitf.viz.model.scene import typed
-from minitf.viz.record.program import Program, is_input, type_of
+from minitf.viz.record.program import Program, is_input
 
 # These pass a value on unchanged, so their output goes by the name of their input.
-CARRIERS = ("Identity", "ReadVariableOp", "Enter", "Switch", "NextIteration", "Exit", "LoopCond")
+CARRIERS = (Identity, ReadVariableOp, Enter, Switch, NextIteration, Exit, LoopCond)
 _DEFAULT_NAMES = ("add", "truediv", "variable", "captured", "read", "fill", "ones", "zeros")
 _ASSIGNMENT = re.compile(r"\s*(?:self\.)?(\w+)\s*[-+*/@]?=(?!=)[^;]*")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -72,17 +77,17 @@ def _is_result(op: Any, following: Any, line: str) -> bool:
     code = op.origin[0]
     if code.co_name.startswith("<") and code.co_name != "<module>":
         return False  # A lambda or a comprehension is only a part of its line.
-    if op.type == "Placeholder":
+    if op.is_a(Placeholder):
         return "placeholder" in line
-    if op.type == "Const":
+    if op.is_a(Const):
         return op.name.rpartition("/")[2].startswith(("Const", "ones", "zeros"))
     if following is not None and following.origin[0].co_name in re.findall(r"\w+", line):
         return False  # It is an argument of a function that the line goes on to call.
-    if op.type in ("Fill", "AddN") and "gradient" in line:
+    if op.is_a(Fill, AddN) and "gradient" in line:
         return False
-    if op.type == "Merge":
+    if op.is_a(Merge):
         return not is_loop_merge(op)
-    return len(op.outputs) == 1 and (op.type not in CARRIERS or op.type == "Exit")
+    return len(op.outputs) == 1 and (not op.is_a(*CARRIERS) or op.is_a(Exit))
 
 
 def _short(name: str) -> str:
@@ -90,18 +95,18 @@ def _short(name: str) -> str:
 
 
 def _given_names(ops: list[Any]) -> Iterator[tuple[int, str]]:
-    types = {_stem(name) for name in (*hooks.OPS, *_DEFAULT_NAMES)}
+    types = {_stem(name) for name in (*OPS, *_DEFAULT_NAMES)}
     op_names = {op.name for op in ops}
     for op in ops:
         scope, _, name = op.name.rpartition("/")
         if not op.outputs or _stem(name) in types:
             continue
-        if op.type == "Const" and scope in op_names:
+        if op.is_a(Const) and scope in op_names:
             continue  # A number that was converted for an op, such as "mul/y".
-        is_label = is_input(op) or (op.type == "Identity" and op.context is None)
+        is_label = is_input(op) or (op.is_a(Identity) and op.context is None)
         line = linecache.getline(op.origin[0].co_filename, op.origin[1])
         if is_label or f'"{name}"' in line or f"'{name}'" in line:
-            yield id(op.outputs[0]), op.name if op.type == "VarHandleOp" else name
+            yield id(op.outputs[0]), op.name if op.outputs[0].dtype.is_handle else name
 
 
 @functools.lru_cache(maxsize=4096)
@@ -127,7 +132,7 @@ def _loop_variables(ops: list[Any]) -> Iterator[tuple[int, str]]:
 
 def is_loop_merge(op: Any) -> bool:
     """Whether `op` is the Merge at which a loop's variable comes round."""
-    return type_of(op) == "Merge" and any(x.op.type == "NextIteration" for x in op.inputs)
+    return op.is_a(Merge) and any(x.op.is_a(NextIteration) for x in op.inputs)
 
 
 def distinct_names(tensors: list[Any], given: dict[int, str], fallback: dict[int, str]) -> Any:

@@ -22,6 +22,7 @@ MOST_TRIPS = 5
 _OPERATORS = {
     **dict.fromkeys(["AddV2", "Add", "BiasAdd"], "{} + {}"),
     **dict.fromkeys(["MatMul", "BatchMatMulV2"], "{} @ {}"),
+    "AddN": "{} + {}",
     "Sub": "{} − {}",
     "Mul": "{} · {}",
     "RealDiv": "{} / {}",
@@ -47,7 +48,7 @@ _SHORT_TYPES = {
     "TensorListPushBack": "Push",
     "TensorListPopBack": "Pop",
 }
-_SPELLINGS = {" ** 2": "²", " ** 3": "³", "**": "^", "*": "·", ".T": "ᵀ", ">=": "≥", "<=": "≤"}
+_SIGNS = {" ** 2": "²", " ** 3": "³", "**": "^", "*": "·", ".T": "ᵀ", ">=": "≥", "<=": "≤"}
 
 
 def short_type(kind: str) -> str:
@@ -57,15 +58,14 @@ def short_type(kind: str) -> str:
 
 def is_operator(kind: str) -> bool:
     """Whether the op is written with a sign, and may need brackets."""
-    return kind in _OPERATORS or kind == "AddN"
+    return kind in _OPERATORS
 
 
 def applied(kind: str, operands: Sequence[str]) -> str:
     """An op on its operands: "x · x", or "Relu(z)"."""
     if kind in _OPERATORS:
-        return _OPERATORS[kind].format(*map(bracketed, operands))
-    if kind == "AddN":
-        return added(operands)
+        is_sum = _OPERATORS[kind] == "{} + {}" and len(operands) != 2
+        return added(operands) if is_sum else _OPERATORS[kind].format(*map(bracketed, operands))
     return f"{short_type(kind)}({', '.join(shortened(operands))})"
 
 
@@ -102,7 +102,7 @@ def fill_in(formula: str, words: Mapping[str, str]) -> str:
     """A rule's formula, with names or numbers for its letters."""
     if formula in words:
         return words[formula]
-    for typed_as, shown_as in _SPELLINGS.items():
+    for typed_as, shown_as in _SIGNS.items():
         formula = formula.replace(typed_as, shown_as)
     formula = typed(formula).replace("-", "−")
     return re.sub(

@@ -10,7 +10,17 @@ import collections
 from collections.abc import Collection
 from typing import Any
 
-from minitf.core import messages, uncaptured
+from minitf.control_flow.primitives import Enter, Exit, LoopCond, Merge, Switch
+from minitf.core import messages, uncaptured, walk
+from minitf.ops.array.creation import Const
+from minitf.ops.array.identity import Identity
+from minitf.ops.array.ranges import Range
+from minitf.ops.array.slicing import StridedSlice
+from minitf.ops.linalg.matmul import MatMul
+from minitf.ops.math.arithmetic import AddV2, Mul, RealDiv, Sub
+from minitf.ops.math.cast import Cast
+from minitf.ops.math.powers import Pow, Square
+from minitf.ops.state.variable_ops import ReadVariableOp
 from minitf.viz.model import notation
 from minitf.viz.model.names import CARRIERS, distinct_names, is_loop_merge, users_names
 from minitf.viz.model.scene import bold, typed
@@ -44,12 +54,13 @@ class Reading:
     def _walk(self) -> None:
         program = self.program
         ends = [program.producer(self.resolve(x)) for x in program.targets + program.sources]
-        stack = [*ends, *program.effects, *self._keep, *(program.ops if self.raw else ())]
-        while stack:
-            op = stack.pop()
-            if op not in self.operands:
-                self.operands[op] = self._arrows_into(op)
-                stack += [program.producer(x) for _, x in self.operands[op]] + self.waits_for(op)
+        walk(
+            [*ends, *program.effects, *self._keep, *(program.ops if self.raw else ())], self._visit
+        )
+
+    def _visit(self, op: Any) -> list[Any]:
+        self.operands[op] = self._arrows_into(op)
+        return [self.program.producer(x) for _, x in self.operands[op]] + self.waits_for(op)
 
     def _arrows_into(self, op: Any) -> list[tuple[int, Any]]:
         arrows = []
@@ -63,26 +74,26 @@ class Reading:
         """Is this input written in the op's own box, or left out?"""
         if self.is_literal(x) or self.is_setting(op, position):
             return True
-        return op.type == "Switch" and position == 1 and op.inputs[1].op.type == "LoopCond"
+        return op.is_a(Switch) and position == 1 and op.inputs[1].op.is_a(LoopCond)
 
     def is_setting(self, op: Any, position: int) -> bool:
         """Whether this input is only an axis or a shape."""
-        if op.inputs[position].dtype.name not in ("int32", "int64") or op.type == "Range":
+        if op.inputs[position].dtype.name not in ("int32", "int64") or op.is_a(Range):
             return False
-        role = op.op_def.roles(len(op.inputs))[position].name if hasattr(op.op_def, "roles") else ""
-        return role in getattr(op.op_def, "static", ()) or role.endswith("shape")
+        role = op.op_def.roles(len(op.inputs))[position].name
+        return role in op.op_def.static.split() or role.endswith("shape")
 
     def is_literal(self, x: Any) -> bool:
         """Whether `x` is a nameless scalar constant."""
         x = uncaptured(x) if self.program.graph else x
         op = self.program.producer(x)
-        if type_of(op) not in ("Const", "Input") or x.shape.dims != () or x.dtype.is_handle:
+        if not op.is_a(Const, None) or x.shape.dims != () or x.dtype.is_handle:
             return False
         return id(x) not in self._given and id(x) not in self._ends
 
     def passes_on(self, op: Any) -> bool:
         """Whether `op` is left out because it only passes its input on."""
-        if type_of(op) not in ("Identity", "ReadVariableOp") or self.raw or op in self._keep:
+        if not op.is_a(Identity, ReadVariableOp) or self.raw or op in self._keep:
             return False
         if id(op.outputs[0]) in self._sources:
             return False
@@ -121,7 +132,7 @@ class Reading:
             y
             for op in self.ops
             for i, y in enumerate(op.outputs)
-            if (type_of(op) not in CARRIERS or id(y) in fallback)
+            if (not op.is_a(*CARRIERS) or id(y) in fallback)
             and (i == 0 or id(y) in self.readers or id(y) in fallback)
         ]
         return distinct_names(own, given, fallback)
@@ -130,11 +141,11 @@ class Reading:
         """What `x` is called; for a constant with no name, its value."""
         while id(x) not in self._names:
             op = self.program.producer(x)
-            if type_of(op) not in CARRIERS and x is not op.outputs[0]:
+            if not op.is_a(*CARRIERS) and x is not op.outputs[0]:
                 position = next(i for i, y in enumerate(op.outputs) if y is x)
                 return f"{self.name(op.outputs[0])}:{position}"
-            if type_of(op) not in CARRIERS:
-                is_constant = type_of(op) in ("Const", "Input")
+            if not op.is_a(*CARRIERS):
+                is_constant = op.is_a(Const, None)
                 values = self.program.values(x) if is_constant else None
                 return self._given.get(id(x)) or (notation.written(values[0]) if values else "…")
             x = op.inputs[0]
@@ -144,7 +155,7 @@ class Reading:
         """As in "#2 Mul"."""
         if is_input(op):
             is_variable = op.outputs[0].dtype.is_handle
-            return "Variable" if is_variable else "Const" if type_of(op) == "Const" else "Input"
+            return "Variable" if is_variable else "Const" if op.is_a(Const) else "Input"
         badge = f"#{self.number[op]} " if op in self.number else ""
         return badge + notation.short_type(op.type)
 
@@ -160,7 +171,7 @@ class Reading:
         values = self.program.values(x)
         if not values or not notation.is_small(values[0]):
             return None
-        if getattr(x, "outer", None) is not None and x.op.type == "Enter":
+        if getattr(x, "outer", None) is not None and x.op.is_a(Enter):
             values = values if x.outer.context is not None else values[:1]
         return notation.series(values) if len(values) == 1 or values[0].size == 1 else None
 
@@ -196,16 +207,16 @@ class Reading:
         for i, flags in enumerate([("transpose_a", "adj_x"), ("transpose_b", "adj_y")]):
             if any(op.attrs.get(flag) for flag in flags):
                 operands[i] += "ᵀ"
-        if op.type == "Cast":
+        if op.is_a(Cast):
             operands.append(op.outputs[0].dtype.name)
-        if op.type == "StridedSlice":
+        if op.is_a(StridedSlice):
             bounds = [self.program.values(x) for x in op.inputs[1:]]
             return f"{operands[0]}[{notation.subscripts(bounds, op.attrs)}]"
         return notation.applied(op.type, operands)
 
     def equation(self, op: Any) -> str:
         """As in "a = x · x"."""
-        if op.type in CARRIERS:
+        if op.is_a(*CARRIERS):
             own = [self.name(y) for y in op.outputs if id(y) in self._names]
             return " = ".join([*own, self.name(op.inputs[0])])
         named = [self.name(y) for y in op.outputs if id(y) in self._names]
@@ -222,9 +233,9 @@ class Reading:
         op = self.program.producer(x)
         if is_input(op) or is_loop_merge(op):
             return self.name(x)
-        if levels == 0 or op.type in ("Merge", "Exit") or len(op.inputs) > 3:
+        if levels == 0 or op.is_a(Merge, Exit) or len(op.inputs) > 3:
             return None
-        if op.type in CARRIERS:
+        if op.is_a(*CARRIERS):
             return self.inlined(op.inputs[0], levels - 1)
         parts = {id(operand): self.inlined(operand, levels - 1) for operand in op.inputs}
         if None in parts.values():
@@ -233,12 +244,12 @@ class Reading:
         return text if len(text) <= _LONGEST_EXPRESSION else None
 
     def _operand(self, op: Any, x: Any, text: str) -> str:
-        inner = type_of(self.program.producer(self.resolve(x)))
-        binds_tighter = inner == "Square" and op.type not in ("Square", "Pow")
-        is_product = inner in ("Mul", "RealDiv", "MatMul", "Pow")
-        binds_tighter |= is_product and op.type in ("AddV2", "Sub")
-        chained = x is op.inputs[0] and inner == op.type and inner in ("Mul", "AddV2")
-        needs_brackets = notation.is_operator(op.type) and notation.is_operator(inner)
+        inner = self.program.producer(self.resolve(x))
+        binds_tighter = inner.is_a(Square) and not op.is_a(Square, Pow)
+        is_product = inner.is_a(Mul, RealDiv, MatMul, Pow)
+        binds_tighter |= is_product and op.is_a(AddV2, Sub)
+        chained = x is op.inputs[0] and inner.op_def is op.op_def and op.is_a(Mul, AddV2)
+        needs_brackets = notation.is_operator(op.type) and notation.is_operator(type_of(inner))
         return f"({text})" if needs_brackets and not binds_tighter and not chained else text
 
     def details(self, op: Any) -> str:

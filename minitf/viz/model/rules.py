@@ -6,10 +6,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from minitf.ops.math.elementwise import FUSABLE
+from minitf.ops.math.reductions import Mean
+from minitf.tracing.derivatives import PartitionedCall
 from minitf.viz.model import notation
 from minitf.viz.model.reading import Reading
-from minitf.viz.record.backward import Visit
+from minitf.viz.record.events import Visit
 
 # The registered formulas of a matrix product are those without transposes.
 _PRODUCTS = {
@@ -21,7 +22,7 @@ _PRODUCTS = {
 
 def stretched_axes(reading: Reading, op: Any, position: int) -> list[int]:
     """The axes of the result along which one input of an elementwise op was broadcast."""
-    if op.type not in FUSABLE or len(op.inputs) < 2:
+    if len(op.inputs) < 2 or not op.op_def.is_elementwise:
         return []
     own, whole = reading.program.dims(op.inputs[position]), reading.program.dims(op.outputs[0])
     if own is None or whole is None:
@@ -71,7 +72,7 @@ def rule_with(reading: Reading, op: Any, position: int, g: str, word: Callable[[
 
 def _formula(op: Any, position: int) -> str:
     if op.rules is not getattr(op.op_def, "rules", None):
-        return "backward(g)" if op.type == "PartitionedCall" else "custom(g)"
+        return "backward(g)" if op.is_a(PartitionedCall) else "custom(g)"
     flags = (
         op.attrs.get("transpose_a", op.attrs.get("adj_x")),
         op.attrs.get("transpose_b", op.attrs.get("adj_y")),
@@ -79,8 +80,7 @@ def _formula(op: Any, position: int) -> str:
     if flags in _PRODUCTS:
         return _PRODUCTS[flags][position]
     formulas = op.op_def.formulas
-    formula = formulas.get(position) or formulas.get(None) or "rule(g)"
-    return formula.replace("±", "-" * position)
+    return formulas.get(position) or formulas.get(None) or "rule(g)"
 
 
 def _letters(reading: Reading, op: Any, g: str, word: Callable[[Any], str]) -> dict[str, str]:
@@ -88,7 +88,7 @@ def _letters(reading: Reading, op: Any, g: str, word: Callable[[Any], str]) -> d
     if hasattr(op.op_def, "roles"):
         roles = op.op_def.roles(len(op.inputs))
         letters.update({role.name: word(x) for role, x in zip(roles[:8], op.inputs)})
-    if op.type == "Mean":
+    if op.is_a(Mean):
         sizes = [reading.program.dims(x) for x in (op.inputs[0], op.outputs[0])]
         if all(dims is not None and all(dims) for dims in sizes):
             letters["n"] = str(math.prod(sizes[0]) // math.prod(sizes[1]))

@@ -5,13 +5,19 @@ from __future__ import annotations
 from typing import Any
 
 from minitf.control_flow.contexts import Branch, Loop
+from minitf.control_flow.primitives import Enter, Exit, LoopCond, Merge, NextIteration, Switch
+from minitf.ops.array.creation import Fill
+from minitf.ops.array.identity import Identity
+from minitf.ops.math.arithmetic import AddN
+from minitf.ops.state.ordering import NoOp
+from minitf.ops.state.variable_ops import ReadVariableOp
 from minitf.viz.model import notation, rules
 from minitf.viz.model.folding import Folding, Group
 from minitf.viz.model.names import CARRIERS, is_loop_merge
 from minitf.viz.model.reading import Reading
 from minitf.viz.model.scene import RULE, Arrow, Box, Outline, Scene, bold, italic, typed, width_of
 from minitf.viz.pictures.placing import columns
-from minitf.viz.record.program import is_input, type_of
+from minitf.viz.record.program import is_input
 
 MOST_ROWS = 6
 MOST_RESULTS = 4
@@ -49,8 +55,8 @@ class Forward:
 
     def columns(self, scene: Scene) -> list[list[str]]:
         """The ids of the forward boxes, column by column."""
-        types = {g.id: "" if g.title else type_of(g.ops[0]) for g in self.folding.groups}
-        return columns({**types, **{f"y{i}": "" for i in range(len(self.results()))}}, scene)
+        types = {g.id: None if g.title else g.ops[0].op_def for g in self.folding.groups}
+        return columns({**types, **{f"y{i}": None for i in range(len(self.results()))}}, scene)
 
     def home(self, x: Any) -> Any:
         """The group that makes `x`, or None if that is outside the focus."""
@@ -94,9 +100,9 @@ class Forward:
             of = f"∂#{reading.number[maker]}" if maker in reading.number else f"∂ {maker.type}"
             box.kind = "gradient"
             box.lines += [] if is_folded else [italic(f"part of {of}")]
-        elif op.type == "AddN" and all(_maker(self.program.producer(x)) for x in op.inputs):
+        elif op.is_a(AddN) and all(_maker(self.program.producer(x)) for x in op.inputs):
             box.kind = "sum"
-        elif op.type == "Fill" and users and all(map(_maker, users)):
+        elif op.is_a(Fill) and users and all(map(_maker, users)):
             box.kind = "gradient"
 
     def details(self, group: Group) -> str:
@@ -116,14 +122,14 @@ class Forward:
     def says(self, op: Any) -> list[str]:
         """The lines under the heading of a single op."""
         reading = self.reading
-        if op.type == "Switch" and op.inputs[1].op.type == "LoopCond" and not reading.raw:
+        if op.is_a(Switch) and op.inputs[1].op.is_a(LoopCond) and not reading.raw:
             condition = reading.inlined(op.inputs[1]) or "…"
             return ["⊞ condition" if "…" in condition else f"⊞ {condition}"]
-        if op.type == "Enter":
+        if op.is_a(Enter):
             return ["constant: no stack"] if op.attrs["is_constant"] else []
-        if op.type in ("ReadVariableOp", "Identity"):
+        if op.is_a(ReadVariableOp, Identity):
             return [reading.stated(reading.equation(op), op.outputs[0])]
-        if op.type in CARRIERS or op.type == "NoOp":
+        if op.is_a(*CARRIERS) or op.is_a(NoOp):
             return []
         text = reading.name(op.outputs[0]) if is_loop_merge(op) else reading.equation(op)
         lines = [text]
@@ -148,7 +154,7 @@ class Forward:
             lines.append(in_a_row(reading, inputs))
         if ops:
             lines.append(RULE)
-        ops = [op for op in ops if op.type not in CARRIERS and not is_loop_merge(op)] or ops
+        ops = [op for op in ops if not op.is_a(*CARRIERS) and not is_loop_merge(op)] or ops
         for op in ops[:MOST_ROWS]:
             result = "" if reading.result(op) is None else reading.in_brief(op.outputs[0])
             lines.append(f"{bold(f'#{reading.number[op]}')}\t{reading.equation(op)}\t{result}")
@@ -198,20 +204,20 @@ class Forward:
         x, op = xs[0], self.program.producer(xs[0])
         single = target.ops[0] if target and not target.title else None
         arrow = Arrow(source.id, target.id if target else end, "value")
-        arrow.leftward = not source.title and type_of(op) == "NextIteration"
-        arrow.leftward |= single is not None and single.type == "NextIteration"
+        arrow.leftward = not source.title and op.is_a(NextIteration)
+        arrow.leftward |= single is not None and single.is_a(NextIteration)
         if self.program.runs.get(id(x)) == [] or single in self.program.unneeded:
             arrow.kind = "dead"
         if len(xs) > 1:
             arrow.label = notation.counted(len(xs), "tensor")
         elif source.title and target is not None:
             arrow.label = f"{self.reading.name(x)}\n{self.reading.in_brief(x)}"
-        elif type_of(op) == "Switch":
+        elif op.is_a(Switch):
             value = self.brief(x) if x.value_index == 0 or x.outer is not None else ""
             arrow.label = ("false", "true")[x.value_index] + (f": {value}" if value else "")
         elif target is not None or self.reading.value(x):
-            in_frame = single is not None and single.type in (*CARRIERS, "Merge")
-            in_frame |= type_of(op) == "Exit"
+            in_frame = single is not None and single.is_a(*CARRIERS, Merge)
+            in_frame |= op.is_a(Exit)
             known = is_input(op) and self.program.dims(x) != ()
             arrow.label = "" if in_frame or known else self.brief(x, or_shape=True)
         return arrow
@@ -241,7 +247,7 @@ class Forward:
 
 def context_of(op: Any) -> Any:
     """The loop or branch that `op` is drawn in. A loop's Exits belong to it."""
-    inside = op.inputs[0].context if type_of(op) == "Exit" else getattr(op, "context", None)
+    inside = op.inputs[0].context if op.is_a(Exit) else getattr(op, "context", None)
     return inside if isinstance(inside, (Loop, Branch)) else None
 
 

@@ -6,6 +6,7 @@ import collections
 from typing import Any
 
 from minitf.control_flow.contexts import Loop
+from minitf.control_flow.primitives import Enter, NextIteration
 from minitf.viz.model import notation
 from minitf.viz.model.folding import Group
 from minitf.viz.model.names import CARRIERS, is_loop_merge
@@ -57,7 +58,7 @@ class Mirror:
             box.lines = self.partials.table(group, visited)
         else:
             box.lines = [bold(f"∂{self.reading.heading(op)}"), *self.partials.says(op)]
-        if not group.title and op.type == "Enter" and op.attrs["is_constant"]:
+        if not group.title and op.is_a(Enter) and op.attrs["is_constant"]:
             box.kind, box.lines[0] = "sum", bold(f"⊞ ∂{self.reading.heading(op)}")
         if all(
             self.program.runs.get(id(g)) == []
@@ -150,14 +151,13 @@ class Mirror:
             arrow.label = f"∂{reading.name(x)}\n{reading.in_brief(g)}"
             return arrow
         if sender is not None and is_loop_merge(sender):
-            side = "true" if maker.type == "NextIteration" else "false"
+            side = "true" if maker.is_a(NextIteration) else "false"
             arrow.label = f"false: {arrow.label}" if arrow.label and side == "false" else side
-        elif sender is not None and sender.type in CARRIERS:
+        elif sender is not None and sender.is_a(*CARRIERS):
             arrow.label = ""
         if is_input(maker) and (self.program.dims(x) != () or self.group_of[maker].title):
             arrow.label = ""  # The box that it points at says it.
-        ends = [op.type for op in (sender, maker) if op is not None and not is_input(op)]
-        arrow.leftward = "NextIteration" not in ends
+        arrow.leftward = not any(op and op.is_a(NextIteration) for op in (sender, maker))
         return arrow
 
     # What is saved, and where it all stands

@@ -5,13 +5,14 @@ from __future__ import annotations
 import collections
 from typing import Any
 
+from minitf.control_flow.primitives import Enter, Exit, Merge, NextIteration, Switch
 from minitf.viz.model import notation, rules
 from minitf.viz.model.folding import Group
 from minitf.viz.model.names import CARRIERS, is_loop_merge
 from minitf.viz.model.scene import RULE, bold, italic, width_of
 from minitf.viz.pictures.forward import MOST_ROWS, Forward, context_of, more_rows
 
-_TWINS = {"Exit": "an Enter", "Enter": "an Exit", "Switch": "a Merge", "Merge": "a Switch"}
+_TWINS = {Exit: "an Enter", Enter: "an Exit", Switch: "a Merge", Merge: "a Switch"}
 _CHAIN_RULE = "Each op turns the gradient of its result into those of its inputs."
 
 
@@ -43,7 +44,7 @@ class Partials:
 
     def says(self, op: Any) -> list[str]:
         """The lines under the heading `∂#n`."""
-        if op.type in _TWINS or op.type == "NextIteration":
+        if op.op_def in _TWINS or op.is_a(NextIteration):
             return self._says_of_control_flow(op)
         reading, visit, sent = self.reading, self.backward.last_visit[op], self.sent_by(op)
         lines = []
@@ -77,13 +78,13 @@ class Partials:
 
     def _says_of_control_flow(self, op: Any) -> list[str]:
         reading, g = self.reading, self.sent_by(op)[0][1]
-        if op.type == "Enter" and op.attrs["is_constant"]:
+        if op.is_a(Enter) and op.attrs["is_constant"]:
             terms = self.program.values(self.backward.totals[id(op.outputs[0])])
             if terms and reading.value(g) and terms[0].ndim == 0:
                 return [notation.added([*map(notation.number, terms)])]
             return ["sum over iterations"]
-        lines = [f"is {_TWINS[op.type]}"] if op.type in _TWINS else []
-        if op.type == "Switch":
+        lines = [f"is {_TWINS[op.op_def]}"] if op.op_def in _TWINS else []
+        if op.is_a(Switch):
             lines += self.forward.two_lines(f"∂{reading.name(op.inputs[0])}", g)
         elif is_loop_merge(op):
             trips = self.program.values(self.sent_by(op)[-1][1])
@@ -95,7 +96,7 @@ class Partials:
     def table(self, group: Group, visited: list[Any]) -> list[str]:
         """The rows of a fold: the gradients of the ops that the forward table shows, last first."""
         reading, rows = self.reading, []
-        visited = [op for op in visited if op.type not in (*CARRIERS, "Merge")] or visited
+        visited = [op for op in visited if not op.is_a(*CARRIERS, Merge)] or visited
         for op in visited[-MOST_ROWS:]:
             badge, visit = bold(f"∂#{reading.number[op]}"), self.backward.last_visit[op]
             for i, g in self.sent_by(op)[:3][::-1]:
@@ -115,7 +116,7 @@ class Partials:
     def lesson(self) -> str:
         """One sentence on what is most worth seeing here."""
         reading, ops = self.reading, [op for op in self.reading.ops if self.sent_by(op)]
-        if any(op.type == "Exit" for op in ops):
+        if any(op.is_a(Exit) for op in ops):
             return (
                 "The gradient of a loop is a second loop, which pops what the first one pushed. "
                 "Lists give one value per iteration."
@@ -123,7 +124,7 @@ class Partials:
         short = f"∂v is short for ∂{reading.name(self.program.targets[0])}/∂v."
         if not ops:
             return "No gradient passes through any op."
-        if any(op.type == "Merge" for op in ops):
+        if any(op.is_a(Merge) for op in ops):
             return f"The gradient goes back through the branch that was taken. {short}"
         return f"{self._broadcast(ops) or self._fan_out() or _CHAIN_RULE} {short}"
 

@@ -8,12 +8,14 @@ from __future__ import annotations
 
 import collections
 
+from minitf.control_flow.primitives import Enter, Exit, Merge, NextIteration
+from minitf.core import OpDef
 from minitf.viz.model.scene import Box, Scene, bold
 
 _MOST_ARROWS_FROM_A_BOX = 4
 
 
-def columns(types: dict[str, str], scene: Scene) -> list[list[str]]:
+def columns(types: dict[str, OpDef | None], scene: Scene) -> list[list[str]]:
     """The boxes in `types`, which has the op type of each, from the leftmost column on."""
     outline = {box.id: box.outline for box in scene.boxes}
     before, after = collections.defaultdict(list), collections.defaultdict(list)
@@ -26,31 +28,31 @@ def columns(types: dict[str, str], scene: Scene) -> list[list[str]]:
     for box in _in_order(types, outline):
         column[box] = 1 + max((column.get(other, -1) for other in before[box]), default=-1)
         siblings = [other for other in column if outline[other] == outline[box]]
-        if types[box] == "Merge" and outline[box]:
-            enters = [other for other in siblings if types[other] == "Enter"]
+        if types[box] is Merge and outline[box]:
+            enters = [other for other in siblings if types[other] is Enter]
             column[box] = max([column[box], *(column[other] + 1 for other in enters)])
-        elif types[box] == "Exit":
+        elif types[box] is Exit:
             inside = _within(outline[box], scene)
-            body = [x for x in column if outline[x] in inside and types[x] != "NextIteration"]
+            body = [x for x in column if outline[x] in inside and types[x] is not NextIteration]
             column[box] = max(column[other] for other in body)
     for box in reversed(column):
         readers = [column[other] for other in after[box]]
-        if types[box] == "NextIteration" and readers:
+        if types[box] is NextIteration and readers:
             column[box] = readers[0] + 1
-        elif types[box] == "Enter":
+        elif types[box] is Enter:
             siblings = [other for other in column if outline[other] == outline[box]]
-            column[box] = max(column[other] for other in siblings if types[other] == "Enter")
+            column[box] = max(column[other] for other in siblings if types[other] is Enter)
         elif not before[box] and readers:
             column[box] = max(0, min(readers) - 1)
     return [[box for box in types if column[box] == i] for i in sorted(set(column.values()))]
 
 
-def _in_order(types: dict[str, str], outline: dict[str, str | None]) -> list[str]:
+def _in_order(types: dict[str, OpDef | None], outline: dict[str, str | None]) -> list[str]:
     """Oldest first, but an Enter that was made late goes to the start of its loop."""
     place = {box: float(i) for i, box in enumerate(types)}
-    for box in [box for box in types if types[box] == "Enter"]:
+    for box in [box for box in types if types[box] is Enter]:
         merges = [
-            other for other in types if types[other] == "Merge" and outline[other] == outline[box]
+            other for other in types if types[other] is Merge and outline[other] == outline[box]
         ]
         place[box] = min([place[box], *(place[other] - 0.5 for other in merges)])
     return sorted(types, key=place.__getitem__)

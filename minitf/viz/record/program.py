@@ -4,18 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from minitf.core import EagerTensor, Graph, Node, Operation
+from minitf.core import EagerTensor, Graph, Node, Operation, walk
+from minitf.ops.array.creation import Const
+from minitf.viz.record.events import Backward, Report, Setup
 from minitf_c.tensor import load
-
-if TYPE_CHECKING:
-    from minitf.viz.record.backward import Backward
-    from minitf.viz.record.run import Report, Setup
-
-_INPUTS = ("Input", "Placeholder", "PlaceholderWithDefault", "VarHandleOp", "Const")
 
 
 @dataclass
@@ -51,7 +47,7 @@ class Program:
             return self.runs[id(tensor)]
         if isinstance(tensor, EagerTensor):
             return [as_array(tensor)]
-        if tensor.op.type == "Const":
+        if tensor.op.is_a(Const):
             return [as_array(tensor.op.attrs["value"])]
         return None
 
@@ -74,17 +70,10 @@ def type_of(op: Node) -> str:
 
 def is_input(op: Node) -> bool:
     """Whether the op only brings a value in."""
-    return type_of(op) in _INPUTS
+    return op.op_def is None or op.op_def.is_source
 
 
 def ancestors(last: Iterable[Operation], fed: Any = ()) -> list[Operation]:
     """The operations in `last` and all that they wait for, oldest first."""
-    found = set(last)
-    stack = list(found)
-    while stack:
-        op = stack.pop()
-        for other in [x.op for x in op.inputs if x not in fed] + op.control_inputs:
-            if other not in found:
-                found.add(other)
-                stack.append(other)
+    found = walk(last, lambda op: [x.op for x in op.inputs if x not in fed] + op.control_inputs)
     return sorted(found, key=lambda op: op.index)

@@ -6,37 +6,20 @@ The run has copies of the variables and of the random state, so the user's own d
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-from minitf.core import EagerTensor, GraphTensor, Operation
+from minitf.core import EagerTensor, GraphTensor, Observer, Operation, observing
+from minitf.ops.array.creation import Placeholder
+from minitf.ops.state.variable_ops import VarHandleOp
 from minitf.runtime.plan.compiler import Plan
 from minitf.runtime.plan.draft import Step
 from minitf.runtime.plan.resources import Resources, copy_handle
+from minitf.viz.record.events import Report
 from minitf.viz.record.program import Program, ancestors, as_array
 from minitf_c.tensor import list_items
 
 MOST_INSTRUCTIONS = 3_000_000
 _REPORTS_WITH_LISTS = 3000  # Reading a list takes as long as it is, and a loop makes one per trip.
-
-
-class Report(NamedTuple):
-    """One instruction, as the executor passed it. A dead output is None."""
-
-    step: Step
-    ran: bool
-    outputs: list[Any]
-    nanoseconds: int
-
-
-@dataclass
-class Setup:
-    """What a run starts from. Without a session's `resources`, variables are initialised."""
-
-    feeds: dict[GraphTensor, EagerTensor] = field(default_factory=dict)
-    resources: Resources | None = None
-    initializers: dict[Operation, Operation] = field(default_factory=dict)  # By variable.
-    insist: bool = False  # The user gave a feed, so a missing one is a mistake.
 
 
 def run(program: Program, extra: Sequence[GraphTensor] = ()) -> None:
@@ -45,11 +28,11 @@ def run(program: Program, extra: Sequence[GraphTensor] = ()) -> None:
     fetches = [*program.targets, *extra]
     feeds = _feeds(program)
     needed = ancestors([*(y.op for y in fetches if y not in feeds), *program.effects], feeds)
-    unfed = any(op.type == "Placeholder" and op.outputs[0] not in feeds for op in needed)
+    unfed = any(op.is_a(Placeholder) and op.outputs[0] not in feeds for op in needed)
     if unfed and not program.setup.insist:
         return
     resources = _resources(program, needed, feeds)
-    starts = {op.outputs[0]: resources.handle(op) for op in needed if op.type == "VarHandleOp"}
+    starts = {op.outputs[0]: resources.handle(op) for op in needed if op.is_a(VarHandleOp)}
     program.runs.update({id(x): [as_array(value)] for x, value in {**starts, **feeds}.items()})
 
     def hear(step: Step, ran: bool, outputs: list[Any], nanoseconds: int) -> None:
@@ -66,13 +49,13 @@ def run(program: Program, extra: Sequence[GraphTensor] = ()) -> None:
             )
 
     plan = Plan(list(feeds), fetches, program.effects, resources, passes=[])
-    plan.run(list(feeds.values()), hear)
+    _run_observed(plan, feeds, hear)
 
 
 def timed_plan(program: Program, passes: Iterable[str] | None) -> tuple[Plan, dict[Step, int]]:
     """The plan that a session would make. Given all inputs, each step's nanoseconds too."""
     feeds, times = _feeds(program), dict[Step, int]()
-    unfed = [op.outputs[0] for op in program.ops if op.type == "Placeholder"]
+    unfed = [op.outputs[0] for op in program.ops if op.is_a(Placeholder)]
     unfed = [x for x in unfed if x not in feeds and not program.reports]
     resources = Resources() if unfed else _resources(program, program.ops, feeds)
     plan = Plan([*feeds, *unfed], program.targets, program.effects, resources, passes)
@@ -82,8 +65,16 @@ def timed_plan(program: Program, passes: Iterable[str] | None) -> tuple[Plan, di
 
     if not unfed:
         plan.run(list(feeds.values()))  # A first run also has to choose the kernels.
-        plan.run(list(feeds.values()), hear)
+        _run_observed(plan, feeds, hear)
     return plan, times
+
+
+def _run_observed(plan: Plan, feeds: dict[Any, Any], hear: Observer) -> None:
+    own = set(plan.steps)  # A py_function may run plans of its own.
+    with observing(
+        lambda event, *details: event == "step" and details[0] in own and hear(*details)
+    ):
+        plan.run(list(feeds.values()))
 
 
 def _kept(tensor: EagerTensor, program: Program) -> Any:

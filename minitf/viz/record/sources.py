@@ -7,14 +7,16 @@ from typing import Any
 
 from minitf.autodiff.tape import GradientTape
 from minitf.control_flow.copying import copy_graph
-from minitf.core import EagerTensor, Graph, GraphKeys, GraphTensor, Node, Operation, trapped
+from minitf.core import EagerTensor, Graph, GraphKeys, GraphTensor, Node, Operation, trapped, walk
+from minitf.ops.state.ordering import NoOp
 from minitf.ops.state.variable import Variable
+from minitf.ops.state.variable_ops import ReadVariableOp
+from minitf.runtime.default_session import get_default_session
 from minitf.runtime.plan.feeds import fed_value
 from minitf.runtime.plan.resources import Resources
-from minitf.runtime.session import get_default_session
 from minitf.tracing.function_graph import FunctionGraph
+from minitf.viz.record.events import Setup
 from minitf.viz.record.program import Program, ancestors, as_array
-from minitf.viz.record.run import Setup
 from minitf_c.node import users_line
 from minitf_c.tape import Tape
 
@@ -79,7 +81,7 @@ def _ends_of(graph: Graph) -> list[Any]:
     used = {x.op for op in all_ops for x in op.inputs}
     used.update(other for op in all_ops for other in op.control_inputs)
     ends = [op for op in all_ops if op not in used and op not in upkeep and op.context is None]
-    ends = [op for op in ends if op.type != "NoOp" or not upkeep.issuperset(op.control_inputs)]
+    ends = [op for op in ends if not op.is_a(NoOp) or not upkeep.issuperset(op.control_inputs)]
     if not ends and not variables:
         raise ValueError("There is nothing to draw: the graph has no ops.")
     return [op.outputs[0] if op.outputs else op for op in ends] or variables
@@ -154,19 +156,20 @@ def from_tape(tape: GradientTape, ys: list[Any], xs: list[Any]) -> Program:
         if not isinstance(x, EagerTensor):
             raise TypeError(f"A tape records eager tensors and variables, not {x!r:.80}.")
     program = Program([], ys, sources, tape=record, hints=_callers_names())
-    stack = ys + sources
-    while stack:
-        x = stack.pop()
+
+    def producer(x: EagerTensor) -> Node:
         if id(x) not in program.entries:
             op = record.producers.get(id(x)) or unrecorded(x)
             program.entries.update({id(y): op for y in op.outputs})
-            stack += op.inputs
+        return program.entries[id(x)]
+
+    walk(map(producer, ys + sources), lambda op: map(producer, op.inputs))
     age = {op: i for i, op in enumerate(record.producers.values())}
     recorded = sorted({op for op in program.entries.values() if op in age}, key=age.__getitem__)
     in_order = [one for op in recorded for one in (*map(program.producer, op.inputs), op)]
     program.ops = list(dict.fromkeys([*in_order, *program.entries.values()]))
     for op in reversed(program.ops):
-        if op.op_def is not None and op.type == "ReadVariableOp":  # It may have changed since.
+        if op.is_a(ReadVariableOp):  # It may have changed since.
             program.runs[id(op.inputs[0])] = [as_array(op.outputs[0])]
     for variable in [*tape.watched_variables(), *(x for x in xs if isinstance(x, Variable))]:
         if name := _variable_name(variable):

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import gc
 import inspect
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,19 +15,18 @@ from minitf.core import (
     Operation,
     TensorSpec,
     convert_to_tensor,
-    errors,
-    executing_eagerly,
     init_scope,
     nest,
+    recording,
     to_eager,
 )
 from minitf.ops.random.streams import state_kept
 from minitf.ops.state.variable import Variable
 from minitf.tracing.concrete import ConcreteFunction
-from minitf.tracing.function_graph import FunctionGraph, effects_among
+from minitf.tracing.function_graph import effects_among
 from minitf.viz.record.program import Program
+from minitf.viz.record.sandbox import ExampleGraph, NeedsEagerMode, Undo
 from minitf.viz.record.sources import copied, from_graph, from_tape, last_result, unrecorded
-from minitf_c.tensor import load, store
 
 
 def program_of(
@@ -61,7 +58,7 @@ def _refuse(reason: str, **arguments: Any) -> None:
 
 
 def _from_function(function: Any, arguments: tuple[Any, ...]) -> Program:
-    """Trace it into a graph. If its Python needs the values of tensors, run it under a tape."""
+    """Trace it into a graph. If it needs values inside a loop or a cond, run it under a tape."""
     parameters = _parameters(function)
     wanted = [x for x in nest.flatten(arguments) if isinstance(x, Variable)]
     if not parameters and len(wanted) == len(nest.flatten(arguments)):
@@ -71,9 +68,7 @@ def _from_function(function: Any, arguments: tuple[Any, ...]) -> Program:
     names = names or parameters[: len(values)]
     try:
         program, variables = _traced(function, names, values)
-    except (errors.OperatorNotAllowedInGraphError, AttributeError, TypeError):
-        if not executing_eagerly() or any(isinstance(x, TensorSpec) for x in values):
-            raise
+    except NeedsEagerMode:
         program, variables = _taped(function, names, values)
     chosen = wanted or [v for v in variables if v.trainable]
     if chosen:
@@ -108,7 +103,7 @@ def _as_tensor(argument: Any) -> Any:
 
 
 def _traced(function: Any, names: list[str], values: list[Any]) -> tuple[Program, list[Variable]]:
-    graph, feed, inputs = FunctionGraph("picture"), {}, []
+    graph, feed, inputs = ExampleGraph(), {}, []
     with init_scope(), graph.as_default(), state_kept(streams=False):
         for name, value in zip(names, values):
             if isinstance(value, (EagerTensor, TensorSpec)):
@@ -118,13 +113,14 @@ def _traced(function: Any, names: list[str], values: list[Any]) -> tuple[Program
             elif nest.is_nested(value) and all(type(x) is TensorSpec for x in nest.flatten(value)):
                 value = nest.map_structure(lambda spec: graph.add_input(spec, "x"), value)
             inputs.append(value)
+        graph.values.update(feed)
         results = [y for y in nest.flatten(function(*inputs)) if y is not None]
         ys = [y if isinstance(y, Operation) else convert_to_tensor(y) for y in results]
     effects = [op for op in effects_among(graph.get_operations()) if op.context is None]
     xs = [x for x in inputs if isinstance(x, GraphTensor) and x.dtype.is_differentiable]
     if not ys + effects:
         raise ValueError("There is nothing to draw: the function returned no tensor.")
-    program = from_graph(ys + effects, xs, feed, None)
+    program = from_graph(ys + effects, xs, feed | graph.random_values(), None)
     program.names.update({id(x): name for name, x in zip(names, inputs)})
     _name_closure(function, program)
     return program, list(graph.variables_read.values())
@@ -132,24 +128,18 @@ def _traced(function: Any, names: list[str], values: list[Any]) -> tuple[Program
 
 def _taped(function: Any, names: list[str], values: list[Any]) -> tuple[Program, list[Variable]]:
     xs = [x for x in values if isinstance(x, EagerTensor) and x.dtype.is_differentiable]
-    with init_scope(), _variables_kept(), state_kept(streams=True), GradientTape() as tape:
+    with (
+        init_scope(),
+        contextlib.closing(Undo()) as undo,
+        recording(undo),
+        state_kept(streams=True),
+        GradientTape() as tape,
+    ):
         tape.watch(xs)
         ys = [convert_to_tensor(y) for y in nest.flatten(function(*values))]
     program = from_tape(tape, ys, xs)
     program.names.update({id(x): name for name, x in zip(names, values)})
     return program, list(tape.watched_variables())
-
-
-@contextlib.contextmanager
-def _variables_kept() -> Iterator[None]:
-    """Undo a block's assignments. It could reach any variable; keeping a value copies nothing."""
-    variables = [x for x in gc.get_objects() if issubclass(type(x), Variable)]
-    before = [(x._handle, load(x._handle)) for x in variables if x._reader is not None]
-    try:
-        yield
-    finally:
-        for handle, value in before:
-            store(handle, value)
 
 
 def _name_closure(function: Any, program: Program) -> None:

@@ -6,14 +6,17 @@ import bisect
 import collections
 from typing import Any
 
+from minitf.control_flow.lists import TensorListPopBack, TensorListPushBack
+from minitf.control_flow.primitives import Enter, Exit, LoopCond, Merge, NextIteration, Switch
+from minitf.ops.state.variable_ops import ReadVariableOp
 from minitf.viz.model import notation
 from minitf.viz.model.folding import Folding, Group
 from minitf.viz.model.options import Options
 from minitf.viz.model.reading import Reading
 from minitf.viz.model.scene import RULE, Arrow, Box, Scene, bold, typed
 from minitf.viz.pictures.forward import Forward
+from minitf.viz.record.events import Report
 from minitf.viz.record.program import is_input
-from minitf.viz.record.run import Report
 from minitf.viz.steps.stepping import Steps, chips, ends_of_steps, step_groups
 
 _LOOK_AHEAD = 60  # Instructions, among which ready ops are looked for.
@@ -77,7 +80,7 @@ class RunSteps(Steps):
             coming.setdefault(report.step.op, report)
         for op, report in coming.items():
             inputs = [reading.program.producer(x) for _, x in reading.operands[op]]
-            inputs = [other for other in inputs if other.type != "NextIteration"]
+            inputs = [other for other in inputs if not other.is_a(NextIteration)]
             needs = inputs + reading.waits_for(op)
             is_due = report.ran and not self._has_passed(op, time)
             if is_due and all(self._has_passed(other, time) for other in needs):
@@ -109,22 +112,22 @@ class RunSteps(Steps):
             return f"{heading} has a dead input, so it does not run, and is dead too."
         earlier = notation.listed([reading.heading(other) for other in reading.waits_for(op)])
         after = f" It had to wait for {earlier}." if earlier else ""
-        if op.type == "Switch":
+        if op.is_a(Switch):
             side = int(report.outputs[1] is not None)
             taken, other = ("true", "false") if side else ("false", "true")
             return f"{heading} sends {values[side]} to its {taken} side; the {other} side is dead."
         deeds = {
-            "Merge": "passes on the input that is live: {0}",
-            "Enter": "takes {0} into the frame",
-            "Exit": "takes {0} out of the frame",
-            "NextIteration": "takes {0} round to the next iteration",
-            "LoopCond": "says whether to go on: {0}",
-            "TensorListPushBack": "saves a value for later; the stack is now {0}",
-            "TensorListPopBack": "takes {1} off the stack, which leaves {0}",
-            "ReadVariableOp": "reads {0}",
+            Merge: "passes on the input that is live: {0}",
+            Enter: "takes {0} into the frame",
+            Exit: "takes {0} out of the frame",
+            NextIteration: "takes {0} round to the next iteration",
+            LoopCond: "says whether to go on: {0}",
+            TensorListPushBack: "saves a value for later; the stack is now {0}",
+            TensorListPopBack: "takes {1} off the stack, which leaves {0}",
+            ReadVariableOp: "reads {0}",
         }
-        if op.type in deeds:
-            return f"{heading} {deeds[op.type].format(*values)}.{after}"
+        if op.op_def in deeds:
+            return f"{heading} {deeds[op.op_def].format(*values)}.{after}"
         if not values:
             operands = notation.listed([*map(reading.name, op.inputs)]) or "nothing"
             return f"{heading} runs on {operands}.{after}"
@@ -188,10 +191,10 @@ class RunSteps(Steps):
         if when is not None and self.reports[when].ran:
             report = self.reports[when]
             live = [y for y in report.outputs if y is not None]
-            live = live[1:] if op.type == "TensorListPopBack" else live
+            live = live[1:] if op.is_a(TensorListPopBack) else live
             value = bold(notation.written(live[0])) + "   " if live else ""
             result = value + notation.duration(report.nanoseconds)
-        text = reading.name(op.outputs[0]) if op.type == "Merge" else reading.equation(op)
+        text = reading.name(op.outputs[0]) if op.is_a(Merge) else reading.equation(op)
         return [bold(reading.heading(op)), text, RULE, result]
 
     def _arrow(self, source: Group, target: Group, xs: list[Any], time: int) -> Arrow:
@@ -199,5 +202,5 @@ class RunSteps(Steps):
         when = self._latest(x.op, time)
         is_dead = when is not None and self.reports[when].outputs[x.value_index] is None
         arrow.kind = "dead" if is_dead else "value"
-        arrow.label = ("false", "true")[x.value_index] if x.op.type == "Switch" else ""
+        arrow.label = ("false", "true")[x.value_index] if x.op.is_a(Switch) else ""
         return arrow

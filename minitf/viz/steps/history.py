@@ -7,11 +7,11 @@ import collections
 from typing import Any
 
 from minitf.control_flow.contexts import Loop
+from minitf.control_flow.primitives import Enter, Exit, Merge, NextIteration, Switch
 from minitf.viz.model import notation, rules
 from minitf.viz.model.reading import Reading
 from minitf.viz.model.scene import typed
-from minitf.viz.record.backward import Visit
-from minitf.viz.record.program import type_of
+from minitf.viz.record.events import Visit
 
 
 class History:
@@ -106,8 +106,8 @@ class History:
         """What the loop state's `release` hook did."""
         label = self.reading.label
         notes = [f"{label(op)} is held until all its loop's Exits are ready." for op in visit.held]
-        if any(type_of(op) == "Exit" for op in visit.queued):
-            early = notation.listed([label(op) for op in visit.queued if op.type == "Switch"])
+        if any(op.is_a(Exit) for op in visit.queued):
+            early = notation.listed([label(op) for op in visit.queued if op.is_a(Switch)])
             notes.append(f"The loop state lets {early} in early, to break the cycle.")
         return notes
 
@@ -174,7 +174,7 @@ class History:
     def _amount(self, visit: Visit, position: int, g: Any) -> str:
         reading = self.reading
         rule = rules.in_numbers_or_names(reading, visit, position)
-        if type_of(visit.op) in ("Switch", "Merge", "Enter", "Exit", "NextIteration"):
+        if visit.op.is_a(Switch, Merge, Enter, Exit, NextIteration):
             rule = reading.value(g) or f"∂{reading.name(visit.op.inputs[position])}"
         value = reading.value(g)
         return rule if value in (None, rule) else f"{rule} = {value}"

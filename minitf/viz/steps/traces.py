@@ -5,6 +5,8 @@ from __future__ import annotations
 import functools
 from typing import Any
 
+from minitf.control_flow.primitives import LoopCond
+from minitf.ops.state.variable_ops import ReadVariableOp
 from minitf.viz.model.options import Options
 from minitf.viz.model.reading import Reading
 from minitf.viz.picture import Step, Trace
@@ -103,7 +105,7 @@ class RunTrace(Trace[RunStep]):
 
     def __init__(self, program: Program, options: Options) -> None:
         # When a variable is read, and when a loop stops, are what a run is about.
-        keep = dict.fromkeys(op for op in program.ops if op.type in ("ReadVariableOp", "LoopCond"))
+        keep = dict.fromkeys(op for op in program.ops if op.is_a(ReadVariableOp, LoopCond))
         super().__init__(functools.partial(RunSteps, Reading(program, options.raw, keep)), options)
 
     def _step(self, index: int) -> RunStep:

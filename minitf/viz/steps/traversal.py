@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 from typing import Any
 
+from minitf.control_flow.primitives import Enter, Exit, Merge, NextIteration, Switch
 from minitf.viz.model import notation
 from minitf.viz.model.folding import Folding, Group
 from minitf.viz.model.options import Options
@@ -126,9 +127,9 @@ class TraversalSteps(Steps):
 
     def _computes(self, op: Any) -> str:
         reading = self.reading
-        if is_input(op) or op.type == "Merge":
+        if is_input(op) or op.is_a(Merge):
             return reading.stated(reading.name(op.outputs[0]), op.outputs[0], False)
-        if op.type in ("Switch", "NextIteration", "Enter", "Exit") or reading.result(op) is None:
+        if op.is_a(Switch, NextIteration, Enter, Exit) or reading.result(op) is None:
             return reading.equation(op)
         return reading.stated(reading.equation(op), op.outputs[0], False)
 
@@ -137,7 +138,7 @@ class TraversalSteps(Steps):
         reading, history = self.reading, self.history
         op, arrived = reading.program.producer(y), history.arrived(y, time)
         name = f"∂{reading.name(y)}"
-        if one_of_several and op.type == "Switch":
+        if one_of_several and op.is_a(Switch):
             name += (" false", " true")[y.value_index]
         missing = len(history.arrivals[id(y)]) - len(arrived)
         if history.is_popped(op, time) and not missing and id(y) in history.backward.totals:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import collections
 from typing import Any
 
+from minitf.ops.array.identity import StopGradient
+from minitf.ops.math.cast import Cast
 from minitf.viz.why import remedies
 from minitf.viz.why.evidence import Evidence, Finding
 
@@ -41,9 +43,9 @@ class Cut(Evidence):
         for previous, op in zip(path, path[1:]):
             edges = [i for i, x in enumerate(op.inputs) if self.program.producer(x) is previous]
             has_floats = any(y.dtype.is_differentiable for y in op.outputs)
-            if op.type == "StopGradient":
+            if op.is_a(StopGradient):
                 return self._cut("stop_gradient", op, path, remedies.STOPPED)
-            if op.type == "Cast" and not has_floats:
+            if op.is_a(Cast) and not has_floats:
                 return self._cut("integer cast", op, path, remedies.INTEGER_CAST)
             if not has_floats or not any(map(op.rules.reaches, edges)):
                 return self._cut("no gradient", op, path, remedies.FLAT)

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from minitf.control_flow.primitives import Merge, Switch
 from minitf.core import encloses
+from minitf.ops.nn.activations import Sigmoid, Tanh
 from minitf.viz.model import notation, rules
 from minitf.viz.model.names import CARRIERS, is_loop_merge
-from minitf.viz.record.program import type_of
 from minitf.viz.why import remedies
 from minitf.viz.why.cuts import Cut
 from minitf.viz.why.evidence import Evidence, Finding
@@ -38,7 +39,7 @@ class Diagnosis(Evidence):
 
     def _zero(self, path: dict[Any, int]) -> Finding:
         ops = list(path)
-        switches = [op for op in ops if type_of(op) == "Switch"]
+        switches = [op for op in ops if op.is_a(Switch)]
         for switch in [op for op in switches if op.outputs[0].outer is not None]:
             side = str(bool(np.any(self.program.values(switch.inputs[1])))).lower()
             taken = [op for op in ops if op.context is switch.outputs[side == "true"].context]
@@ -64,7 +65,7 @@ class Diagnosis(Evidence):
     def _zero_on_a_trip(self, loop: Any) -> dict[Any, int]:
         """An op in `loop` that turned a gradient to zero on one trip, which is enough."""
         for op, visit in self.backward.last_visit.items():
-            if not encloses(loop, op.context) or op.type in (*CARRIERS, "Merge"):
+            if not encloses(loop, op.context) or op.is_a(*CARRIERS, Merge):
                 continue
             for i, partial in enumerate(visit.partials):
                 trips = zip(self.arrays(visit.grads[0]), self.arrays(partial))
@@ -79,7 +80,7 @@ class Diagnosis(Evidence):
     def _saturated(self) -> Finding | None:
         """Not quite zero, but as good as."""
         path = list(self.upstream(lambda g: True)) if self.size(self.gradient) < 1e-4 else []
-        for op in [op for op in path if type_of(op) in ("Tanh", "Sigmoid")]:
+        for op in [op for op in path if op.is_a(Tanh, Sigmoid)]:
             visit = self.backward.last_visit[op]
             if self.size(visit.partials[0]) < _VANISHING * self.size(visit.grads[0]):
                 reach = f"reaches ±{notation.number(self.size(op.inputs[0]))}"

@@ -7,9 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from minitf.control_flow.primitives import Merge
+from minitf.core import walk
+from minitf.ops.math.arithmetic import RealDiv
+from minitf.ops.math.selection import SelectV2
 from minitf.viz.model import notation, rules
 from minitf.viz.model.names import CARRIERS
-from minitf.viz.record.program import is_input, type_of
+from minitf.viz.record.program import is_input
 from minitf.viz.why import remedies
 from minitf.viz.why.evidence import Evidence, Finding
 
@@ -61,12 +65,12 @@ class Overflow(Evidence):
 
     def _first_bad_rule(self, path: dict[Any, int]) -> dict[Any, int]:
         """In a loop a bad gradient goes all the way round, so ask which op had it first."""
-        times = self._first_times() if any(type_of(op) == "Merge" for op in path) else {}
+        times = self._first_times() if any(op.is_a(Merge) for op in path) else {}
         sends = [
             (times[id(g)], n, op, i)
             for n, (op, visit) in enumerate(self.backward.last_visit.items())
             for i, g in enumerate(visit.partials)
-            if id(g) in times and op.type not in (*CARRIERS, "Merge")
+            if id(g) in times and not op.is_a(*CARRIERS, Merge)
         ]
         if not sends:
             return path
@@ -90,9 +94,9 @@ class Overflow(Evidence):
         ops = {op}
         for _ in range(_STEPS_TO_A_WHERE):
             ops |= {user for one in ops for y in one.outputs for user, _ in self.consumers[id(y)]}
-        if self._element(g, index, 0) != "0" or not any(one.type == "SelectV2" for one in ops):
+        if self._element(g, index, 0) != "0" or not any(one.is_a(SelectV2) for one in ops):
             return None
-        kind, x = notation.short_type(op.type), op.inputs[-1 if op.type == "RealDiv" else 0]
+        kind, x = notation.short_type(op.type), op.inputs[-1 if op.is_a(RealDiv) else 0]
         return (
             f"Where sends 0 to the branch it does not pick, but {kind} still sees "
             f"{self.reading.name(x)} = {self._element(x, index, 0)}. Mask the input of {kind} too."
@@ -100,12 +104,14 @@ class Overflow(Evidence):
 
     def _bad_value(self, verdict: str, tensor: Any, path: list[Any]) -> Finding:
         """The rule was sound, but read a bad forward value: follow that back to where it began."""
-        found, stack = {}, [tensor]
-        while stack:
-            tensor = stack.pop()
-            if (op := self.program.producer(tensor)) not in found:
-                found[op] = tensor
-                stack += [x for x in op.inputs if self.is_bad(x)]
+        found = {self.program.producer(tensor): tensor}
+
+        def bad_inputs(op: Any) -> list[Any]:
+            bad = {self.program.producer(x): x for x in op.inputs if self.is_bad(x)}
+            found.update({maker: x for maker, x in bad.items() if maker not in found})
+            return list(bad)
+
+        walk(list(found), bad_inputs)
         times = self._first_times()
         op = min(found, key=lambda op: (times.get(id(found[op]), -1), self._ages[op]))
         trip, index, kind = _first_bad(self.arrays(found[op]))

@@ -14,7 +14,7 @@ from minitf.io.graph.signatures import signatures
 from minitf.io.proto import schema
 from minitf.io.proto.messages import parse_message
 
-BUILT_IN = set(OPS)  # Before any test defines an op of its own.
+BUILT_IN = {type for type, op in OPS.items() if op.defined_by == "minitf"}
 MODELS = Path(__file__).parents[1] / "from_tensorflow" / "models"
 OPS_IN_FILE = {
     "mlp-reference": {"VariableV2", "ApplyAdam", "BiasAddGrad", "ConcatOffset"},

@@ -25,7 +25,7 @@ def run_kernel(request):
             reference=lambda *arrays: pytest.fail(f"{name} declined"),
             native=lambda *specs: Native(name, parameters),
         )
-        use_kernels = mock.patch("minitf.core.routine.USE_KERNELS", True)
+        use_kernels = mock.patch("minitf.core.support.routine.USE_KERNELS", True)
         with use_kernels, mock.patch.dict(kernels.KERNELS, compiled):
             return op(*inputs).numpy()
 

@@ -8,8 +8,9 @@ from hypothesis.extra import numpy as hnp
 import minitf as tf
 from minitf.core import OPS
 from minitf.ops.array.slicing import spell
-from minitf.ops.math.elementwise import FUSABLE
 from minitf.ops.native.elementwise import FORMULAS
+
+ELEMENTWISE = {type for type, op in OPS.items() if op.is_elementwise}
 
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 
@@ -73,7 +74,7 @@ def check(type, *arrays, slack=0.0, **attrs):
             np.testing.assert_array_equal(ours, theirs)
 
 
-@pytest.mark.parametrize("type", sorted(FUSABLE.keys() & FORMULAS.keys() - {"Cast"}))
+@pytest.mark.parametrize("type", sorted(ELEMENTWISE & FORMULAS.keys() - {"Cast"}))
 @settings(quick, max_examples=25)
 @given(data=st.data())
 def test_elementwise_formulas(type, data):

@@ -3,7 +3,7 @@ import pytest
 
 import minitf as tf
 from minitf import viz
-from minitf.core import Spec, define_op, hooks
+from minitf.core import OPS, Spec, define_op
 
 
 def loop(body, trips=3):
@@ -61,7 +61,7 @@ def test_a_healthy_gradient_is_called_healthy():
 
 
 def test_an_op_without_a_rule_is_named(monkeypatch):
-    monkeypatch.setitem(hooks.OPS, "Cube", None)  # So that it leaves the registry again.
+    monkeypatch.setitem(OPS, "Cube", None)  # So that it leaves the registry again.
     cube = define_op("Cube", "x", infer=lambda x: Spec(x.dtype, x.shape), reference=lambda x: x**3)
     answer = viz.why(lambda x: cube(x) * 2, 1)
     assert (answer.cause, answer.op.type) == ("no gradient", "Cube")

@@ -15,10 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from minitf.core import DType, EagerTensor, OpDef, Operation, Spec, TensorShape, dtypes
+from minitf.core import DType, EagerTensor, OpDef, Operation, Spec, TensorShape, define_op, dtypes
 from minitf_c.tensor import from_numpy, load, new_handle, store, view
-
-OLD_OPS: dict[str, OpDef] = {}  # Not in the registry, since no function of minitf makes them.
 
 _HANDLE, _FLOW = Spec(dtypes.handle_of(dtypes.string), []), Spec(dtypes.float32, [])
 
@@ -64,15 +62,8 @@ def _inside(handle: EagerTensor) -> _Container:
 
 def _op(name: str, inputs: str, infer: Any, differentiable: bool = False) -> Callable[..., OpDef]:
     def define(reference: Callable[..., Any]) -> OpDef:
-        OLD_OPS[name] = OpDef(
-            name,
-            inputs,
-            infer=infer,
-            reference=reference,
-            stateful=True,
-            differentiable=differentiable,
-        )
-        return OLD_OPS[name]
+        fields = {"stateful": True, "differentiable": differentiable, "defined_by": "files"}
+        return define_op(name, inputs, infer=infer, reference=reference, **fields)
 
     return define
 

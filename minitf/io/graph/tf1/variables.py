@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 from minitf import ops
-from minitf.core import DType, Tensor, dtypes, hooks
+from minitf.core import OPS, DType, Tensor, dtypes
 from minitf.ops.state import variable_ops
 
 Decomposition = Callable[..., Any]
@@ -75,7 +75,7 @@ def _on_reference(op_type: str) -> Decomposition:
         if (use_nesterov and not has_nesterov) or not update_slots:
             raise ValueError("minitf has it only with use_nesterov=False and update_slots=True")
         attrs: dict[str, Any] = {"use_nesterov": use_nesterov} if has_nesterov else {}
-        hooks.OPS[op_type](*inputs, **attrs)
+        OPS[op_type](*inputs, **attrs)
         return inputs[0]
 
     return decomposition

@@ -1,4 +1,4 @@
-"""The passes that make a plan faster, in the order in which they run.
+"""The passes that make a plan faster. A pass is a function from the steps to the steps to keep.
 
 None changes a result, beyond the rounding of a fused sum. Each can be switched off to see what it
 buys: `tf.Session(passes=[...])`, or the environment variable MINITF_PASSES with names and commas.
@@ -7,7 +7,7 @@ buys: `tf.Session(passes=[...])`, or the environment variable MINITF_PASSES with
 import os
 from collections.abc import Callable, Iterable
 
-from minitf.runtime.plan.draft import Draft
+from minitf.runtime.plan.draft import Draft, Step
 from minitf.runtime.plan.passes.drop_unused import drop_unused
 from minitf.runtime.plan.passes.fold_constants import fold_constants
 from minitf.runtime.plan.passes.fuse_elementwise import fuse_elementwise
@@ -18,7 +18,9 @@ from minitf.runtime.plan.passes.skip_identities import skip_identities
 
 __all__ = ["PASSES", "choose_passes"]
 
-PASSES: dict[str, Callable[[Draft], None]] = {
+Pass = Callable[[Draft], Iterable[Step]]
+
+PASSES: dict[str, Pass] = {
     "skip_identities": skip_identities,
     "fold_constants": fold_constants,
     "merge_duplicates": merge_duplicates,
@@ -29,11 +31,32 @@ PASSES: dict[str, Callable[[Draft], None]] = {
 }
 
 
-def choose_passes(names: Iterable[str] | None) -> list[Callable[[Draft], None]]:
-    """The passes of these names, in their proper order. None means the default."""
-    if names is None:
-        names = filter(None, os.environ.get("MINITF_PASSES", ",".join(PASSES)).split(","))
-    chosen = set(names)
-    if unknown := chosen - set(PASSES):
-        raise ValueError(f"There is no pass called {unknown.pop()!r}. There are {list(PASSES)}.")
-    return [run for name, run in PASSES.items() if name in chosen]
+def choose_passes(chosen: Iterable[str | Pass] | None) -> list[Pass]:
+    """The functions for these passes; None means the default.
+
+    Those that are named run in their proper order, and a function runs where it is listed.
+    """
+    if chosen is None:
+        chosen = filter(None, os.environ.get("MINITF_PASSES", ",".join(PASSES)).split(","))
+    chosen = list(dict.fromkeys(chosen))
+    if unknown := [item for item in chosen if not callable(item) and item not in PASSES]:
+        raise ValueError(f"There is no pass called {unknown[0]!r}. There are {list(PASSES)}.")
+    named = (run for name, run in PASSES.items() if name in chosen)
+    return [item if callable(item) else next(named) for item in chosen]
+
+
+def run_pass(improve: Pass, steps: Draft) -> None:
+    """Let a pass change `steps`. What a user's pass gives back is checked."""
+    kept, name = improve(steps), getattr(improve, "__name__", improve)
+    if kept is None:
+        raise TypeError(f"The pass '{name}' returned None. Return the steps to keep.")
+    steps[:] = list(kept)
+    if improve in PASSES.values():
+        return
+    filled = {*steps.feeds, *(slot for step in steps for slot in step.outputs)}
+    for slot in steps.readers():
+        if slot not in filled and slot.constant is None:
+            raise ValueError(
+                f"After the pass '{name}', no step computes '{slot.tensor.name}', which is still "
+                "needed.\nKeep its step, or use steps.replace({its slot: another})."
+            )

@@ -1,6 +1,6 @@
 """Compute now, once, whatever depends on constants alone."""
 
-from minitf.core import errors, off_the_record
+from minitf.core import errors, paused
 from minitf.runtime.plan.draft import Draft, Step
 from minitf_c.executor import Opcode
 
@@ -8,11 +8,11 @@ _MOST_ELEMENTS = 65536  # A plan keeps its constants for good, so large ones are
 
 
 def _can_fold(step: Step) -> bool:
-    if step.opcode != Opcode.COMPUTE or step.guards or step.op is None:
+    if step.opcode != Opcode.COMPUTE or step.guards or step.op_def is None:
         return False
     return (
         all([slot.constant is not None for slot in step.inputs])
-        and step.op.op_def.is_pure
+        and step.op_def.is_pure
         and all(
             (y.shape.num_elements() or _MOST_ELEMENTS) < _MOST_ELEMENTS for y in step.op.outputs
         )
@@ -21,9 +21,8 @@ def _can_fold(step: Step) -> bool:
 
 
 def _fold(step: Step) -> bool:
-    assert step.op is not None
     try:
-        results = step.op.op_def.run(tuple(slot.constant for slot in step.inputs), step.op.attrs)
+        results = step.op_def.run(tuple(slot.constant for slot in step.inputs), step.attrs)
     except errors.OpError:
         return False  # The run will report it, under the op's name.
     for slot, value in zip(step.outputs, results if isinstance(results, tuple) else [results]):
@@ -31,7 +30,7 @@ def _fold(step: Step) -> bool:
     return True
 
 
-def fold_constants(draft: Draft) -> None:
+def fold_constants(steps: Draft) -> list[Step]:
     """Replace each pure step on constants by its result."""
-    with off_the_record():
-        draft.steps = [step for step in draft.steps if not (_can_fold(step) and _fold(step))]
+    with paused():
+        return [step for step in steps if not (_can_fold(step) and _fold(step))]

@@ -10,16 +10,14 @@ import functools
 from typing import Any
 
 from minitf.core import DType, Native, Spec
-from minitf.ops.math.elementwise import FUSABLE
 from minitf.ops.native.elementwise import Formula, write_program
+from minitf.ops.state.variable_ops import ReadVariableOp
 from minitf.runtime.plan.draft import Draft, Slot, Step
 from minitf.runtime.plan.fusion import FusedRoutine
-from minitf_c.executor import Opcode
 
 
-def _formulas(step: Step, operands: Any, free: int) -> list[Formula]:
-    op: Any = step.op
-    return FUSABLE[op.type](operands, free, op.inputs[-1].dtype, op.outputs[0].dtype)
+def _dtypes(step: Step) -> tuple[DType, DType]:
+    return step.inputs[-1].tensor.dtype, step.outputs[0].tensor.dtype
 
 
 class _Chain(FusedRoutine):
@@ -30,8 +28,9 @@ class _Chain(FusedRoutine):
         numbers = {slot: i for i, slot in enumerate(self.inputs)}
         formulas: list[Formula] = []
         for part in self.parts:
-            formulas += _formulas(
-                part, [numbers[slot] for slot in part.inputs], len(self.inputs) + len(formulas)
+            operands = [numbers[slot] for slot in part.inputs]
+            formulas += part.op_def.loops(
+                operands, len(self.inputs) + len(formulas), *_dtypes(part)
             )
             numbers[part.outputs[0]] = len(self.inputs) + len(formulas) - 1
         inputs = [specs[slot] for slot in self.inputs]
@@ -39,15 +38,13 @@ class _Chain(FusedRoutine):
 
 
 def _is_fusable(step: Step, readers: dict[Slot, Any]) -> bool:
-    if step.opcode != Opcode.COMPUTE or step.type not in FUSABLE or step.outputs[0] not in readers:
-        return False
-    op: Any = step.op
-    return _has_loop(op.type, op.inputs[-1].dtype, op.outputs[0].dtype)
+    is_elementwise = step.op_def is not None and step.op_def.is_elementwise
+    return is_elementwise and step.outputs[0] in readers and _has_loop(step.op_def, *_dtypes(step))
 
 
 @functools.cache
-def _has_loop(type: str, dtype: DType, result: DType) -> bool:
-    return FUSABLE[type]((0, 0), 0, dtype, result)[0].is_native()
+def _has_loop(op_def: Any, dtype: DType, result: DType) -> bool:
+    return op_def.loops((0, 0), 0, dtype, result)[0].is_native()
 
 
 def _continues(last: Step, step: Step, readers: dict[Slot, Any]) -> bool:
@@ -56,9 +53,9 @@ def _continues(last: Step, step: Step, readers: dict[Slot, Any]) -> bool:
     shape = after.tensor.shape
     if last.frame is not step.frame or before.tensor.dims != shape.dims:
         return False
-    if before.mortal != after.mortal:
+    if before.may_be_dead != after.may_be_dead:
         return False
-    if shape.is_fully_defined() and not after.mortal:
+    if shape.is_fully_defined() and not after.may_be_dead:
         return True
     # Two results might differ in size, or one might be dead without the other. One result is safe.
     return before not in step.guards and all(reader is step for reader in readers[before])
@@ -73,18 +70,18 @@ def _fused(run: list[Step], readers: dict[Slot, Any]) -> Step:
     return _Chain(run, list(dict.fromkeys(inputs)), outputs).as_step()
 
 
-def fuse_elementwise(draft: Draft) -> None:
+def fuse_elementwise(steps: Draft) -> list[Step]:
     """Replace each run of elementwise steps of one shape by a single step."""
-    readers = draft.readers()
-    steps: list[Step] = []
+    readers = steps.readers()
+    kept: list[Step] = []
     run: list[Step] = []
-    for step in draft.steps:
-        if step.type == "ReadVariableOp" and not step.guards and run and step.frame is run[0].frame:
-            steps.append(step)  # The run has no effects, so it can wait for the read.
+    for step in steps:
+        if step.is_a(ReadVariableOp) and not step.guards and run and step.frame is run[0].frame:
+            kept.append(step)  # The run has no effects, so it can wait for the read.
             continue
         fusable = _is_fusable(step, readers)
         if run and not (fusable and _continues(run[-1], step, readers)):
-            steps.append(_fused(run, readers))
+            kept.append(_fused(run, readers))
             run = []
-        (run if fusable else steps).append(step)
-    draft.steps = steps + ([_fused(run, readers)] if run else [])
+        (run if fusable else kept).append(step)
+    return kept + ([_fused(run, readers)] if run else [])

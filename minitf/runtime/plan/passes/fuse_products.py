@@ -7,24 +7,25 @@ product to a running total, as the gradient of a loop does on every trip.
 
 from __future__ import annotations
 
-from typing import Any
-
 from minitf.core import Native, Spec
+from minitf.ops.linalg.matmul import MatMul
+from minitf.ops.math.arithmetic import AddN, AddV2
+from minitf.ops.nn.activations import BiasAdd, Relu
+from minitf.ops.nn.convolution_ops import Conv2D
 from minitf.runtime.plan.draft import Draft, Slot, Step
 from minitf.runtime.plan.fusion import FusedRoutine, replace_fused, sole_reader
 
 _BIAS_ROW, _WHOLE_MATRIX = 1, 2
-_SUMS = ("AddV2", "BiasAdd", "AddN")
 
 
 class _Layer(FusedRoutine):
     def kernel_for(self, specs: dict[Slot, Spec]) -> Native | None:
         a, b, addend = (specs[slot] for slot in self.inputs)
-        product: Any = self.parts[0].op
-        dims, relu = specs[self.parts[0].outputs[0]].dims, self.parts[-1].type == "Relu"
+        product = self.parts[0]
+        dims, relu = specs[self.parts[0].outputs[0]].dims, self.parts[-1].is_a(Relu)
         is_bias = addend.dims in (dims[-1:], (1, dims[-1]))
         parameters = dict(product.op_def.native(a, b, **product.attrs).parameters, relu=relu)
-        if product.type == "Conv2D":
+        if product.is_a(Conv2D):
             return Native("conv2d", parameters) if is_bias else None
         if is_bias or addend.dims == dims:
             return Native(
@@ -33,18 +34,18 @@ class _Layer(FusedRoutine):
         return None
 
 
-def fuse_products(draft: Draft) -> None:
+def fuse_products(steps: Draft) -> list[Step]:
     """Replace each product whose only use is a sum, and perhaps then a Relu, by one step."""
-    readers = draft.readers()
+    readers = steps.readers()
     by_sum: dict[Step, FusedRoutine] = {}
-    for step in draft.steps:
-        total = step.type in ("MatMul", "Conv2D") and sole_reader(step, readers, _SUMS)
+    for step in steps:
+        total = step.is_a(MatMul, Conv2D) and sole_reader(step, readers, AddV2, BiasAdd, AddN)
         if not total or total in by_sum or len(total.inputs) != 2:
             continue
         (addend,) = (slot for slot in total.inputs if slot is not step.outputs[0])
-        if step.type == "Conv2D" and addend.tensor.shape.rank != 1:
+        if step.is_a(Conv2D) and addend.tensor.shape.rank != 1:
             continue  # A residual sum, which the kernel cannot do.
-        relu = sole_reader(total, readers, ("Relu",))
+        relu = sole_reader(total, readers, Relu)
         parts = [step, total] if relu is None else [step, total, relu]
         by_sum[total] = _Layer(parts, [*step.inputs, addend], parts[-1].outputs)
-    replace_fused(draft, by_sum.values())
+    return replace_fused(steps, by_sum.values())

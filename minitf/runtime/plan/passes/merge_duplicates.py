@@ -6,12 +6,12 @@ variable, if nothing with effects runs between them.
 
 from typing import Any
 
-from minitf.runtime.plan.draft import Draft, Slot
+from minitf.runtime.plan.draft import Draft, Slot, Step
 from minitf_c.executor import Opcode
 from minitf_c.tensor import view
 
 
-def merge_duplicates(draft: Draft) -> None:
+def merge_duplicates(steps: Draft) -> list[Step]:
     """Keep the first of each set of equal steps and of equal small constants."""
     first: dict[Any, Any] = {}
     twin: dict[Slot, Slot] = {}
@@ -25,16 +25,16 @@ def merge_duplicates(draft: Draft) -> None:
             twin[slot] = first.setdefault(key, slot)
         return twin.get(slot, slot)
 
-    for step in draft.steps:
-        step.inputs, op = [canonical(slot) for slot in step.inputs], step.op
-        effects += step.has_effects
-        if op is not None and step.opcode == Opcode.COMPUTE and not step.has_effects:
-            moment = effects if op.op_def.stateful else None
+    for step in steps:
+        step.inputs = [canonical(slot) for slot in step.inputs]
+        effects += step.changes_state
+        if step.op_def is not None and step.opcode == Opcode.COMPUTE and not step.changes_state:
+            moment = effects if step.op_def.stateful else None
             operands = (*step.inputs, None, *step.guards)
-            key = (op.op_def, step.frame, moment, *op.attrs.items(), *operands)
+            key = (step.op_def, step.frame, moment, *step.attrs.items(), *operands)
             if (original := first.setdefault(key, step)) is not step:
                 twin.update(zip(step.outputs, original.outputs))
                 continue
         kept.append(step)
-    draft.steps = kept
-    draft.replace(twin)
+    steps.replace(twin)
+    return kept

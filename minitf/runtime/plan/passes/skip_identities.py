@@ -4,14 +4,15 @@ Identity, StopGradient and the Enter of a loop invariant compute nothing. Their 
 their input, and their guards with it.
 """
 
+from minitf.control_flow.primitives import Enter, Exit, NextIteration
 from minitf.runtime.plan.draft import Draft, Slot, Step
 from minitf_c.executor import Opcode
 
 
 def _only_hands_on(step: Step) -> bool:
-    if step.type == "Enter" and step.op is not None:
-        return step.op.attrs["is_constant"]
-    return step.opcode == Opcode.FORWARD and step.type not in ("Exit", "NextIteration")
+    if step.is_a(Enter):
+        return step.attrs["is_constant"]
+    return step.opcode == Opcode.FORWARD and not step.is_a(Exit, NextIteration)
 
 
 def _needed(guards: list[Slot], inputs: list[Slot], switch_of: dict[Slot, Step]) -> list[Slot]:
@@ -26,10 +27,12 @@ def _needed(guards: list[Slot], inputs: list[Slot], switch_of: dict[Slot, Step])
         is_pivot = switch is not None and switch.inputs[0] is switch.inputs[1] and not switch.guards
         return is_pivot and side(guard) in [side(slot) for slot in inputs if slot in switch_of]
 
-    return [g for g in dict.fromkeys(guards) if g.mortal and g not in inputs and not is_implied(g)]
+    return [
+        g for g in dict.fromkeys(guards) if g.may_be_dead and g not in inputs and not is_implied(g)
+    ]
 
 
-def skip_identities(draft: Draft) -> None:
+def skip_identities(steps: Draft) -> list[Step]:
     """Bypass the steps that only hand a value on. `drop_unused` then removes them."""
     source: dict[Slot, Step] = {}
     switch_of: dict[Slot, Step] = {}
@@ -42,7 +45,7 @@ def skip_identities(draft: Draft) -> None:
             guards += step.guards
         return step.inputs[0]
 
-    for step in draft.steps:
+    for step in steps:
         if step.guards or not source.keys().isdisjoint(step.inputs):
             # A Merge runs whatever is dead, so a guard would mean nothing to it.
             guards: list[Slot] | None = None if step.opcode == Opcode.MERGE else []
@@ -54,4 +57,5 @@ def skip_identities(draft: Draft) -> None:
             source[step.outputs[0]] = step
         elif step.opcode == Opcode.SWITCH:
             switch_of.update(dict.fromkeys(step.outputs, step))
-    draft.fetches = [bypass(slot, None) for slot in draft.fetches]
+    steps.fetches = [bypass(slot, None) for slot in steps.fetches]
+    return steps

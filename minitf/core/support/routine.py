@@ -14,10 +14,9 @@ import numpy as np
 
 from minitf.core.support.memory import require_room
 from minitf.core.support.spec import Spec
-from minitf.core.tensor import EagerTensor
 from minitf_c.kernels import KERNELS
 from minitf_c.routine import Binding, Routine
-from minitf_c.tensor import from_numpy, view
+from minitf_c.tensor import NativeTensor, from_numpy, view
 
 USE_KERNELS = os.environ.get("MINITF_KERNELS") != "reference"
 _COPIES_IN_NUMPY = 4  # A reference has temporaries, often of 64 bits, and its result is copied.
@@ -34,7 +33,7 @@ class Native(NamedTuple):
 class OpRoutine(Routine):
     """An op of the registry, with its attributes."""
 
-    def bind(self, inputs: list[EagerTensor]) -> Binding:
+    def bind(self, inputs: list[Any]) -> Binding:
         """Run the shape rule on the real shapes, and ask the op for its kernel."""
         specs = self.specs_of(inputs)
         outputs = self.op_def.infer_outputs(specs, self.attrs)
@@ -44,7 +43,7 @@ class OpRoutine(Routine):
         native = self.op_def.native(*specs, **self.attrs) if self.op_def.native else None
         return make_binding(inputs, self.static, outputs, native)
 
-    def reference(self, inputs: list[EagerTensor]) -> list[EagerTensor]:
+    def reference(self, inputs: list[Any]) -> list[Any]:
         """Run the NumPy reference, and hold its results to what the shape rule promised."""
         outputs = self.op_def.infer_outputs(self.specs_of(inputs), self.attrs)
         _require_room_for(outputs, _COPIES_IN_NUMPY)
@@ -55,7 +54,7 @@ class OpRoutine(Routine):
                 results = [results] if len(outputs) < 2 else list(results)
             return [_as_promised(result, spec) for result, spec in zip(results, outputs)]
 
-    def specs_of(self, inputs: Sequence[EagerTensor]) -> list[Spec]:
+    def specs_of(self, inputs: Sequence[Any]) -> list[Spec]:
         """What the shape rule may see: dtypes, shapes, and the values of the static inputs."""
         return [
             Spec(
@@ -68,7 +67,7 @@ class OpRoutine(Routine):
 
 
 def make_binding(
-    inputs: list[EagerTensor], static: tuple[int, ...], outputs: list[Spec], native: Native | None
+    inputs: list[Any], static: tuple[int, ...], outputs: list[Spec], native: Native | None
 ) -> Binding:
     """Pack the answers of a shape rule for `minitf_c`, unless they cannot fit in memory."""
     # A result no larger than an input may reuse its memory. If not, the pool still checks.
@@ -88,8 +87,10 @@ def _require_room_for(outputs: list[Spec], copies: int = 1) -> None:
             require_room(y.dtype, y.dims, copies)
 
 
-def _as_promised(result: Any, spec: Spec) -> EagerTensor:
-    tensor = result if isinstance(result, EagerTensor) else from_numpy(result, spec.dtype.kind)
+def _as_promised(result: Any, spec: Spec) -> Any:
+    tensor: Any = (
+        result if isinstance(result, NativeTensor) else from_numpy(result, spec.dtype.kind)
+    )
     if not spec.shape.is_compatible_with(tensor.shape) and not tensor.dtype.is_handle:
         raise ValueError(f"it computed shape {tensor.shape}, but its shape rule says {spec.shape}")
     return tensor

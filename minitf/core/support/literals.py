@@ -1,9 +1,9 @@
-"""Turn numbers, lists, arrays and variables into tensors.
+"""Which dtype plain data gets as a tensor.
 
 Python numbers become 32-bit and NumPy arrays keep their dtype, unless another dtype is asked for.
 A conversion that would lose data, such as 0.5 to an integer, is refused.
 
->>> convert_to_tensor([1, 2.5]).dtype, convert_to_tensor(np.arange(3, dtype="uint8")).dtype
+>>> to_eager([1, 2.5], None).dtype, to_eager(np.arange(3, dtype="uint8"), None).dtype
 (tf.float32, tf.uint8)
 """
 
@@ -13,72 +13,20 @@ from typing import Any
 
 import numpy as np
 
-from minitf.core import hooks
-from minitf.core.graph import Graph
-from minitf.core.operand import Operand
 from minitf.core.support import dtypes
 from minitf.core.support.dtypes import DType, as_dtype
 from minitf.core.support.shapes import TensorShape
-from minitf.core.tensor import EagerTensor, GraphTensor, Tensor
-from minitf_c.dispatch import current_graph
 from minitf_c.tensor import from_numpy
 
+KIND_OF = {dtype.numpy: dtype.kind for dtype in dtypes.ALL if dtype is not dtypes.string}
 _PLAIN = {int, float, bool}
 _DEEPEST = 32
 
 
-def convert_to_tensor(
-    value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None
-) -> Tensor:
-    """`value` as a tensor: of `dtype` if given, else of `dtype_hint` if that is possible."""
-    graph = current_graph()
-    if graph is None:  # Short cuts for what every eager step does.
-        if type(value) is EagerTensor and (dtype is None or dtype is value.dtype):
-            return value
-        is_array = type(value) is np.ndarray and dtype is dtype_hint is None
-        if is_array and (kind := _KIND_OF.get(value.dtype)) is not None:
-            return from_numpy(value, kind)
-    dtype = None if dtype is None else as_dtype(dtype)
-    if dtype is None and dtype_hint is not None and not isinstance(value, Operand):
-        try:
-            return convert_to_tensor(value, dtype_hint, name=name)
-        except TypeError:
-            pass
-    tensor = convert(value, dtype, graph, name)
-    if dtype is not None and tensor.dtype != dtype:
-        raise ValueError(
-            f"A {dtype.name} tensor is needed, and this one is {tensor.dtype.name}: {tensor!r}.\n"
-            "Tensors are never converted silently. Use tf.cast."
-        )
-    return tensor
-
-
-_KIND_OF = {dtype.numpy: dtype.kind for dtype in dtypes.ALL if dtype is not dtypes.string}
-
-
-def convert(value: Any, dtype: DType | None, graph: Graph | None, name: str | None) -> Tensor:
-    """`value` as a tensor of `graph`, or an eager one. A tensor keeps the dtype that it has."""
-    if isinstance(value, GraphTensor):
-        return value
-    if not isinstance(value, EagerTensor):
-        if hasattr(type(value), "__tf_tensor__"):
-            return value.__tf_tensor__()
-        if isinstance(value, (list, tuple)) and (first := first_tensor(value)) is not None:
-            items = [convert(item, first.dtype, graph, None) for item in value]
-            return hooks.OPS["Pack"](*items, axis=0, name=name or "packed")
-        value = to_eager(value, dtype)
-    elif graph is not None and (graph.building_function or value.dtype.is_handle):
-        return graph.capture(value)  # A tape outside the function may be watching it.
-    if graph is None:
-        return value
-    name = graph.op_name(name or "Const")
-    return graph.create_op(hooks.OPS["Const"], (), {"value": value}, name).outputs[0]
-
-
-def first_tensor(value: Any, depth: int = 0) -> Operand | None:
+def first_tensor(value: Any, depth: int = 0) -> Any:
     """The first tensor or variable in nested lists, if there is one."""
     if not isinstance(value, (list, tuple)):
-        return value if isinstance(value, Operand) else None
+        return value if isinstance(getattr(value, "dtype", None), DType) else None
     if depth > _DEEPEST:
         raise ValueError(
             f"These lists are nested over {_DEEPEST} deep, so they cannot be a tensor.\n"
@@ -91,7 +39,19 @@ def first_tensor(value: Any, depth: int = 0) -> Operand | None:
     return None
 
 
-def to_eager(value: Any, dtype: DType | None) -> EagerTensor:
+def common_dtype(values: list[Any]) -> DType | None:
+    """The dtype that plain data adopts among `values`: a tensor's, an array's, or a float's."""
+    for value in values:
+        if (tensor := first_tensor(value)) is not None:
+            return tensor.dtype
+    if len(values) < 2:
+        return None
+    arrays = [value for value in values if isinstance(value, (np.ndarray, np.generic))]
+    candidates = [to_eager(value, None).dtype for value in arrays[:1] or values]
+    return dtypes.float32 if dtypes.float32 in candidates else candidates[0]
+
+
+def to_eager(value: Any, dtype: DType | None) -> Any:
     """An eager tensor with a copy of plain data."""
     if isinstance(value, TensorShape):
         if not value.is_fully_defined():
