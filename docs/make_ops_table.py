@@ -5,6 +5,7 @@ from pathlib import Path
 
 from minitf import float32
 from minitf.core import OPS, OpDef
+from minitf.io import summary_ops  # noqa: F401  It registers its ops.
 from minitf.ops.native.elementwise import FORMULAS
 
 HEAD = """\

@@ -19,7 +19,7 @@ arguments.
 
 A program that uses the names on this page, the others in the `__all__` of these namespaces and of
 `tf.compat.v1`, or the `minitf` command, keeps working in later releases. Of a class that TensorFlow
-has too, that covers the methods that both have. Everything else, such as `minitf.framework`,
+has too, that covers the methods that both have. Everything else, such as `minitf.core`,
 `minitf.ops`, `minitf.runtime`, `minitf.io` and `minitf_c`, is there to be read, and may change.
 """
 

@@ -1,6 +1,7 @@
 """`GradientTape`: record eager ops, and then run the traversal over the record.
 
->>> x = ops.Variable(7.0)
+>>> import minitf as tf
+>>> x = tf.Variable(7.0)
 >>> with GradientTape() as tape:
 ...     y = x * x * 0.1
 >>> round(float(tape.gradient(y, x)), 6)

@@ -13,7 +13,15 @@ import numpy as np
 
 from minitf import ops
 from minitf.control_flow.primitives import check_predicate
-from minitf.core import Spec, Tensor, as_dtype, common_dtype, convert_to_tensor, define_op
+from minitf.core import (
+    Spec,
+    Tensor,
+    TensorLike,
+    as_dtype,
+    common_dtype,
+    convert_to_tensor,
+    define_op,
+)
 
 
 def _check(condition: np.ndarray, *data: np.ndarray, summarize: int) -> list[Any]:
@@ -43,7 +51,10 @@ AssertOp = define_op(
 
 
 def Assert(
-    condition: Any, data: Sequence[Any], summarize: int | None = None, name: str | None = None
+    condition: TensorLike,
+    data: Sequence[Any],
+    summarize: int | None = None,
+    name: str | None = None,
 ) -> Any:
     """Fail, showing `summarize` elements of each of `data`, unless `condition` holds.
 
@@ -69,8 +80,8 @@ def _holds(
 
 def _comparison(test: Callable[..., Tensor], symbol: str) -> Callable[..., Any]:
     def check(
-        x: Any,
-        y: Any,
+        x: TensorLike,
+        y: TensorLike,
         message: str | None = None,
         summarize: int | None = None,
         name: str | None = None,
@@ -90,8 +101,8 @@ assert_greater_equal = _comparison(ops.greater_equal, ">=")
 
 
 def assert_none_equal(
-    x: Any,
-    y: Any,
+    x: TensorLike,
+    y: TensorLike,
     summarize: int | None = None,
     message: str | None = None,
     name: str | None = None,
@@ -102,7 +113,10 @@ def assert_none_equal(
 
 def _sign_check(sign: str, test: Callable[..., Tensor], symbol: str) -> Callable[..., Any]:
     def check(
-        x: Any, message: str | None = None, summarize: int | None = None, name: str | None = None
+        x: TensorLike,
+        message: str | None = None,
+        summarize: int | None = None,
+        name: str | None = None,
     ) -> Any:
         return _holds(test, f"x {symbol} 0", [x, 0], message, summarize, name)
 
@@ -118,8 +132,8 @@ assert_non_positive = _sign_check("non_positive", ops.less_equal, "<=")
 
 
 def assert_near(
-    x: Any,
-    y: Any,
+    x: TensorLike,
+    y: TensorLike,
     rtol: Any = None,
     atol: Any = None,
     message: str | None = None,
@@ -136,13 +150,13 @@ def assert_near(
     return _holds(near, "x close to y", [x, y], message, summarize, name)
 
 
-def assert_all_finite(x: Any, message: str, name: str | None = None) -> Tensor:
+def assert_all_finite(x: TensorLike, message: str, name: str | None = None) -> Tensor:
     """`x` itself, or an error if it holds NaN or infinity."""
     return ops.check_numerics(x, message, name)
 
 
 def assert_type(
-    tensor: Any, tf_type: Any, message: str | None = None, name: str | None = None
+    tensor: TensorLike, tf_type: Any, message: str | None = None, name: str | None = None
 ) -> None:
     """Raise TypeError unless `tensor` has this dtype."""
     found, wanted = convert_to_tensor(tensor).dtype, as_dtype(tf_type)
@@ -150,7 +164,9 @@ def assert_type(
         raise TypeError(f"{message or ''} The dtype is {found.name}, not {wanted.name}.".strip())
 
 
-def assert_rank(x: Any, rank: int, message: str | None = None, name: str | None = None) -> Any:
+def assert_rank(
+    x: TensorLike, rank: int, message: str | None = None, name: str | None = None
+) -> Any:
     """Check that `x` has `rank` axes: now, with a ValueError, if its rank is known."""
     x, claim = convert_to_tensor(x), f"{message or ''} The rank must be {rank}, and the shape is"
     if x.ndim not in (None, rank):

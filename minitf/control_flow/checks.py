@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from minitf.control_flow.primitives import check_predicate
-from minitf.core import Context, convert_to_tensor, dtypes, messages
+from minitf.core import Context, TensorLike, convert_to_tensor, dtypes, messages
 from minitf_c.node import users_line
 
 MOST_LEVELS = 128  # Each takes a few of Python's 1,000 frames while it is built.
@@ -29,7 +29,7 @@ def check_callable(construct: str, **functions: Any) -> None:
             raise mistake(TypeError, construct, cause)
 
 
-def as_predicate(construct: str, pred: Any) -> Any:
+def as_predicate(construct: str, pred: TensorLike) -> Any:
     """`pred` as one boolean tensor."""
     pred = convert_to_tensor(pred)
     if pred.dtype is not dtypes.bool:

@@ -16,7 +16,7 @@ from minitf import ops
 from minitf.control_flow.checks import check_callable, mistake
 from minitf.control_flow.loops import while_loop
 from minitf.control_flow.tensor_array import TensorArray
-from minitf.core import TensorSpec, convert_to_tensor, name_scope, nest
+from minitf.core import DTypeLike, TensorSpec, convert_to_tensor, name_scope, nest
 
 __all__ = ["foldl", "foldr", "map_fn", "scan"]
 
@@ -84,7 +84,7 @@ class _Rows:
 def map_fn(
     fn: Callable[[Any], Any],
     elems: Any,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     parallel_iterations: int | None = None,
     back_prop: bool = True,
     swap_memory: bool = False,

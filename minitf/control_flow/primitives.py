@@ -18,7 +18,16 @@ import functools
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from minitf.core import Operation, Spec, Tensor, TensorShape, define_op, dtypes, require_graph
+from minitf.core import (
+    Operation,
+    Spec,
+    Tensor,
+    TensorLike,
+    TensorShape,
+    define_op,
+    dtypes,
+    require_graph,
+)
 
 __all__ = ["close_loop", "merge", "switch"]
 
@@ -70,7 +79,7 @@ LoopCond = _define(
 )
 
 
-def switch(data: Any, pred: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
+def switch(data: TensorLike, pred: TensorLike, name: str | None = None) -> tuple[Tensor, Tensor]:
     """(if_false, if_true): one of them is `data`, and the other is dead."""
     require_graph("Switch", "Use Python's `if`")
     return Switch(data, pred, name=name)

@@ -17,6 +17,7 @@ from minitf.control_flow import lists, stacking
 from minitf.control_flow.checks import mistake
 from minitf.core import (
     Tensor,
+    TensorLike,
     TensorShape,
     as_dtype,
     as_shape,
@@ -115,7 +116,7 @@ class TensorArray:
             return ops.constant(len(self.flow))
         return lists.TensorListLength(self.flow, name=name)
 
-    def write(self, index: Any, value: Any, name: str | None = None) -> TensorArray:
+    def write(self, index: Any, value: TensorLike, name: str | None = None) -> TensorArray:
         """The array with `value` at `index`."""
         value = convert_to_tensor(value, self.dtype)
         self._admit(value.shape)
@@ -165,7 +166,7 @@ class TensorArray:
         rows = ops.stack(list(written.values()))
         return ops.tensor_scatter_nd_update(zeros, [[i] for i in written], rows)
 
-    def unstack(self, value: Any, name: str | None = None) -> TensorArray:
+    def unstack(self, value: TensorLike, name: str | None = None) -> TensorArray:
         """The array whose elements are the rows of `value`."""
         value = convert_to_tensor(value, self.dtype)
         self._admit(value.shape.with_rank_at_least(1)[1:])
@@ -178,11 +179,13 @@ class TensorArray:
         twin._length = None if self.dynamic_size else value.shape[0]
         return twin
 
-    def gather(self, indices: Any, name: str | None = None) -> Tensor:
+    def gather(self, indices: TensorLike, name: str | None = None) -> Tensor:
         """The elements at `indices`, stacked."""
         return ops.gather(self.stack(), indices, name=name)
 
-    def scatter(self, indices: Any, value: Any, name: str | None = None) -> TensorArray:
+    def scatter(
+        self, indices: TensorLike, value: TensorLike, name: str | None = None
+    ) -> TensorArray:
         """The array with the rows of `value` written at `indices`."""
         from minitf.control_flow.folds import foldl  # Which is built on this class.
 
@@ -201,7 +204,7 @@ class TensorArray:
             self.flow, self._shape_input, [], element_dtype=self.dtype, name=name
         )[0]
 
-    def split(self, value: Any, lengths: Any, name: str | None = None) -> TensorArray:
+    def split(self, value: TensorLike, lengths: TensorLike, name: str | None = None) -> TensorArray:
         """The array whose elements are consecutive parts of `value`, of these lengths."""
         value, lengths = convert_to_tensor(value, self.dtype), ops.cast(lengths, "int64")
         self._admit([None] + value.shape.with_rank_at_least(1)[1:])
@@ -226,7 +229,7 @@ def _check_length(length: Any) -> None:
         raise mistake(ValueError, "tf.TensorArray", str(error)) from None
 
 
-def flow_of(value: Any, dtype_hint: Any = None) -> Any:
+def flow_of(value: TensorLike, dtype_hint: Any = None) -> Any:
     """The tensor that takes `value`, which may be a `TensorArray`, through a cond or a loop."""
     if isinstance(value, TensorArray):
         return value.flow

@@ -14,7 +14,6 @@ It is a function, called as `observer(event, *details)`:
 ...     y = tf.function(tf.square)(tf.constant(7.0))
 call
 step
-step
 """
 
 from __future__ import annotations

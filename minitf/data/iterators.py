@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from minitf import ops
 from minitf.autodiff.python_ops import py_function
@@ -11,14 +11,11 @@ from minitf.core import current_graph, dtypes, errors, nest, require_graph
 from minitf.data.elements import to_tensors
 from minitf.ops.array.creation import Const
 
-if TYPE_CHECKING:
-    from minitf.data.dataset import Dataset
-
 
 class Iterator:
     """One pass over a dataset, for `next` and `for`."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Any) -> None:
         self._dataset = dataset
         self._stream: Any = dataset._one_pass()
 
@@ -61,7 +58,7 @@ class Iterator:
 class GraphIterator(Iterator):
     """An iterator that a graph starts. Its position is its own, and not a session's."""
 
-    def __init__(self, dataset: Dataset, one_shot: bool) -> None:
+    def __init__(self, dataset: Any, one_shot: bool) -> None:
         self._dataset, self._stream = dataset, None
         tensors = [argument.tensor for argument in dataset._arguments]
         if one_shot:
@@ -76,7 +73,7 @@ class GraphIterator(Iterator):
         self._stream = _on_demand(self._dataset)
 
 
-def _on_demand(dataset: Dataset) -> Any:
+def _on_demand(dataset: Any) -> Any:
     yield from dataset._one_pass()
 
 
@@ -89,7 +86,7 @@ def _constant_value(tensor: Any) -> Any:
     return tensor.op.attrs["value"]
 
 
-def traced_pass(dataset: Dataset) -> tuple[Any, Callable[[Any], Any]]:
+def traced_pass(dataset: Any) -> tuple[Any, Callable[[Any], Any]]:
     """Start a pass in a `tf.function`: how many turns a loop takes, and the element of a turn."""
     iterator = GraphIterator(dataset, one_shot=False)
     if dataset._size is not None:

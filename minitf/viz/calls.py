@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from minitf.core import nest, without_collections
+from minitf.runtime.plan.passes import Pass
 from minitf.viz.model.options import Options
 from minitf.viz.model.reading import Reading
 from minitf.viz.picture import Picture, Trace
@@ -160,7 +161,7 @@ def trace(
 def plan(
     y: Any,
     *arguments: Any,
-    passes: Iterable[str] | None = None,
+    passes: Iterable[str | Pass] | None = None,
     feed: Any = None,
     session: Any = None,
     depth: int | None = None,

@@ -107,6 +107,7 @@ class DType:
 
 ALL = [DType(kind.name.lower(), kind) for kind in Kind if kind <= Kind.STRING]
 float32, float64, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string = ALL
+double = float64
 resource = DType("resource", Kind.VARIABLE)
 variant = DType("variant", Kind.LIST)
 

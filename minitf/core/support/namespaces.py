@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable
+from types import ModuleType
 from typing import Any
 
 import lazy_loader
@@ -19,7 +20,10 @@ def lazy_namespace(
     def __getattr__(name: str) -> Any:
         if name not in list_names():
             raise missing_name(module, name, "" if name.startswith("_") else hint(name))
-        return vars(package).setdefault(name, load(name))
+        found = vars(package)[name] = load(name)
+        if isinstance(found, ModuleType) and hasattr(found, "__all__"):
+            vars(found).setdefault("__getattr__", explain_missing(found.__name__))
+        return found
 
     return __getattr__, list_names, list(names)
 

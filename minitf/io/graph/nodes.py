@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from minitf.core import walk
 from minitf.io.graph.attributes import read_attribute
 from minitf.io.graph.signatures import signatures
 from minitf.io.proto import schema
@@ -79,39 +80,32 @@ def is_back_edge(node: Node, source: Node | None) -> bool:
 
 def in_order(nodes: dict[str, Node], given: Iterable[str] = ()) -> list[Node]:
     """The nodes in the file's order, except that each follows its inputs. `given` ones exist."""
-    ordered, done, opened = [], set(given), set()
-    stack = list(reversed(nodes.values()))
-    while stack:
-        node = stack[-1]
-        missing = [
-            name
-            for name in node.sources()
-            if name not in done and not is_back_edge(node, nodes.get(name))
+    given = set(given)
+
+    def inputs_of(name: str) -> list[str]:
+        node = nodes[name]
+        names = [
+            x for x in node.sources() if x not in given and not is_back_edge(node, nodes.get(x))
         ]
-        if not missing:
-            if stack.pop().name not in done:
-                done.add(node.name)
-                ordered.append(node)
-        elif node.name in opened:
-            raise ValueError(f"'{node.name}' depends on itself, and not through a NextIteration.")
-        elif absent := [name for name in missing if name not in nodes]:
-            raise ValueError(f"'{node.name}' reads '{absent[0]}', which is not in the graph.")
-        else:
-            opened.add(node.name)
-            stack += [nodes[name] for name in reversed(missing)]
-    return ordered
+        if absent := [x for x in names if x not in nodes]:
+            raise ValueError(f"'{name}' reads '{absent[0]}', which is not in the graph.")
+        return names
+
+    def refuse(name: str) -> None:
+        raise ValueError(f"'{name}' depends on itself, and not through a NextIteration.")
+
+    return [nodes[name] for name in walk(nodes, inputs_of, refuse) if name not in given]
 
 
 def ancestors(nodes: dict[str, Node], names: Iterable[str]) -> set[str]:
     """`names`, and all that they depend on."""
-    found, stack = set(), list(names)
-    while stack:
-        if (name := stack.pop()) not in nodes:
+
+    def inputs_of(name: str) -> Iterable[str]:
+        if name not in nodes:
             raise ValueError(f"The graph has no node called '{name}'.")
-        if name not in found:
-            found.add(name)
-            stack += nodes[name].sources()
-    return found
+        return nodes[name].sources()
+
+    return set(walk(names, inputs_of))
 
 
 def without_saving(nodes: dict[str, Node]) -> dict[str, Node]:

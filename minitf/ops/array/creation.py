@@ -12,10 +12,13 @@ from minitf import ops
 from minitf.core import (
     NUMBERS,
     DType,
+    DTypeLike,
     EagerTensor,
     Node,
+    Shape,
     Spec,
     Tensor,
+    TensorLike,
     TensorShape,
     as_dtype,
     as_shape,
@@ -50,7 +53,12 @@ Const = define_op(
 )
 
 
-def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Const") -> Tensor:
+def constant(
+    value: TensorLike,
+    dtype: DTypeLike | None = None,
+    shape: Shape | None = None,
+    name: str = "Const",
+) -> Tensor:
     """A tensor with a copy of `value`. A `shape` reshapes it, or repeats a single number."""
     graph = current_graph()
     if first_tensor(value) is not None and not isinstance(value, EagerTensor):
@@ -88,7 +96,7 @@ Placeholder = define_op(
 )
 
 
-def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Tensor:
+def placeholder(dtype: DTypeLike, shape: Shape | None = None, name: str | None = None) -> Tensor:
     """An input of the graph, to be fed in each run. A size of None may differ from run to run."""
     require_graph("tf.placeholder", "Pass the value itself")
     return Placeholder(dtype=as_dtype(dtype), shape=as_shape(shape), name=name)
@@ -114,7 +122,7 @@ def _(op: Node, g: Tensor) -> Tensor:
     return ops.reduce_sum(g)
 
 
-def fill(dims: Any, value: Any, name: str | None = None) -> Tensor:
+def fill(dims: Shape, value: TensorLike, name: str | None = None) -> Tensor:
     """A tensor of shape `dims` with `value` everywhere."""
     return Fill(dims, value, name=name)
 
@@ -125,12 +133,12 @@ def _scalar(number: int, dtype: DType, eager: bool) -> Any:
     return to_eager(value, dtype) if eager else value
 
 
-def zeros(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
+def zeros(shape: Shape, dtype: DTypeLike = dtypes.float32, name: str | None = None) -> Tensor:
     """A tensor of zeros."""
     return Fill(shape, _scalar(0, as_dtype(dtype), current_graph() is None), name=name or "zeros")
 
 
-def ones(shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
+def ones(shape: Shape, dtype: DTypeLike = dtypes.float32, name: str | None = None) -> Tensor:
     """A tensor of ones."""
     return Fill(shape, _scalar(1, as_dtype(dtype), current_graph() is None), name=name or "ones")
 
@@ -142,14 +150,16 @@ ZerosLike = define_elementwise(
 OnesLike = define_elementwise("OnesLike", "x", np.ones_like, accepts=_ARRAYS, differentiable=False)
 
 
-def zeros_like(input: Any, dtype: Any = None, name: str | None = None) -> Tensor:
+def zeros_like(
+    input: TensorLike, dtype: DTypeLike | None = None, name: str | None = None
+) -> Tensor:
     """Zeros in the shape of `input`, and in its dtype unless another is given."""
     x = convert_to_tensor(input)
     with beside(x):
         return zeros(ops.shape_of(x), dtype or x.dtype, name or "zeros_like")
 
 
-def ones_like(input: Any, dtype: Any = None, name: str | None = None) -> Tensor:
+def ones_like(input: TensorLike, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
     """Ones in the shape of `input`, and in its dtype unless another is given."""
     x = convert_to_tensor(input)
     with beside(x):

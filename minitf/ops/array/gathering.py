@@ -16,11 +16,13 @@ import numpy as np
 from minitf import ops
 from minitf.core import (
     NUMBERS,
+    Axis,
     Native,
     Node,
     Operand,
     Spec,
     Tensor,
+    TensorLike,
     axis_from_start,
     convert_to_tensor,
     define_op,
@@ -92,10 +94,10 @@ def send_back(g: Tensor, origins: Tensor, x: Tensor) -> Tensor:
 
 
 def gather(
-    params: Any,
-    indices: Any,
+    params: TensorLike,
+    indices: TensorLike,
     validate_indices: bool | None = None,
-    axis: Any = None,
+    axis: Axis | None = None,
     batch_dims: int = 0,
     name: str | None = None,
 ) -> Tensor:
@@ -113,7 +115,7 @@ def gather(
 
 
 def embedding_lookup(
-    params: Any, ids: Any, max_norm: Any = None, name: str | None = None
+    params: TensorLike, ids: Any, max_norm: Any = None, name: str | None = None
 ) -> Tensor:
     """The rows of a table for `ids`, each scaled down to the length `max_norm` if it is longer."""
     if isinstance(params, (list, tuple)) and params and isinstance(params[0], Operand):
@@ -178,7 +180,7 @@ def rows_for(segments: Tensor, ids: Tensor) -> Tensor:
 
 
 def unsorted_segment_sum(
-    data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
+    data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, name: str | None = None
 ) -> Tensor:
     """Row `i` of the result is the sum of the rows of `data` whose id is `i`."""
     return UnsortedSegmentSum(data, segment_ids, num_segments, name=name)

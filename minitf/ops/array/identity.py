@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from minitf.core import Native, Node, OpDef, Spec, Tensor, TensorShape, as_shape, define_op
+from minitf.core import (
+    Native,
+    Node,
+    OpDef,
+    Shape,
+    Spec,
+    Tensor,
+    TensorLike,
+    TensorShape,
+    as_shape,
+    define_op,
+)
 
 
 def define_pass_through(type: str, **more: Any) -> OpDef:
@@ -29,7 +40,7 @@ def _(op: Node, g: Tensor) -> Tensor:
     return g
 
 
-def identity(input: Any, name: str | None = None) -> Tensor:
+def identity(input: TensorLike, name: str | None = None) -> Tensor:
     """The same value from a new op, which can have its own name and control dependencies."""
     return Identity(input, name=name)
 
@@ -37,7 +48,7 @@ def identity(input: Any, name: str | None = None) -> Tensor:
 StopGradient = define_pass_through("StopGradient", passes_on=True, differentiable=False)
 
 
-def stop_gradient(input: Any, name: str | None = None) -> Tensor:
+def stop_gradient(input: TensorLike, name: str | None = None) -> Tensor:
     """The same value, which differentiation takes for a constant."""
     return StopGradient(input, name=name)
 
@@ -64,6 +75,6 @@ def _(op: Node, g: Tensor) -> Tensor:
     return g
 
 
-def placeholder_with_default(input: Any, shape: Any, name: str | None = None) -> Tensor:
+def placeholder_with_default(input: TensorLike, shape: Shape, name: str | None = None) -> Tensor:
     """A placeholder that is `input` unless it is fed."""
     return PlaceholderWithDefault(input, shape=as_shape(shape), name=name)

@@ -11,10 +11,12 @@ import numpy as np
 
 from minitf import ops
 from minitf.core import (
+    Axis,
     Native,
     Node,
     Spec,
     Tensor,
+    TensorLike,
     TensorShape,
     axis_from_start,
     convert_to_tensor,
@@ -61,7 +63,7 @@ def _(op: Node, g: Tensor) -> list[Tensor]:
     return unstack(g, len(op.inputs), op.attrs["axis"])
 
 
-def stack(values: Any, axis: int = 0, name: str = "stack") -> Tensor:
+def stack(values: TensorLike, axis: int = 0, name: str = "stack") -> Tensor:
     """Join tensors of one shape along a new axis."""
     if not isinstance(values, (list, tuple)) or not values:
         values = convert_to_tensor(values)
@@ -113,7 +115,7 @@ def _(op: Node, g: Any) -> Tensor:
 
 
 def unstack(
-    value: Any, num: int | None = None, axis: int = 0, name: str = "unstack"
+    value: TensorLike, num: int | None = None, axis: int = 0, name: str = "unstack"
 ) -> list[Tensor]:
     """The slices along `axis`, as a list. `num` says how many, if the shape does not."""
     value = convert_to_tensor(value)
@@ -182,7 +184,7 @@ def _(op: Node, g: Tensor) -> list[Tensor | None]:
     return [*_listed(SplitV(g, sizes, axis, num_split=len(values))), None]
 
 
-def concat(values: Any, axis: Any, name: str = "concat") -> Tensor:
+def concat(values: TensorLike, axis: Axis, name: str = "concat") -> Tensor:
     """Join tensors along an axis that they already have."""
     if isinstance(values, (int, np.integer)) or (isinstance(values, (list, tuple)) and not values):
         raise ValueError("tf.concat takes a list of tensors first, and then the axis.")
@@ -252,7 +254,11 @@ def _(op: Node, g: Any) -> Tensor:
 
 
 def split(
-    value: Any, num_or_size_splits: Any, axis: Any = 0, num: int | None = None, name: str = "split"
+    value: TensorLike,
+    num_or_size_splits: Any,
+    axis: Axis = 0,
+    num: int | None = None,
+    name: str = "split",
 ) -> list[Tensor]:
     """Cut along `axis` into that many equal parts, or into parts of the given sizes."""
     if isinstance(num_or_size_splits, (int, np.integer)):

@@ -8,10 +8,12 @@ import numpy as np
 
 from minitf import ops
 from minitf.core import (
+    DTypeLike,
     Native,
     Node,
     Spec,
     Tensor,
+    TensorLike,
     as_dtype,
     axis_from_start,
     common_dtype,
@@ -50,12 +52,12 @@ OneHot = define_op(
 
 
 def one_hot(
-    indices: Any,
-    depth: Any,
-    on_value: Any = None,
-    off_value: Any = None,
+    indices: TensorLike,
+    depth: TensorLike,
+    on_value: TensorLike | None = None,
+    off_value: TensorLike | None = None,
     axis: int | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     name: str | None = None,
 ) -> Tensor:
     """For each index, `depth` zeros with a one at that index. One out of range gives only zeros."""
@@ -72,7 +74,10 @@ def one_hot(
 
 @composite
 def sequence_mask(
-    lengths: Any, maxlen: Any = None, dtype: Any = dtypes.bool, name: str | None = None
+    lengths: TensorLike,
+    maxlen: TensorLike | None = None,
+    dtype: DTypeLike = dtypes.bool,
+    name: str | None = None,
 ) -> Tensor:
     """For each length, a row that is true in that many of its `maxlen` places."""
     lengths = convert_to_tensor(lengths)
@@ -84,7 +89,7 @@ def sequence_mask(
 
 @composite
 def boolean_mask(
-    tensor: Any, mask: Any, axis: int | None = None, name: str | None = None
+    tensor: TensorLike, mask: TensorLike, axis: int | None = None, name: str | None = None
 ) -> Tensor:
     """The slices where `mask` is true. The axes that it covers, from `axis` on, become one."""
     x, mask = convert_to_tensor(tensor), convert_to_tensor(mask)
@@ -142,7 +147,12 @@ def _(op: Node, g: Tensor) -> Tensor:
     return Select(op.inputs[0], ops.zeros_like(g), g)
 
 
-def select(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
+def select(
+    condition: TensorLike,
+    x: TensorLike | None = None,
+    y: TensorLike | None = None,
+    name: str | None = None,
+) -> Tensor:
     """TensorFlow 1's `where`: `x` and `y` have one shape, and a vector of conditions picks rows."""
     if x is None or y is None:
         return ops.where(condition, x, y, name)

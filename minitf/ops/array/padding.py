@@ -16,7 +16,16 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import Native, Node, Spec, Tensor, convert_to_tensor, define_op, known_ints
+from minitf.core import (
+    Native,
+    Node,
+    Spec,
+    Tensor,
+    TensorLike,
+    convert_to_tensor,
+    define_op,
+    known_ints,
+)
 from minitf.ops.array.gathering import numbered, send_back
 from minitf.ops.native.moves import Move, Window, copy_of, moves
 
@@ -64,7 +73,7 @@ def _(op: Node, g: Tensor) -> Tensor:
     return Pad(g, ops.stack([before, after], axis=1))
 
 
-def slice(input_: Any, begin: Any, size: Any, name: str | None = None) -> Tensor:
+def slice(input_: Any, begin: TensorLike, size: TensorLike, name: str | None = None) -> Tensor:
     """The box of `size` elements that starts at `begin`. A size of -1 means "to the end"."""
     return Slice(input_, begin, size, name=name)
 
@@ -177,10 +186,10 @@ def _(op: Node, g: Tensor) -> Tensor:
 
 
 def pad(
-    tensor: Any,
-    paddings: Any,
+    tensor: TensorLike,
+    paddings: TensorLike,
     mode: str = "CONSTANT",
-    constant_values: Any = 0,
+    constant_values: TensorLike = 0,
     name: str | None = None,
 ) -> Tensor:
     """Add `paddings[axis] = [before, after]` elements: a CONSTANT, or a mirror image.

@@ -10,9 +10,11 @@ import numpy as np
 from minitf import ops
 from minitf.core import (
     NUMBERS,
+    DTypeLike,
     Operand,
     Spec,
     Tensor,
+    TensorLike,
     as_dtype,
     convert_to_tensor,
     define_op,
@@ -53,7 +55,11 @@ Range = define_op(
 
 
 def range(
-    start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: str = "range"
+    start: TensorLike,
+    limit: TensorLike | None = None,
+    delta: TensorLike = 1,
+    dtype: DTypeLike | None = None,
+    name: str = "range",
 ) -> Tensor:
     """The numbers from `start` up to, but not including, `limit`. `range(n)` starts at 0."""
     bounds = [0, start, delta] if limit is None else [start, limit, delta]
@@ -68,7 +74,9 @@ def range(
 
 
 @composite
-def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int = 0) -> Tensor:
+def linspace(
+    start: TensorLike, stop: TensorLike, num: TensorLike, name: str | None = None, axis: int = 0
+) -> Tensor:
     """`num` evenly spaced numbers from `start` to `stop`, both included, along a new `axis`."""
     start = convert_to_tensor(start)
     if start.dtype.is_integer:

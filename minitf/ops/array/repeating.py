@@ -6,12 +6,21 @@ So its gradient is a sum, over those partners.
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from minitf import ops
-from minitf.core import Native, Node, Spec, Tensor, convert_to_tensor, define_op, dtypes, shape_from
+from minitf.core import (
+    Axis,
+    Native,
+    Node,
+    Spec,
+    Tensor,
+    TensorLike,
+    convert_to_tensor,
+    define_op,
+    dtypes,
+    shape_from,
+)
 from minitf.ops.array.gathering import numbered, send_back
 from minitf.ops.array.shapes import as_sizes
 from minitf.ops.composite import composite
@@ -56,13 +65,15 @@ def _(op: Node, g: Tensor) -> Tensor:
     return ops.reduce_sum(ops.reshape(g, paired), 2 * ops.range(ops.rank(x)))
 
 
-def tile(input: Any, multiples: Any, name: str | None = None) -> Tensor:
+def tile(input: TensorLike, multiples: TensorLike, name: str | None = None) -> Tensor:
     """Lay `multiples[axis]` copies of the whole tensor side by side along each axis."""
     return Tile(input, multiples, name=name)
 
 
 @composite
-def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None = None) -> Tensor:
+def repeat(
+    input: TensorLike, repeats: TensorLike, axis: int | None = None, name: str | None = None
+) -> Tensor:
     """Repeat each slice along `axis`, or each element. `repeats` is one count, or one for each."""
     x = ops.reshape(input, [-1]) if axis is None else convert_to_tensor(input)
     x, axis = ops.reshape(x, [1]) if x.dims == () else x, axis or 0
@@ -81,7 +92,7 @@ def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None =
 
 
 @composite
-def roll(input: Any, shift: Any, axis: Any, name: str | None = None) -> Tensor:
+def roll(input: TensorLike, shift: TensorLike, axis: Axis, name: str | None = None) -> Tensor:
     """Move the elements `shift` places along `axis`; those that fall off come back at the start."""
     x = convert_to_tensor(input)
     shifts, axes = (ops.unstack(ops.reshape(ops.cast(v, "int32"), [-1])) for v in (shift, axis))

@@ -17,8 +17,10 @@ from minitf import ops
 from minitf.core import (
     NUMBERS,
     Node,
+    Shape,
     Spec,
     Tensor,
+    TensorLike,
     TensorShape,
     convert_to_tensor,
     define_op,
@@ -61,7 +63,9 @@ def _(op: Node, g: Tensor) -> Tensor:
     return ScatterNd(indices, g, ops.shape(x, indices.dtype))
 
 
-def gather_nd(params: Any, indices: Any, batch_dims: int = 0, name: str | None = None) -> Tensor:
+def gather_nd(
+    params: TensorLike, indices: TensorLike, batch_dims: int = 0, name: str | None = None
+) -> Tensor:
     """The elements, or slices, at the positions. The first `batch_dims` axes are matched up."""
     if batch_dims:
         params, indices = convert_to_tensor(params), convert_to_tensor(indices)
@@ -102,7 +106,9 @@ def _(op: Node, g: Tensor) -> Tensor:
     return GatherNd(g, op.inputs[0])
 
 
-def scatter_nd(indices: Any, updates: Any, shape: Any, name: str | None = None) -> Tensor:
+def scatter_nd(
+    indices: TensorLike, updates: TensorLike, shape: Shape, name: str | None = None
+) -> Tensor:
     """Zeros of `shape`, with `updates` added at the positions."""
     indices = convert_to_tensor(indices)
     return ScatterNd(indices, updates, as_sizes(shape, indices.dtype), name=name)
@@ -137,7 +143,7 @@ def _(op: Node, g: Tensor) -> Tensor:
 
 
 def tensor_scatter_nd_update(
-    tensor: Any, indices: Any, updates: Any, name: str | None = None
+    tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
 ) -> Tensor:
     """A copy of `tensor` with `updates` at the positions. Of two for one place, the last wins."""
     return TensorScatterUpdate(tensor, indices, updates, name=name)
@@ -145,7 +151,7 @@ def tensor_scatter_nd_update(
 
 @composite
 def tensor_scatter_nd_add(
-    tensor: Any, indices: Any, updates: Any, name: str | None = None
+    tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
 ) -> Tensor:
     """A copy of `tensor` with `updates` added at the positions."""
     x = convert_to_tensor(tensor)
@@ -154,7 +160,7 @@ def tensor_scatter_nd_add(
 
 @composite
 def tensor_scatter_nd_sub(
-    tensor: Any, indices: Any, updates: Any, name: str | None = None
+    tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
 ) -> Tensor:
     """A copy of `tensor` with `updates` subtracted at the positions."""
     x = convert_to_tensor(tensor)

@@ -13,12 +13,15 @@ import numpy as np
 
 from minitf import ops
 from minitf.core import (
+    Axis,
     DType,
+    DTypeLike,
     GraphTensor,
     Native,
     Node,
     Spec,
     Tensor,
+    TensorLike,
     TensorShape,
     as_dtype,
     as_shape,
@@ -84,7 +87,7 @@ def _known(x: Tensor, answer: Any, dtype: Any, name: str) -> Tensor:
         return ops.constant(answer, dtype, name=name)
 
 
-def shape(input: Any, out_type: Any = dtypes.int32, name: str | None = None) -> Tensor:
+def shape(input: TensorLike, out_type: DTypeLike = dtypes.int32, name: str | None = None) -> Tensor:
     """The shape as a tensor, with the sizes that `input.shape` may leave open until the run."""
     x = convert_to_tensor(input)
     if isinstance(x, GraphTensor) and x.shape.is_fully_defined():
@@ -97,13 +100,13 @@ def shape_of(x: Tensor) -> Any:
     return x.dims if x.dims is not None and None not in x.dims else shape(x)
 
 
-def rank(input: Any, name: str | None = None) -> Tensor:
+def rank(input: TensorLike, name: str | None = None) -> Tensor:
     """The number of axes, as a tensor."""
     x = convert_to_tensor(input)
     return _known(x, x.ndim, dtypes.int32, name or "Rank") if x.shape else Rank(x, name=name)
 
 
-def size(input: Any, out_type: Any = dtypes.int32, name: str | None = None) -> Tensor:
+def size(input: TensorLike, out_type: DTypeLike = dtypes.int32, name: str | None = None) -> Tensor:
     """The number of elements, as a tensor."""
     x = convert_to_tensor(input)
     if x.shape.is_fully_defined():
@@ -162,7 +165,7 @@ def _define_view(type: str, inputs: str, infer: Any, static: str = "") -> Any:
 Reshape = _define_view("Reshape", "x shape:int", _infer_reshape, static="shape")
 
 
-def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:
+def reshape(tensor: TensorLike, shape: Any, name: str | None = None) -> Tensor:
     """The same elements in another shape. One size may be -1, for "whatever is left"."""
     return Reshape(tensor, shape, name=name)
 
@@ -178,7 +181,7 @@ def _infer_expand_dims(x: Spec, dim: Spec) -> Spec:
 ExpandDims = _define_view("ExpandDims", "x dim:int", _infer_expand_dims, static="dim")
 
 
-def expand_dims(input: Any, axis: Any, name: str | None = None) -> Tensor:
+def expand_dims(input: TensorLike, axis: Axis, name: str | None = None) -> Tensor:
     """Insert an axis of size 1."""
     return ExpandDims(input, axis, name=name)
 
@@ -197,10 +200,12 @@ def _infer_squeeze(x: Spec, *, squeeze_dims: tuple[int, ...]) -> Spec:
 Squeeze = _define_view("Squeeze", "x", _infer_squeeze)
 
 
-def squeeze(input: Any, axis: Any = None, name: str | None = None) -> Tensor:
+def squeeze(input: TensorLike, axis: Axis | None = None, name: str | None = None) -> Tensor:
     """Remove the given axes of size 1, or all of them."""
     return Squeeze(
-        input, squeeze_dims=() if axis is None else tuple(np.ravel(axis).tolist()), name=name
+        input,
+        squeeze_dims=() if axis is None else tuple(np.asarray(axis).ravel().tolist()),
+        name=name,
     )
 
 
@@ -222,7 +227,7 @@ def _(op: Node, g: Tensor) -> Tensor:
     return g
 
 
-def ensure_shape(x: Any, shape: Any, name: str | None = None) -> Tensor:
+def ensure_shape(x: TensorLike, shape: Any, name: str | None = None) -> Tensor:
     """`x`, checked against `shape` now and in every run."""
     return EnsureShape(x, shape=as_shape(shape), name=name)
 

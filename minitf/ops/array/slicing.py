@@ -21,6 +21,7 @@ from minitf.core import (
     Operand,
     Spec,
     Tensor,
+    TensorLike,
     TensorShape,
     convert_to_tensor,
     define_op,
@@ -155,8 +156,8 @@ def _(op: Node, g: Tensor) -> Tensor:
 
 def strided_slice(
     input_: Any,
-    begin: Any,
-    end: Any,
+    begin: TensorLike,
+    end: TensorLike,
     strides: Any = None,
     begin_mask: int = 0,
     end_mask: int = 0,
@@ -205,7 +206,7 @@ def _index(item: Any, default: int) -> Any:
     return max(-(2**31), min(operator.index(item), _LARGEST_INDEX))
 
 
-def get_item(x: Any, key: Any) -> Tensor:
+def get_item(x: TensorLike, key: Any) -> Tensor:
     """`x[key]`."""
     if isinstance(key, (Operand, np.ndarray)) and key.dtype == dtypes.bool.numpy:
         return ops.boolean_mask(x, key)
@@ -213,7 +214,7 @@ def get_item(x: Any, key: Any) -> Tensor:
     return StridedSlice(convert_to_tensor(x), *bounds, **masks, name="strided_slice")
 
 
-def assign_slice(variable: Any, key: Any, value: Any, name: str | None = None) -> Any:
+def assign_slice(variable: Any, key: Any, value: TensorLike, name: str | None = None) -> Any:
     """`v[key].assign(value)`: put `value` in zeros, and choose between it and the old one."""
     bounds, masks = spell(key)
     old = variable.read_value()

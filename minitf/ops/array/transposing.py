@@ -8,10 +8,12 @@ import numpy as np
 
 from minitf import ops
 from minitf.core import (
+    Axis,
     Native,
     Node,
     Spec,
     Tensor,
+    TensorLike,
     axis_from_start,
     convert_to_tensor,
     define_op,
@@ -60,7 +62,9 @@ def _(op: Node, g: Tensor) -> Tensor:
     return transpose(g, way_back)
 
 
-def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str = "transpose") -> Tensor:
+def transpose(
+    a: TensorLike, perm: TensorLike | None = None, conjugate: bool = False, name: str = "transpose"
+) -> Tensor:
     """Reorder the axes; by default, reverse them. Real numbers are their own conjugates."""
     a = convert_to_tensor(a)
     if perm is None:
@@ -68,7 +72,7 @@ def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str = "tr
     return Transpose(a, perm, name=name)
 
 
-def swap_with_last(x: Any, axis: int, name: str = "transpose") -> Tensor:
+def swap_with_last(x: TensorLike, axis: int, name: str = "transpose") -> Tensor:
     """Exchange `axis` and the last axis. Doing it twice undoes it."""
     x = convert_to_tensor(x)
     if axis == -1:
@@ -83,7 +87,9 @@ def swap_with_last(x: Any, axis: int, name: str = "transpose") -> Tensor:
     return x if axis == x.ndim - 1 else Transpose(x, order, name=name)
 
 
-def matrix_transpose(a: Any, name: str = "matrix_transpose", conjugate: bool = False) -> Tensor:
+def matrix_transpose(
+    a: TensorLike, name: str = "matrix_transpose", conjugate: bool = False
+) -> Tensor:
     """Transpose each matrix of a batch: exchange the last two axes."""
     return swap_with_last(a, -2, name)
 
@@ -117,14 +123,18 @@ def _(op: Node, g: Tensor) -> Tensor:
     return ReverseV2(g, op.inputs[1])
 
 
-def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
+def reverse(tensor: TensorLike, axis: Axis, name: str | None = None) -> Tensor:
     """The elements in the opposite order along each axis of the list `axis`."""
     return ReverseV2(tensor, axis, name=name)
 
 
 @composite
 def reverse_sequence(
-    input: Any, seq_lengths: Any, seq_axis: int, batch_axis: int = 0, name: str | None = None
+    input: TensorLike,
+    seq_lengths: TensorLike,
+    seq_axis: int,
+    batch_axis: int = 0,
+    name: str | None = None,
 ) -> Tensor:
     """Reverse the first `seq_lengths[i]` steps of each sequence, and leave its padding in place."""
     x = convert_to_tensor(input)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from minitf import ops
-from minitf.core import Tensor, as_dtype, convert_to_tensor, dtypes
+from minitf.core import DTypeLike, Tensor, TensorLike, as_dtype, convert_to_tensor, dtypes
 from minitf.ops.composite import composite
 from minitf.ops.image.geometry import as_images
 
@@ -20,7 +20,7 @@ _BRIGHTNESS_OF_RGB = [0.2989, 0.5870, 0.1140]
 
 @composite
 def convert_image_dtype(
-    image: Any, dtype: Any, saturate: bool = False, name: str | None = None
+    image: TensorLike, dtype: DTypeLike, saturate: bool = False, name: str | None = None
 ) -> Tensor:
     """Cast, and rescale to the new dtype's range. Values beyond it are always clipped."""
     image, dtype = convert_to_tensor(image), as_dtype(dtype)
@@ -57,20 +57,20 @@ def _with_channels(image: Any, count: int) -> Tensor:
 
 
 @composite
-def rgb_to_grayscale(images: Any, name: str | None = None) -> Tensor:
+def rgb_to_grayscale(images: TensorLike, name: str | None = None) -> Tensor:
     """One channel: how bright the colour looks."""
     rgb = _with_channels(images, 3)
     return _as_floats(rgb, lambda x: ops.reduce_sum(x * _BRIGHTNESS_OF_RGB, -1, keepdims=True))
 
 
 @composite
-def grayscale_to_rgb(images: Any, name: str | None = None) -> Tensor:
+def grayscale_to_rgb(images: TensorLike, name: str | None = None) -> Tensor:
     """The one channel, three times."""
     return ops.concat([_with_channels(images, 1)] * 3, -1)
 
 
 @composite
-def rgb_to_hsv(images: Any, name: str | None = None) -> Tensor:
+def rgb_to_hsv(images: TensorLike, name: str | None = None) -> Tensor:
     """Hue (the place on the colour wheel), saturation and value, each from 0 to 1."""
     rgb = _with_channels(images, 3)
     red, green, blue = ops.unstack(rgb, 3, axis=-1)
@@ -82,19 +82,19 @@ def rgb_to_hsv(images: Any, name: str | None = None) -> Tensor:
 
 
 @composite
-def hsv_to_rgb(images: Any, name: str | None = None) -> Tensor:
+def hsv_to_rgb(images: TensorLike, name: str | None = None) -> Tensor:
     """The inverse of `rgb_to_hsv`."""
     hue, saturation, value = ops.split(_with_channels(images, 3), 3, axis=-1)
     sixths = (6 * hue + [5, 3, 1]) % 6
     return value * (1 - saturation * ops.clip_by_value(ops.minimum(sixths, 4 - sixths), 0, 1))
 
 
-def adjust_brightness(image: Any, delta: Any) -> Tensor:
+def adjust_brightness(image: TensorLike, delta: TensorLike) -> Tensor:
     """Add `delta` to every channel."""
     return _as_floats(image, lambda x: x + ops.cast(delta, x.dtype))
 
 
-def adjust_contrast(images: Any, contrast_factor: Any) -> Tensor:
+def adjust_contrast(images: TensorLike, contrast_factor: Any) -> Tensor:
     """Multiply each pixel's distance from its channel's mean."""
 
     def stretched(x: Tensor) -> Tensor:
@@ -114,13 +114,13 @@ def _adjust_hsv(image: Any, turn: Any, factor: Any) -> Tensor:
 
 
 @composite
-def adjust_hue(image: Any, delta: Any, name: str | None = None) -> Tensor:
+def adjust_hue(image: TensorLike, delta: TensorLike, name: str | None = None) -> Tensor:
     """Turn the colours round the wheel, by the share `delta` of a full turn."""
     return _adjust_hsv(image, delta, 1.0)
 
 
 @composite
-def adjust_saturation(image: Any, saturation_factor: Any, name: str | None = None) -> Tensor:
+def adjust_saturation(image: TensorLike, saturation_factor: Any, name: str | None = None) -> Tensor:
     """Multiply the saturation: 0 gives grey."""
     return _adjust_hsv(image, 0.0, saturation_factor)
 
@@ -131,27 +131,31 @@ def _between(lower: float, upper: float, seed: int | None) -> Tensor:
     return ops.random_uniform([], lower, upper, seed=seed)
 
 
-def random_brightness(image: Any, max_delta: float, seed: int | None = None) -> Tensor:
+def random_brightness(image: TensorLike, max_delta: float, seed: int | None = None) -> Tensor:
     """`adjust_brightness` by a random amount, of either sign."""
     return adjust_brightness(image, _between(-max_delta, max_delta, seed))
 
 
-def random_contrast(image: Any, lower: float, upper: float, seed: int | None = None) -> Tensor:
+def random_contrast(
+    image: TensorLike, lower: float, upper: float, seed: int | None = None
+) -> Tensor:
     """`adjust_contrast` by a random factor."""
     return adjust_contrast(image, _between(lower, upper, seed))
 
 
-def random_hue(image: Any, max_delta: float, seed: int | None = None) -> Tensor:
+def random_hue(image: TensorLike, max_delta: float, seed: int | None = None) -> Tensor:
     """`adjust_hue` by a random amount, of either sign."""
     return adjust_hue(image, _between(-max_delta, max_delta, seed))
 
 
-def random_saturation(image: Any, lower: float, upper: float, seed: int | None = None) -> Tensor:
+def random_saturation(
+    image: TensorLike, lower: float, upper: float, seed: int | None = None
+) -> Tensor:
     """`adjust_saturation` by a random factor."""
     return adjust_saturation(image, _between(lower, upper, seed))
 
 
-def per_image_standardization(image: Any) -> Tensor:
+def per_image_standardization(image: TensorLike) -> Tensor:
     """Float32 images of mean 0 and variance 1 each. One of a single colour becomes zeros."""
     x = ops.cast(as_images(image), dtypes.float32)
     mean, variance = ops.moments(x, _WHOLE_IMAGE, keepdims=True)
@@ -160,7 +164,7 @@ def per_image_standardization(image: Any) -> Tensor:
 
 
 @composite
-def total_variation(images: Any, name: str | None = None) -> Tensor:
+def total_variation(images: TensorLike, name: str | None = None) -> Tensor:
     """For each image, the sum of the differences between neighbouring pixels: its noisiness."""
     x = as_images(images)
     down, across = x[..., 1:, :, :] - x[..., :-1, :, :], x[..., 1:, :] - x[..., :-1, :]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.core import Tensor, convert_to_tensor, dtypes
+from minitf.core import Tensor, TensorLike, convert_to_tensor, dtypes
 from minitf.ops.composite import composite
 
 
@@ -16,7 +16,7 @@ class ResizeMethod:
     NEAREST_NEIGHBOR = "nearest"
 
 
-def as_images(images: Any) -> Tensor:
+def as_images(images: TensorLike) -> Tensor:
     """`images` as a tensor, which must be one image or a batch."""
     images = convert_to_tensor(images)
     if images.ndim not in (3, 4, None):
@@ -28,7 +28,11 @@ def as_images(images: Any) -> Tensor:
 
 
 def resize_with(
-    images: Any, size: Any, method: str, preserve_aspect_ratio: bool, **convention: bool
+    images: TensorLike,
+    size: TensorLike,
+    method: str,
+    preserve_aspect_ratio: bool,
+    **convention: bool,
 ) -> Tensor:
     """`resize`, with a choice of where the new pixels lie."""
     methods = {"bilinear": ops.resize_bilinear, "nearest": ops.resize_nearest_neighbor}
@@ -49,8 +53,8 @@ def resize_with(
 
 @composite
 def resize(
-    images: Any,
-    size: Any,
+    images: TensorLike,
+    size: TensorLike,
     method: str = ResizeMethod.BILINEAR,
     preserve_aspect_ratio: bool = False,
     antialias: bool = False,
@@ -75,7 +79,11 @@ def _for_each_axis(images: Tensor, rows: Any, columns: Any, others: Any) -> Tens
 
 
 def crop_to_bounding_box(
-    image: Any, offset_height: Any, offset_width: Any, target_height: Any, target_width: Any
+    image: TensorLike,
+    offset_height: TensorLike,
+    offset_width: TensorLike,
+    target_height: TensorLike,
+    target_width: TensorLike,
 ) -> Tensor:
     """The part of that height and width whose top left corner is at the offsets."""
     image = as_images(image)
@@ -97,7 +105,9 @@ def pad_to_bounding_box(
     return padded
 
 
-def resize_with_crop_or_pad(image: Any, target_height: Any, target_width: Any) -> Tensor:
+def resize_with_crop_or_pad(
+    image: TensorLike, target_height: TensorLike, target_width: TensorLike
+) -> Tensor:
     """Reach a size by cutting off, or adding zeros, evenly on both sides."""
     image = as_images(image)
     pairs = list(zip(_height_and_width(image), (target_height, target_width)))
@@ -107,7 +117,7 @@ def resize_with_crop_or_pad(image: Any, target_height: Any, target_width: Any) -
     return pad_to_bounding_box(middle, added[0], added[1], target_height, target_width)
 
 
-def central_crop(image: Any, central_fraction: float) -> Tensor:
+def central_crop(image: TensorLike, central_fraction: float) -> Tensor:
     """The middle of the image: that share of its height and of its width."""
     if not 0 < central_fraction <= 1:
         raise ValueError(f"central_fraction must be above 0 and at most 1, not {central_fraction}.")
@@ -119,7 +129,9 @@ def central_crop(image: Any, central_fraction: float) -> Tensor:
 
 
 @composite
-def random_crop(value: Any, size: Any, seed: int | None = None, name: str | None = None) -> Tensor:
+def random_crop(
+    value: TensorLike, size: TensorLike, seed: int | None = None, name: str | None = None
+) -> Tensor:
     """A box of `size`, which has a number for every axis, from a random place."""
     size = convert_to_tensor(size, dtypes.int32)
     places = ops.maximum(ops.shape(value) - size, 0) + 1
@@ -127,12 +139,12 @@ def random_crop(value: Any, size: Any, seed: int | None = None, name: str | None
     return ops.slice(value, chance % places, size)
 
 
-def flip_left_right(image: Any) -> Tensor:
+def flip_left_right(image: TensorLike) -> Tensor:
     """The mirror image."""
     return ops.reverse(as_images(image), [-2])
 
 
-def flip_up_down(image: Any) -> Tensor:
+def flip_up_down(image: TensorLike) -> Tensor:
     """The image with its rows in the opposite order."""
     return ops.reverse(as_images(image), [-3])
 
@@ -143,25 +155,25 @@ def _flip_half(image: Any, axis: int, seed: int | None) -> Tensor:
     return ops.where(heads[..., None, None, None], ops.reverse(image, [axis]), image)
 
 
-def random_flip_left_right(image: Any, seed: int | None = None) -> Tensor:
+def random_flip_left_right(image: TensorLike, seed: int | None = None) -> Tensor:
     """Mirror each image with a chance of one half."""
     return _flip_half(image, -2, seed)
 
 
-def random_flip_up_down(image: Any, seed: int | None = None) -> Tensor:
+def random_flip_up_down(image: TensorLike, seed: int | None = None) -> Tensor:
     """Turn each image upside down with a chance of one half."""
     return _flip_half(image, -3, seed)
 
 
 @composite
-def transpose(image: Any, name: str | None = None) -> Tensor:
+def transpose(image: TensorLike, name: str | None = None) -> Tensor:
     """The image with its rows as columns."""
     image = as_images(image)
     return ops.transpose(image, ops.range(ops.rank(image)) + _for_each_axis(image, 1, -1, 0))
 
 
 @composite
-def rot90(image: Any, k: Any = 1, name: str | None = None) -> Tensor:
+def rot90(image: TensorLike, k: TensorLike = 1, name: str | None = None) -> Tensor:
     """The image after `k` quarter turns against the clock."""
     image, k = as_images(image), ops.cast(k, dtypes.int32) % 4
     rows, columns = (1 - 2 * (turns % 4 // 2) for turns in (k, k + 1))  # Steps of 1 or -1.

@@ -19,7 +19,18 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, NUMBERS, DType, Node, Spec, Tensor, define_op, dtypes, shape_from
+from minitf.core import (
+    FLOATS,
+    NUMBERS,
+    DType,
+    Node,
+    Spec,
+    Tensor,
+    TensorLike,
+    define_op,
+    dtypes,
+    shape_from,
+)
 
 Taps = list[tuple[np.ndarray, np.ndarray]]  # For each new pixel, an old one and its weight.
 
@@ -120,8 +131,8 @@ def _(op: Node, g: Tensor) -> Tensor:
 
 
 def resize_nearest_neighbor(
-    images: Any,
-    size: Any,
+    images: TensorLike,
+    size: TensorLike,
     align_corners: bool = False,
     name: str | None = None,
     half_pixel_centers: bool = False,
@@ -159,8 +170,8 @@ def _(op: Node, g: Tensor) -> list[Tensor | None]:
 
 
 def resize_bilinear(
-    images: Any,
-    size: Any,
+    images: TensorLike,
+    size: TensorLike,
     align_corners: bool = False,
     name: str | None = None,
     half_pixel_centers: bool = False,

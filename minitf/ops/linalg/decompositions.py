@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, Node, Spec, Tensor, convert_to_tensor, define_op
+from minitf.core import FLOATS, Node, Spec, Tensor, TensorLike, convert_to_tensor, define_op
 from minitf.ops.composite import composite
 from minitf.ops.linalg.solving import square_shape
 
@@ -40,12 +40,12 @@ def _(op: Node, g: list[Tensor]) -> Tensor:
     return both - ops.band_part(slope, 0, 0)
 
 
-def eigh(tensor: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
+def eigh(tensor: TensorLike, name: str | None = None) -> tuple[Tensor, Tensor]:
     """The eigenvalues of a symmetric matrix, smallest first, and its eigenvectors as columns."""
     return SelfAdjointEigV2(tensor, name=name)
 
 
-def eigvalsh(tensor: Any, name: str | None = None) -> Tensor:
+def eigvalsh(tensor: TensorLike, name: str | None = None) -> Tensor:
     """The eigenvalues of a symmetric matrix, smallest first."""
     return eigh(tensor, name)[0]
 
@@ -87,7 +87,10 @@ def _(op: Node, g: list[Tensor]) -> Tensor:
 
 
 def svd(
-    tensor: Any, full_matrices: bool = False, compute_uv: bool = True, name: str | None = None
+    tensor: TensorLike,
+    full_matrices: bool = False,
+    compute_uv: bool = True,
+    name: str | None = None,
 ) -> Any:
     """(s, u, v) with `tensor = u @ diag(s) @ v.T` and `s` falling; or `s` alone."""
     s, u, v = Svd(tensor, full_matrices=bool(full_matrices and compute_uv), name=name)
@@ -95,7 +98,7 @@ def svd(
 
 
 @composite
-def pinv(a: Any, rcond: Any = None, *, name: str | None = None) -> Tensor:
+def pinv(a: TensorLike, rcond: Any = None, *, name: str | None = None) -> Tensor:
     """The pseudo-inverse. Singular values below `rcond` times the largest count as zero."""
     s, u, v = svd(a)
     if rcond is None:
@@ -108,7 +111,11 @@ def pinv(a: Any, rcond: Any = None, *, name: str | None = None) -> Tensor:
 
 @composite
 def lstsq(
-    matrix: Any, rhs: Any, l2_regularizer: Any = 0.0, fast: bool = True, name: str | None = None
+    matrix: TensorLike,
+    rhs: TensorLike,
+    l2_regularizer: Any = 0.0,
+    fast: bool = True,
+    name: str | None = None,
 ) -> Tensor:
     """The shortest `x` that minimises |matrix @ x - rhs|² + l2_regularizer * |x|².
 
@@ -148,6 +155,8 @@ def _(op: Node, g: list[Tensor]) -> Tensor:
     return ops.matmul(g_q + q @ mirrored, ops.inv(r), transpose_b=True)
 
 
-def qr(input: Any, full_matrices: bool = False, name: str | None = None) -> tuple[Tensor, Tensor]:
+def qr(
+    input: TensorLike, full_matrices: bool = False, name: str | None = None
+) -> tuple[Tensor, Tensor]:
     """(q, r) with `input = q @ r`: orthonormal columns, times an upper triangle."""
     return Qr(input, full_matrices=bool(full_matrices), name=name)

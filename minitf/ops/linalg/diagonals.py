@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.core import Tensor, convert_to_tensor, dtypes
+from minitf.core import DTypeLike, Tensor, TensorLike, convert_to_tensor, dtypes
 from minitf.ops.array.shapes import as_sizes
 from minitf.ops.composite import composite
 
@@ -30,7 +30,7 @@ def eye(
     num_rows: Any,
     num_columns: Any = None,
     batch_shape: Any = None,
-    dtype: Any = dtypes.float32,
+    dtype: DTypeLike = dtypes.float32,
     name: str | None = None,
 ) -> Tensor:
     """Ones on the diagonal and zeros elsewhere."""
@@ -45,7 +45,7 @@ def eye(
 
 
 @composite
-def diag(diagonal: Any, name: str | None = None) -> Tensor:
+def diag(diagonal: TensorLike, name: str | None = None) -> Tensor:
     """Square matrices with these vectors on their diagonals, and zeros elsewhere."""
     x = convert_to_tensor(diagonal)
     x.shape.with_rank_at_least(1)
@@ -53,7 +53,7 @@ def diag(diagonal: Any, name: str | None = None) -> Tensor:
 
 
 @composite
-def diag_part(input: Any, name: str | None = None) -> Tensor:
+def diag_part(input: TensorLike, name: str | None = None) -> Tensor:
     """The diagonal of each matrix."""
     x = convert_to_tensor(input)
     rows, columns = _sizes(x)
@@ -62,7 +62,7 @@ def diag_part(input: Any, name: str | None = None) -> Tensor:
 
 
 @composite
-def set_diag(input: Any, diagonal: Any, name: str | None = None) -> Tensor:
+def set_diag(input: TensorLike, diagonal: TensorLike, name: str | None = None) -> Tensor:
     """The matrices, with other diagonals."""
     x = convert_to_tensor(input)
     rows, columns = _sizes(x)
@@ -72,13 +72,15 @@ def set_diag(input: Any, diagonal: Any, name: str | None = None) -> Tensor:
 
 
 @composite
-def trace(x: Any, name: str | None = None) -> Tensor:
+def trace(x: TensorLike, name: str | None = None) -> Tensor:
     """The sum of each matrix's diagonal."""
     return ops.reduce_sum(diag_part(x), -1)
 
 
 @composite
-def band_part(input: Any, num_lower: Any, num_upper: Any, name: str | None = None) -> Tensor:
+def band_part(
+    input: TensorLike, num_lower: TensorLike, num_upper: TensorLike, name: str | None = None
+) -> Tensor:
     """Keep the diagonal and that many below and above it, -1 meaning all; zero the rest."""
     x = convert_to_tensor(input)
     offsets = _offsets(*_sizes(x))

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minitf import ops
-from minitf.core import Tensor, axis_from_start, common_dtype, convert_to_tensor
+from minitf.core import Tensor, TensorLike, axis_from_start, common_dtype, convert_to_tensor
 from minitf.ops.composite import composite
 
 # A letter for each axis; those of `...` are numbered -1, -2, ... from the right.
@@ -148,7 +148,7 @@ def einsum(equation: str, *inputs: Any, optimize: Any = None, name: str | None =
 
 
 @composite
-def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
+def tensordot(a: TensorLike, b: TensorLike, axes: Any, name: str | None = None) -> Tensor:
     """Sum products over the last `axes` axes of `a` and the first of `b`, or two lists of axes."""
     a, b = _as_tensors([a, b])
     if a.dims is None or b.dims is None:
@@ -171,7 +171,12 @@ def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
 
 @composite
 def matvec(
-    a: Any, b: Any, transpose_a: bool = False, adjoint_a: bool = False, *, name: str | None = None
+    a: TensorLike,
+    b: TensorLike,
+    transpose_a: bool = False,
+    adjoint_a: bool = False,
+    *,
+    name: str | None = None,
 ) -> Tensor:
     """A matrix times a vector. Axes before those are batches, and broadcast."""
     a, b = _as_tensors([a, b])

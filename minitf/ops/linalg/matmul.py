@@ -18,6 +18,7 @@ from minitf.core import (
     Operand,
     Spec,
     Tensor,
+    TensorLike,
     TensorShape,
     broadcast_shapes,
     define_op,
@@ -134,8 +135,8 @@ def _is_stack(x: Any) -> bool:
 
 
 def matmul(
-    a: Any,
-    b: Any,
+    a: TensorLike,
+    b: TensorLike,
     transpose_a: bool = False,
     transpose_b: bool = False,
     adjoint_a: bool = False,

@@ -17,6 +17,7 @@ from minitf.core import (
     Node,
     Spec,
     Tensor,
+    TensorLike,
     TensorShape,
     broadcast_shapes,
     convert_to_tensor,
@@ -63,7 +64,7 @@ def _(op: Node, g: Tensor) -> Tensor:
     return ops.matrix_transpose(slope) if op.attrs["adjoint"] else slope
 
 
-def inv(input: Any, adjoint: bool = False, name: str | None = None) -> Tensor:
+def inv(input: TensorLike, adjoint: bool = False, name: str | None = None) -> Tensor:
     """The inverse of each matrix, or with `adjoint` of its transpose."""
     return MatrixInverse(input, adjoint=bool(adjoint), name=name)
 
@@ -82,7 +83,7 @@ def _(op: Node, g: Tensor) -> Tensor:
     return (g * op.outputs[0])[..., None, None] * inv(op.inputs[0], adjoint=True)
 
 
-def det(input: Any, name: str | None = None) -> Tensor:
+def det(input: TensorLike, name: str | None = None) -> Tensor:
     """The determinant of each matrix. Its gradient needs the matrix to be invertible."""
     return MatrixDeterminant(input, name=name)
 
@@ -101,7 +102,7 @@ def _(op: Node, g: list[Tensor]) -> Tensor:
     return g[1][..., None, None] * inv(op.inputs[0], adjoint=True)
 
 
-def slogdet(input: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
+def slogdet(input: TensorLike, name: str | None = None) -> tuple[Tensor, Tensor]:
     """The sign of each determinant, and the logarithm of its size."""
     return LogMatrixDeterminant(input, name=name)
 
@@ -156,7 +157,11 @@ def _zero_batch(x: Tensor) -> Tensor:
 
 
 def triangular_solve(
-    matrix: Any, rhs: Any, lower: bool = True, adjoint: bool = False, name: str | None = None
+    matrix: TensorLike,
+    rhs: TensorLike,
+    lower: bool = True,
+    adjoint: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """`solve`, which reads only the lower triangle of the matrix, or only the upper one."""
     return MatrixTriangularSolve(matrix, rhs, lower=bool(lower), adjoint=bool(adjoint), name=name)
@@ -190,19 +195,19 @@ def _(op: Node, g: Tensor) -> Tensor:
     return (slope + ops.matrix_transpose(slope)) / 2
 
 
-def cholesky(input: Any, name: str | None = None) -> Tensor:
+def cholesky(input: TensorLike, name: str | None = None) -> Tensor:
     """The lower triangular `l` with `l @ l.T = input`, for a symmetric, positive definite input."""
     return Cholesky(input, name=name)
 
 
 @composite
-def cholesky_solve(chol: Any, rhs: Any, name: str | None = None) -> Tensor:
+def cholesky_solve(chol: TensorLike, rhs: TensorLike, name: str | None = None) -> Tensor:
     """`solve(a, rhs)`, given `chol = cholesky(a)`."""
     chol = convert_to_tensor(chol)
     return triangular_solve(chol, triangular_solve(chol, rhs), adjoint=True)
 
 
 @composite
-def logdet(matrix: Any, name: str | None = None) -> Tensor:
+def logdet(matrix: TensorLike, name: str | None = None) -> Tensor:
     """log(det(matrix)) of a positive definite matrix, even where the determinant would overflow."""
     return 2 * ops.reduce_sum(ops.log(ops.diag_part(cholesky(matrix))), -1)

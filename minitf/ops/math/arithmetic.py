@@ -14,7 +14,16 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, Node, Spec, Tensor, common_dtype, convert_to_tensor, dtypes
+from minitf.core import (
+    FLOATS,
+    Node,
+    Spec,
+    Tensor,
+    TensorLike,
+    common_dtype,
+    convert_to_tensor,
+    dtypes,
+)
 from minitf.ops.math.elementwise import define_elementwise
 from minitf.ops.native.elementwise import running_sum
 from minitf_c.tensor import list_items, new_list
@@ -32,7 +41,7 @@ def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
     return g
 
 
-def add(x: Any, y: Any, name: str | None = None) -> Tensor:
+def add(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x + y."""
     return AddV2(x, y, name=name or "Add")
 
@@ -50,7 +59,7 @@ def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
     return -g
 
 
-def subtract(x: Any, y: Any, name: str | None = None) -> Tensor:
+def subtract(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x - y."""
     return Sub(x, y, name=name)
 
@@ -63,7 +72,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return -g
 
 
-def negative(x: Any, name: str | None = None) -> Tensor:
+def negative(x: TensorLike, name: str | None = None) -> Tensor:
     """-x."""
     return Neg(x, name=name)
 
@@ -81,7 +90,7 @@ def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
     return g * x
 
 
-def multiply(x: Any, y: Any, name: str | None = None) -> Tensor:
+def multiply(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x * y, element by element."""
     return Mul(x, y, name=name)
 
@@ -99,12 +108,12 @@ def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
     return -g * (z / y)
 
 
-def realdiv(x: Any, y: Any, name: str | None = None) -> Tensor:
+def realdiv(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x / y, for floats only."""
     return RealDiv(x, y, name=name)
 
 
-def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
+def divide(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x / y. Integers become floats first, as in Python."""
     dtype = x.dtype if isinstance(x, Tensor) else common_dtype([x, y])
     if dtype is not None and dtype.is_integer:

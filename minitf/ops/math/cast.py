@@ -2,9 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from minitf.core import DType, Node, Spec, Tensor, as_dtype, convert_to_tensor, dtypes
+from minitf.core import (
+    DType,
+    DTypeLike,
+    Node,
+    Spec,
+    Tensor,
+    TensorLike,
+    as_dtype,
+    convert_to_tensor,
+    dtypes,
+)
 from minitf.ops.math.elementwise import define_elementwise
 
 
@@ -28,7 +36,7 @@ def _(op: Node, g: Tensor) -> Tensor:
     return cast(g, op.inputs[0].dtype)
 
 
-def cast(x: Any, dtype: Any, name: str | None = None) -> Tensor:
+def cast(x: TensorLike, dtype: DTypeLike, name: str | None = None) -> Tensor:
     """`x` in another dtype. Floats are cut towards zero, and no gradient passes an integer."""
     dtype = as_dtype(dtype)
     x = convert_to_tensor(x, dtype_hint=dtype if dtype.is_floating else None)

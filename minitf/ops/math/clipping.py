@@ -14,7 +14,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from minitf import ops
-from minitf.core import Tensor, convert_to_tensor
+from minitf.core import Axis, Tensor, TensorLike, convert_to_tensor
 from minitf.ops.composite import composite
 
 
@@ -56,7 +56,9 @@ def _matrix_sizes(x: Tensor, ord: float, rows: int, columns: int) -> Tensor:
 
 
 @composite
-def l2_normalize(x: Any, axis: Any = None, epsilon: Any = 1e-12, name: str | None = None) -> Tensor:
+def l2_normalize(
+    x: TensorLike, axis: Axis | None = None, epsilon: Any = 1e-12, name: str | None = None
+) -> Tensor:
     """Scale the vectors along `axis` to length 1. `epsilon` keeps a zero vector zero."""
     x = convert_to_tensor(x)
     return x * ops.rsqrt(ops.maximum(ops.reduce_sum(ops.square(x), axis, keepdims=True), epsilon))
@@ -64,7 +66,7 @@ def l2_normalize(x: Any, axis: Any = None, epsilon: Any = 1e-12, name: str | Non
 
 @composite
 def clip_by_value(
-    t: Any, clip_value_min: Any, clip_value_max: Any, name: str | None = None
+    t: TensorLike, clip_value_min: TensorLike, clip_value_max: TensorLike, name: str | None = None
 ) -> Tensor:
     """Move each element that lies outside the bounds onto the nearer one."""
     x = convert_to_tensor(t)
@@ -75,7 +77,9 @@ def clip_by_value(
 
 
 @composite
-def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = None) -> Tensor:
+def clip_by_norm(
+    t: TensorLike, clip_norm: TensorLike, axes: Any = None, name: str | None = None
+) -> Tensor:
     """Scale `t`, or its vectors along `axes`, down to the length `clip_norm` if longer."""
     x = convert_to_tensor(t)
     return x * _shrinkage(ops.sqrt(ops.reduce_sum(ops.square(x), axes, keepdims=True)), clip_norm)

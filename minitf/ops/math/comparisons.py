@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from minitf.core import OpDef, Tensor, dtypes
+from minitf.core import OpDef, Tensor, TensorLike, dtypes
 from minitf.ops.math.elementwise import define_elementwise
 
 
@@ -26,51 +26,51 @@ LogicalOr = _define_test("LogicalOr", "x:bool y:bool", np.logical_or)
 LogicalNot = _define_test("LogicalNot", "x:bool", np.logical_not)
 
 
-def less(x: Any, y: Any, name: str | None = None) -> Tensor:
+def less(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x < y."""
     return Less(x, y, name=name)
 
 
-def less_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
+def less_equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x <= y."""
     return LessEqual(x, y, name=name)
 
 
-def greater(x: Any, y: Any, name: str | None = None) -> Tensor:
+def greater(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x > y."""
     return Greater(x, y, name=name)
 
 
-def greater_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
+def greater_equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x >= y."""
     return GreaterEqual(x, y, name=name)
 
 
-def equal(x: Any, y: Any, name: str | None = None) -> Tensor:
+def equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x == y, element by element."""
     return Equal(x, y, name=name)
 
 
-def not_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
+def not_equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x != y, element by element."""
     return NotEqual(x, y, name=name)
 
 
-def logical_and(x: Any, y: Any, name: str | None = None) -> Tensor:
+def logical_and(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x & y, for booleans."""
     return LogicalAnd(x, y, name=name)
 
 
-def logical_or(x: Any, y: Any, name: str | None = None) -> Tensor:
+def logical_or(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x | y, for booleans."""
     return LogicalOr(x, y, name=name)
 
 
-def logical_not(x: Any, name: str | None = None) -> Tensor:
+def logical_not(x: TensorLike, name: str | None = None) -> Tensor:
     """~x, for booleans."""
     return LogicalNot(x, name=name)
 
 
-def logical_xor(x: Any, y: Any, name: str | None = None) -> Tensor:
+def logical_xor(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x ^ y, for booleans."""
     return LogicalAnd(LogicalOr(x, y), LogicalNot(LogicalAnd(x, y)), name=name or "LogicalXor")

@@ -14,7 +14,18 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import NUMBERS, Node, OpDef, Spec, Tensor, axis_from_start, define_op, known_int
+from minitf.core import (
+    NUMBERS,
+    Axis,
+    Node,
+    OpDef,
+    Spec,
+    Tensor,
+    TensorLike,
+    axis_from_start,
+    define_op,
+    known_int,
+)
 from minitf.ops.math.reductions import define_reduction, is_reduced, reduce, with_kept_axes
 
 
@@ -46,7 +57,11 @@ def _(op: Node, g: Tensor) -> Tensor:
 
 
 def cumsum(
-    x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
+    x: TensorLike,
+    axis: Axis = 0,
+    exclusive: bool = False,
+    reverse: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """The sums so far along `axis`. If `exclusive`, each leaves out its own element."""
     return Cumsum(x, axis, exclusive=bool(exclusive), reverse=bool(reverse), name=name)
@@ -77,7 +92,11 @@ def _(op: Node, g: Tensor) -> Tensor:
 
 
 def cumprod(
-    x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
+    x: TensorLike,
+    axis: Axis = 0,
+    exclusive: bool = False,
+    reverse: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """The products so far along `axis`. If `exclusive`, each leaves out its own element."""
     return Cumprod(x, axis, exclusive=bool(exclusive), reverse=bool(reverse), name=name)
@@ -99,7 +118,10 @@ def _(op: Node, g: Tensor) -> Tensor:
 
 
 def reduce_prod(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+    input_tensor: TensorLike,
+    axis: Axis | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """The product along `axis`, or of everything."""
     return reduce(Prod, input_tensor, axis, keepdims, name)

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from minitf.core import FLOATS, Tensor
+from minitf.core import FLOATS, Tensor, TensorLike
 from minitf.ops.math.elementwise import define_elementwise
 
 DivNoNan = define_elementwise(
@@ -24,7 +22,7 @@ def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
     return -g * DivNoNan(z, y)
 
 
-def divide_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:
+def divide_no_nan(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x / y, but 0 where y is 0."""
     return DivNoNan(x, y, name=name or "div_no_nan")
 
@@ -44,7 +42,7 @@ def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
     return MulNoNan(x, g)
 
 
-def multiply_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:
+def multiply_no_nan(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x * y, but 0 where y is 0, even if x is infinite or NaN."""
     return MulNoNan(x, y, name=name or "multiply_no_nan")
 
@@ -63,7 +61,7 @@ def _floor_divide(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 FloorDiv = define_elementwise("FloorDiv", "x y", _floor_divide, differentiable=False)
 
 
-def floordiv(x: Any, y: Any, name: str | None = None) -> Tensor:
+def floordiv(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x // y, rounded down."""
     return FloorDiv(x, y, name=name or "floordiv")
 
@@ -81,6 +79,6 @@ def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
     return -g * (x // y)
 
 
-def floormod(x: Any, y: Any, name: str | None = None) -> Tensor:
+def floormod(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x % y, with the sign of y."""
     return FloorMod(x, y, name=name)

@@ -7,11 +7,10 @@ pass has already done the expensive part.
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 
-from minitf.core import FLOATS, Tensor
+from minitf.core import FLOATS, Tensor, TensorLike
 from minitf.ops.math.elementwise import define_elementwise
 from minitf.ops.math.powers import Square
 
@@ -23,7 +22,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g * z
 
 
-def exp(x: Any, name: str | None = None) -> Tensor:
+def exp(x: TensorLike, name: str | None = None) -> Tensor:
     """e ** x."""
     return Exp(x, name=name)
 
@@ -36,7 +35,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g / x
 
 
-def log(x: Any, name: str | None = None) -> Tensor:
+def log(x: TensorLike, name: str | None = None) -> Tensor:
     """The natural logarithm; -infinity at zero and NaN below."""
     return Log(x, name=name)
 
@@ -49,7 +48,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g * Exp(x)
 
 
-def expm1(x: Any, name: str | None = None) -> Tensor:
+def expm1(x: TensorLike, name: str | None = None) -> Tensor:
     """exp(x) - 1, accurate even where x is tiny."""
     return Expm1(x, name=name)
 
@@ -62,7 +61,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g / (1 + x)
 
 
-def log1p(x: Any, name: str | None = None) -> Tensor:
+def log1p(x: TensorLike, name: str | None = None) -> Tensor:
     """log(1 + x), accurate even where x is tiny."""
     return Log1p(x, name=name)
 
@@ -75,6 +74,6 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g * (2 / math.sqrt(math.pi)) * Exp(-Square(x))
 
 
-def erf(x: Any, name: str | None = None) -> Tensor:
+def erf(x: TensorLike, name: str | None = None) -> Tensor:
     """The error function: the area under a bell curve from -x to x."""
     return Erf(x, name=name)

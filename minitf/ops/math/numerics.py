@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, Node, Spec, Tensor, convert_to_tensor, define_op
+from minitf.core import FLOATS, Node, Spec, Tensor, TensorLike, convert_to_tensor, define_op
 from minitf.ops.composite import composite
 
 
@@ -24,26 +24,26 @@ def _floats(x: Any) -> Tensor:
 
 
 @composite
-def is_nan(x: Any, name: str | None = None) -> Tensor:
+def is_nan(x: TensorLike, name: str | None = None) -> Tensor:
     """Which elements are NaN: the only value that differs from itself."""
     x = _floats(x)
     return ops.not_equal(x, x)
 
 
 @composite
-def is_inf(x: Any, name: str | None = None) -> Tensor:
+def is_inf(x: TensorLike, name: str | None = None) -> Tensor:
     """Which elements are infinite, of either sign."""
     return ops.equal(ops.abs(_floats(x)), math.inf)
 
 
 @composite
-def is_finite(x: Any, name: str | None = None) -> Tensor:
+def is_finite(x: TensorLike, name: str | None = None) -> Tensor:
     """Which elements are neither NaN nor infinite."""
     return ops.abs(_floats(x)) < math.inf
 
 
 @composite
-def xlogy(x: Any, y: Any, name: str | None = None) -> Tensor:
+def xlogy(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x * log(y), but 0 where x is 0, as an entropy needs."""
     x = convert_to_tensor(x)
     y = convert_to_tensor(y, x.dtype)
@@ -76,6 +76,6 @@ def _(op: Node, g: Tensor) -> Tensor:
     return CheckNumerics(g, message=f"the gradient of: {op.attrs['message']}")
 
 
-def check_numerics(tensor: Any, message: str, name: str | None = None) -> Tensor:
+def check_numerics(tensor: TensorLike, message: str, name: str | None = None) -> Tensor:
     """`tensor` itself, or an error with `message` if it or its gradient holds NaN or infinity."""
     return CheckNumerics(tensor, message=str(message), name=name)

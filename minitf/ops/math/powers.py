@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, Tensor
+from minitf.core import FLOATS, Tensor, TensorLike
 from minitf.ops.math.division import MulNoNan
 from minitf.ops.math.elementwise import define_elementwise
 
@@ -29,7 +27,7 @@ def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
     return g * z * ops.log(ops.where(x > 0, x, 1.0))
 
 
-def pow(x: Any, y: Any, name: str | None = None) -> Tensor:
+def pow(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """x ** y."""
     return Pow(x, y, name=name)
 
@@ -47,7 +45,7 @@ def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
     return -(2 * g * (x - y))
 
 
-def squared_difference(x: Any, y: Any, name: str | None = None) -> Tensor:
+def squared_difference(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """(x - y) ** 2."""
     return SquaredDifference(x, y, name=name)
 
@@ -60,7 +58,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g * (x * 2)
 
 
-def square(x: Any, name: str | None = None) -> Tensor:
+def square(x: TensorLike, name: str | None = None) -> Tensor:
     """x * x."""
     return Square(x, name=name)
 
@@ -87,7 +85,7 @@ def _(g: Tensor, y: Tensor, dy: Tensor, z: Tensor) -> Tensor:
     return SqrtGrad(y, g)
 
 
-def sqrt(x: Any, name: str | None = None) -> Tensor:
+def sqrt(x: TensorLike, name: str | None = None) -> Tensor:
     """The square root; NaN below zero."""
     return Sqrt(x, name=name)
 
@@ -100,7 +98,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g * -0.5 * (z * z * z)
 
 
-def rsqrt(x: Any, name: str | None = None) -> Tensor:
+def rsqrt(x: TensorLike, name: str | None = None) -> Tensor:
     """1 / sqrt(x)."""
     return Rsqrt(x, name=name)
 
@@ -113,6 +111,6 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return -g * Square(z)
 
 
-def reciprocal(x: Any, name: str | None = None) -> Tensor:
+def reciprocal(x: TensorLike, name: str | None = None) -> Tensor:
     """1 / x."""
     return Reciprocal(x, name=name)

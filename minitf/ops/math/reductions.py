@@ -16,12 +16,15 @@ import numpy as np
 from minitf import ops
 from minitf.core import (
     NUMBERS,
+    Axis,
     DType,
+    DTypeLike,
     Native,
     Node,
     OpDef,
     Spec,
     Tensor,
+    TensorLike,
     as_dtype,
     axis_from_start,
     convert_to_tensor,
@@ -144,7 +147,10 @@ def _spread(op: Node, g: Tensor) -> Tensor:
 
 
 def reduce_sum(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+    input_tensor: TensorLike,
+    axis: Axis | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """The sum along `axis`, or of everything."""
     return reduce(Sum, input_tensor, axis, keepdims, name)
@@ -176,7 +182,10 @@ def _(op: Node, g: Tensor) -> Tensor:
 
 
 def reduce_mean(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+    input_tensor: TensorLike,
+    axis: Axis | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """The mean along `axis`, or of everything. That of integers is an integer."""
     return reduce(Mean, input_tensor, axis, keepdims, name)
@@ -209,14 +218,20 @@ def _(op: Node, g: Tensor) -> Tensor:
 
 
 def reduce_max(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+    input_tensor: TensorLike,
+    axis: Axis | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """The maximum along `axis`, or of everything. Ties share the gradient."""
     return reduce(Max, input_tensor, axis, keepdims, name)
 
 
 def reduce_min(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+    input_tensor: TensorLike,
+    axis: Axis | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """The minimum along `axis`, or of everything. Ties share the gradient."""
     return reduce(Min, input_tensor, axis, keepdims, name)
@@ -227,14 +242,20 @@ Any_ = define_reduction("Any", np.any, accepts=[dtypes.bool], differentiable=Fal
 
 
 def reduce_all(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+    input_tensor: TensorLike,
+    axis: Axis | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """Whether all are true along `axis`, or everywhere."""
     return reduce(All, input_tensor, axis, keepdims, name)
 
 
 def reduce_any(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+    input_tensor: TensorLike,
+    axis: Axis | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """Whether any is true along `axis`, or anywhere."""
     return reduce(Any_, input_tensor, axis, keepdims, name)
@@ -272,14 +293,20 @@ ArgMax, ArgMin = _define_arg("ArgMax", np.argmax, 1), _define_arg("ArgMin", np.a
 
 
 def argmax(
-    input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None
+    input: TensorLike,
+    axis: Axis | None = None,
+    output_type: DTypeLike = dtypes.int64,
+    name: str | None = None,
 ) -> Tensor:
     """The index of the first maximum along `axis`, which is 0 by default."""
     return ArgMax(input, 0 if axis is None else axis, output_type=as_dtype(output_type), name=name)
 
 
 def argmin(
-    input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None
+    input: TensorLike,
+    axis: Axis | None = None,
+    output_type: DTypeLike = dtypes.int64,
+    name: str | None = None,
 ) -> Tensor:
     """The index of the first minimum along `axis`, which is 0 by default."""
     return ArgMin(input, 0 if axis is None else axis, output_type=as_dtype(output_type), name=name)

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, Tensor
+from minitf.core import FLOATS, Tensor, TensorLike
 from minitf.ops.math.elementwise import define_elementwise
 
 Abs = define_elementwise("Abs", "x", np.abs)
@@ -18,7 +16,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g * Sign(x)
 
 
-def abs(x: Any, name: str | None = None) -> Tensor:
+def abs(x: TensorLike, name: str | None = None) -> Tensor:
     """The distance from zero. Its slope at zero counts as 0."""
     return Abs(x, name=name)
 
@@ -31,7 +29,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return ops.zeros_like(g)
 
 
-def sign(x: Any, name: str | None = None) -> Tensor:
+def sign(x: TensorLike, name: str | None = None) -> Tensor:
     """-1, 0 or 1."""
     return Sign(x, name=name)
 
@@ -39,7 +37,7 @@ def sign(x: Any, name: str | None = None) -> Tensor:
 Floor = define_elementwise("Floor", "x", np.floor, accepts=FLOATS, differentiable=False)
 
 
-def floor(x: Any, name: str | None = None) -> Tensor:
+def floor(x: TensorLike, name: str | None = None) -> Tensor:
     """The largest whole number that is not above x."""
     return Floor(x, name=name)
 
@@ -47,7 +45,7 @@ def floor(x: Any, name: str | None = None) -> Tensor:
 Ceil = define_elementwise("Ceil", "x", np.ceil, accepts=FLOATS, differentiable=False)
 
 
-def ceil(x: Any, name: str | None = None) -> Tensor:
+def ceil(x: TensorLike, name: str | None = None) -> Tensor:
     """The smallest whole number that is not below x."""
     return Ceil(x, name=name)
 
@@ -55,6 +53,6 @@ def ceil(x: Any, name: str | None = None) -> Tensor:
 Round = define_elementwise("Round", "x", np.round, differentiable=False)
 
 
-def round(x: Any, name: str | None = None) -> Tensor:
+def round(x: TensorLike, name: str | None = None) -> Tensor:
     """The nearest whole number. A half goes to the even one."""
     return Round(x, name=name)

@@ -11,7 +11,17 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import NUMBERS, Node, OpDef, Tensor, convert_to_tensor, define_op, dtypes
+from minitf.core import (
+    NUMBERS,
+    DTypeLike,
+    Node,
+    OpDef,
+    Tensor,
+    TensorLike,
+    convert_to_tensor,
+    define_op,
+    dtypes,
+)
 from minitf.ops.array.gathering import check_segment_ids, infer_segments, rows_for
 from minitf.ops.composite import composite
 
@@ -48,14 +58,14 @@ def _(op: Node, g: Tensor) -> Tensor:
 
 
 def unsorted_segment_max(
-    data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
+    data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, name: str | None = None
 ) -> Tensor:
     """The maximum of each segment's rows; the dtype's lowest number if it has none."""
     return UnsortedSegmentMax(data, segment_ids, num_segments, name=name)
 
 
 def unsorted_segment_min(
-    data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
+    data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, name: str | None = None
 ) -> Tensor:
     """The minimum of each segment's rows; the dtype's highest number if it has none."""
     return UnsortedSegmentMin(data, segment_ids, num_segments, name=name)
@@ -63,7 +73,7 @@ def unsorted_segment_min(
 
 @composite
 def unsorted_segment_mean(
-    data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
+    data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, name: str | None = None
 ) -> Tensor:
     """The mean of each segment's rows; 0 if it has none."""
     counts = ops.unsorted_segment_sum(ops.ones_like(data), segment_ids, num_segments)
@@ -78,13 +88,13 @@ def _all_segments(ids: Any) -> tuple[Tensor, Tensor]:
 
 
 @composite
-def segment_sum(data: Any, segment_ids: Any, name: str | None = None) -> Tensor:
+def segment_sum(data: TensorLike, segment_ids: TensorLike, name: str | None = None) -> Tensor:
     """The sum of each segment's rows."""
     return ops.unsorted_segment_sum(data, *_all_segments(segment_ids))
 
 
 @composite
-def segment_mean(data: Any, segment_ids: Any, name: str | None = None) -> Tensor:
+def segment_mean(data: TensorLike, segment_ids: TensorLike, name: str | None = None) -> Tensor:
     """The mean of each segment's rows. That of integers is an integer."""
     data = convert_to_tensor(data)
     return ops.cast(unsorted_segment_mean(data, *_all_segments(segment_ids)), data.dtype)
@@ -97,24 +107,24 @@ def _zero_if_empty(extreme: OpDef, data: Any, segment_ids: Any) -> Tensor:
 
 
 @composite
-def segment_max(data: Any, segment_ids: Any, name: str | None = None) -> Tensor:
+def segment_max(data: TensorLike, segment_ids: TensorLike, name: str | None = None) -> Tensor:
     """The maximum of each segment's rows."""
     return _zero_if_empty(UnsortedSegmentMax, data, segment_ids)
 
 
 @composite
-def segment_min(data: Any, segment_ids: Any, name: str | None = None) -> Tensor:
+def segment_min(data: TensorLike, segment_ids: TensorLike, name: str | None = None) -> Tensor:
     """The minimum of each segment's rows."""
     return _zero_if_empty(UnsortedSegmentMin, data, segment_ids)
 
 
 @composite
 def bincount(
-    arr: Any,
-    weights: Any = None,
+    arr: TensorLike,
+    weights: TensorLike | None = None,
     minlength: Any = None,
     maxlength: Any = None,
-    dtype: Any = dtypes.int32,
+    dtype: DTypeLike = dtypes.int32,
     name: str | None = None,
 ) -> Tensor:
     """How often each of 0, 1, 2, ... occurs in `arr`, or the sum of its `weights`."""
@@ -127,11 +137,11 @@ def bincount(
 
 @composite
 def confusion_matrix(
-    labels: Any,
-    predictions: Any,
+    labels: TensorLike,
+    predictions: TensorLike,
     num_classes: Any = None,
-    weights: Any = None,
-    dtype: Any = dtypes.int32,
+    weights: TensorLike | None = None,
+    dtype: DTypeLike = dtypes.int32,
     name: str | None = None,
 ) -> Tensor:
     """Element [i, j] counts the examples of class i that were taken for class j."""

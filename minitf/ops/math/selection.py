@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from minitf.core import Spec, Tensor, define_op, dtypes
+from minitf.core import Spec, Tensor, TensorLike, define_op, dtypes
 from minitf.ops.math.elementwise import define_elementwise
 
 SelectV2 = define_elementwise("SelectV2", "condition:bool t e", np.where, accepts=dtypes.ALL)
@@ -31,7 +29,12 @@ Where = define_op(
 )
 
 
-def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
+def where(
+    condition: TensorLike,
+    x: TensorLike | None = None,
+    y: TensorLike | None = None,
+    name: str | None = None,
+) -> Tensor:
     """`x` where `condition` holds and `y` elsewhere; or, without them, the indices where it holds.
 
     Both `x` and `y` are computed everywhere, so a NaN in the slope of either spoils the gradient.
@@ -56,7 +59,7 @@ def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
     return SelectV2(x >= y, 0, g)
 
 
-def maximum(x: Any, y: Any, name: str | None = None) -> Tensor:
+def maximum(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """The larger of x and y. In a tie, x gets the gradient."""
     return Maximum(x, y, name=name)
 
@@ -74,6 +77,6 @@ def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
     return SelectV2(x <= y, 0, g)
 
 
-def minimum(x: Any, y: Any, name: str | None = None) -> Tensor:
+def minimum(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """The smaller of x and y. In a tie, x gets the gradient."""
     return Minimum(x, y, name=name)

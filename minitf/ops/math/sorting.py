@@ -13,9 +13,11 @@ from minitf import ops
 from minitf.core import (
     NUMBERS,
     DType,
+    DTypeLike,
     Node,
     Spec,
     Tensor,
+    TensorLike,
     as_dtype,
     convert_to_tensor,
     define_op,
@@ -63,8 +65,8 @@ def _(op: Node, g: list[Any]) -> Tensor:
 
 
 def top_k(
-    input: Any,
-    k: Any = 1,
+    input: TensorLike,
+    k: TensorLike = 1,
     sorted: bool = True,
     index_type: Any = dtypes.int32,
     name: str | None = None,
@@ -82,7 +84,7 @@ def _is_descending(direction: str) -> bool:
 
 @composite
 def sort(
-    values: Any, axis: int = -1, direction: str = "ASCENDING", name: str | None = None
+    values: TensorLike, axis: int = -1, direction: str = "ASCENDING", name: str | None = None
 ) -> Tensor:
     """The elements in order along `axis`. NaN counts as the largest."""
     rows = swap_with_last(values, axis)
@@ -92,7 +94,7 @@ def sort(
 
 @composite
 def argsort(
-    values: Any,
+    values: TensorLike,
     axis: int = -1,
     direction: str = "ASCENDING",
     stable: bool = False,
@@ -108,7 +110,9 @@ def argsort(
 
 
 @composite
-def in_top_k(targets: Any, predictions: Any, k: Any, name: str | None = None) -> Tensor:
+def in_top_k(
+    targets: TensorLike, predictions: TensorLike, k: TensorLike, name: str | None = None
+) -> Tensor:
     """For each row, whether fewer than `k` classes beat the target. A row with NaN never counts."""
     scores = ops.ensure_shape(predictions, [None, None])
     own = ops.gather(scores, ops.ensure_shape(targets, [None]), batch_dims=1)
@@ -119,10 +123,10 @@ def in_top_k(targets: Any, predictions: Any, k: Any, name: str | None = None) ->
 
 @composite
 def searchsorted(
-    sorted_sequence: Any,
-    values: Any,
+    sorted_sequence: TensorLike,
+    values: TensorLike,
     side: str = "left",
-    out_type: Any = dtypes.int32,
+    out_type: DTypeLike = dtypes.int32,
     name: str | None = None,
 ) -> Tensor:
     """Where each value would go in its sorted row: to the "left" or "right" of equal elements."""
@@ -169,13 +173,15 @@ Unique = define_op(
 )
 
 
-def unique(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Distinct:
+def unique(x: TensorLike, out_idx: Any = dtypes.int32, name: str | None = None) -> Distinct:
     """The distinct elements of a vector, in the order in which they first appear."""
     return Distinct(*Unique(convert_to_tensor(x), out_idx=as_dtype(out_idx), name=name))
 
 
 @composite
-def unique_with_counts(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Counted:
+def unique_with_counts(
+    x: TensorLike, out_idx: Any = dtypes.int32, name: str | None = None
+) -> Counted:
     """`unique`, and how often each of its elements occurs."""
     y, idx = unique(x, out_idx)
     return Counted(y, idx, ops.unsorted_segment_sum(ops.ones_like(idx), idx, ops.size(y)))

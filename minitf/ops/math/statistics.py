@@ -9,13 +9,17 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.core import Tensor, convert_to_tensor, dtypes
+from minitf.core import Axis, DTypeLike, Tensor, TensorLike, convert_to_tensor, dtypes
 from minitf.ops.composite import composite
 
 
 @composite
 def moments(
-    x: Any, axes: Any, shift: Any = None, keepdims: bool = False, name: str | None = None
+    x: TensorLike,
+    axes: Any,
+    shift: TensorLike | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> tuple[Tensor, Tensor]:
     """The mean and the variance along `axes`. `shift` is a hint, and changes nothing."""
     x = convert_to_tensor(x)
@@ -26,7 +30,10 @@ def moments(
 
 @composite
 def reduce_variance(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+    input_tensor: TensorLike,
+    axis: Axis | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """The variance along `axis`, or of everything. It divides by n, not by n - 1."""
     x = convert_to_tensor(input_tensor)
@@ -38,7 +45,10 @@ def reduce_variance(
 
 @composite
 def reduce_std(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+    input_tensor: TensorLike,
+    axis: Axis | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """The standard deviation along `axis`, or of everything."""
     return ops.sqrt(reduce_variance(input_tensor, axis, keepdims))
@@ -46,7 +56,10 @@ def reduce_std(
 
 @composite
 def reduce_logsumexp(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+    input_tensor: TensorLike,
+    axis: Axis | None = None,
+    keepdims: bool = False,
+    name: str | None = None,
 ) -> Tensor:
     """log(sum(exp(x))). The maximum is taken out first, so that no exponential overflows."""
     x = convert_to_tensor(input_tensor)
@@ -58,10 +71,10 @@ def reduce_logsumexp(
 
 @composite
 def count_nonzero(
-    input: Any,
-    axis: Any = None,
+    input: TensorLike,
+    axis: Axis | None = None,
     keepdims: bool = False,
-    dtype: Any = dtypes.int64,
+    dtype: DTypeLike = dtypes.int64,
     name: str | None = None,
 ) -> Tensor:
     """How many elements are not zero, or not false, along `axis` or in all."""
@@ -70,6 +83,6 @@ def count_nonzero(
 
 
 @composite
-def zero_fraction(value: Any, name: str | None = None) -> Tensor:
+def zero_fraction(value: TensorLike, name: str | None = None) -> Tensor:
     """The share of the elements that are zero, such as of a layer's dead relus."""
     return ops.reduce_mean(ops.cast(~ops.cast(value, dtypes.bool), dtypes.float32))

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, Tensor
+from minitf.core import FLOATS, Tensor, TensorLike
 from minitf.ops.math.elementwise import define_elementwise
 
 Sin = define_elementwise("Sin", "x", np.sin, accepts=FLOATS)
@@ -18,7 +16,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g * Cos(x)
 
 
-def sin(x: Any, name: str | None = None) -> Tensor:
+def sin(x: TensorLike, name: str | None = None) -> Tensor:
     """The sine of an angle in radians."""
     return Sin(x, name=name)
 
@@ -31,7 +29,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return -g * Sin(x)
 
 
-def cos(x: Any, name: str | None = None) -> Tensor:
+def cos(x: TensorLike, name: str | None = None) -> Tensor:
     """The cosine of an angle in radians."""
     return Cos(x, name=name)
 
@@ -44,7 +42,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g * (1 + ops.square(z))
 
 
-def tan(x: Any, name: str | None = None) -> Tensor:
+def tan(x: TensorLike, name: str | None = None) -> Tensor:
     """The tangent of an angle in radians."""
     return Tan(x, name=name)
 
@@ -57,7 +55,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g * ops.rsqrt(1 - ops.square(x))
 
 
-def asin(x: Any, name: str | None = None) -> Tensor:
+def asin(x: TensorLike, name: str | None = None) -> Tensor:
     """The angle whose sine is x."""
     return Asin(x, name=name)
 
@@ -70,7 +68,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return -g * ops.rsqrt(1 - ops.square(x))
 
 
-def acos(x: Any, name: str | None = None) -> Tensor:
+def acos(x: TensorLike, name: str | None = None) -> Tensor:
     """The angle whose cosine is x."""
     return Acos(x, name=name)
 
@@ -83,7 +81,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g / (1 + ops.square(x))
 
 
-def atan(x: Any, name: str | None = None) -> Tensor:
+def atan(x: TensorLike, name: str | None = None) -> Tensor:
     """The angle whose tangent is x."""
     return Atan(x, name=name)
 
@@ -101,7 +99,7 @@ def _(g: Tensor, y: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return -g * y / (x * x + y * y)
 
 
-def atan2(y: Any, x: Any, name: str | None = None) -> Tensor:
+def atan2(y: TensorLike, x: TensorLike, name: str | None = None) -> Tensor:
     """The angle of the point (x, y), from -pi to pi."""
     return Atan2(y, x, name=name)
 
@@ -114,7 +112,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g * Cosh(x)
 
 
-def sinh(x: Any, name: str | None = None) -> Tensor:
+def sinh(x: TensorLike, name: str | None = None) -> Tensor:
     """The hyperbolic sine."""
     return Sinh(x, name=name)
 
@@ -127,7 +125,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g * Sinh(x)
 
 
-def cosh(x: Any, name: str | None = None) -> Tensor:
+def cosh(x: TensorLike, name: str | None = None) -> Tensor:
     """The hyperbolic cosine."""
     return Cosh(x, name=name)
 
@@ -140,7 +138,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g / Cosh(z)
 
 
-def asinh(x: Any, name: str | None = None) -> Tensor:
+def asinh(x: TensorLike, name: str | None = None) -> Tensor:
     """The inverse of sinh."""
     return Asinh(x, name=name)
 
@@ -153,7 +151,7 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g / Sinh(z)
 
 
-def acosh(x: Any, name: str | None = None) -> Tensor:
+def acosh(x: TensorLike, name: str | None = None) -> Tensor:
     """The inverse of cosh."""
     return Acosh(x, name=name)
 
@@ -166,6 +164,6 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g / (1 - ops.square(x))
 
 
-def atanh(x: Any, name: str | None = None) -> Tensor:
+def atanh(x: TensorLike, name: str | None = None) -> Tensor:
     """The inverse of tanh."""
     return Atanh(x, name=name)

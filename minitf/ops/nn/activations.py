@@ -6,12 +6,10 @@ has rules too, which is all that a second derivative needs.
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, Spec, Tensor
+from minitf.core import FLOATS, Spec, Tensor, TensorLike
 from minitf.ops.math.elementwise import define_elementwise
 from minitf.ops.native.elementwise import one_formula
 
@@ -34,7 +32,7 @@ def _(g: Tensor, gradients: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return ops.zeros_like(g)
 
 
-def relu(features: Any, name: str | None = None) -> Tensor:
+def relu(features: TensorLike, name: str | None = None) -> Tensor:
     """max(features, 0)."""
     return Relu(features, name=name)
 
@@ -58,7 +56,7 @@ def _(g: Tensor, y: Tensor, dy: Tensor, z: Tensor) -> Tensor:
     return TanhGrad(y, g)
 
 
-def tanh(x: Any, name: str | None = None) -> Tensor:
+def tanh(x: TensorLike, name: str | None = None) -> Tensor:
     """The hyperbolic tangent: an S-curve from -1 to 1."""
     return Tanh(x, name=name)
 
@@ -89,7 +87,7 @@ def _(g: Tensor, y: Tensor, dy: Tensor, z: Tensor) -> Tensor:
     return SigmoidGrad(y, g)
 
 
-def sigmoid(x: Any, name: str | None = None) -> Tensor:
+def sigmoid(x: TensorLike, name: str | None = None) -> Tensor:
     """1 / (1 + exp(-x)): an S-curve from 0 to 1."""
     return Sigmoid(x, name=name)
 
@@ -116,7 +114,7 @@ def _(g: Tensor, value: Tensor, bias: Tensor, z: Tensor) -> Tensor:
 
 
 def bias_add(
-    value: Any, bias: Any, data_format: str | None = None, name: str | None = None
+    value: TensorLike, bias: TensorLike, data_format: str | None = None, name: str | None = None
 ) -> Tensor:
     """Add a vector along the last axis."""
     if data_format is not None and not data_format.endswith("C"):

@@ -20,6 +20,7 @@ from minitf.core import (
     OpDef,
     Spec,
     Tensor,
+    TensorLike,
     axis_from_start,
     convert_to_tensor,
     define_op,
@@ -61,13 +62,13 @@ def _(op: Node, g: Tensor) -> Tensor:
     return g - ops.reduce_sum(g, -1, keepdims=True) * ops.exp(op.outputs[0])
 
 
-def softmax(logits: Any, axis: int | None = None, name: str | None = None) -> Tensor:
+def softmax(logits: TensorLike, axis: int | None = None, name: str | None = None) -> Tensor:
     """exp(logits), scaled to sum to 1 along `axis`, which is the last by default."""
     axis = -1 if axis is None else axis
     return swap_with_last(Softmax(swap_with_last(logits, axis), name=name), axis)
 
 
-def log_softmax(logits: Any, axis: int | None = None, name: str | None = None) -> Tensor:
+def log_softmax(logits: TensorLike, axis: int | None = None, name: str | None = None) -> Tensor:
     """log(softmax(logits)), finite even where the softmax is too small to represent."""
     axis = -1 if axis is None else axis
     return swap_with_last(LogSoftmax(swap_with_last(logits, axis), name=name), axis)
@@ -170,7 +171,7 @@ def _one_loss_a_row(loss: Tensor, logits: Tensor) -> Tensor:
 
 
 def softmax_cross_entropy_with_logits(
-    labels: Any, logits: Any, axis: int = -1, name: str | None = None
+    labels: TensorLike, logits: TensorLike, axis: int = -1, name: str | None = None
 ) -> Tensor:
     """-sum(labels * log_softmax(logits)) along `axis`. The labels are probabilities, or one-hot."""
     logits = convert_to_tensor(logits)
@@ -184,7 +185,7 @@ def softmax_cross_entropy_with_logits(
 
 
 def sparse_softmax_cross_entropy_with_logits(
-    labels: Any, logits: Any, name: str | None = None
+    labels: TensorLike, logits: TensorLike, name: str | None = None
 ) -> Tensor:
     """-log_softmax(logits)[label] for each row of logits. The labels are class numbers."""
     logits, labels = convert_to_tensor(logits), convert_to_tensor(labels)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.core import Tensor, convert_to_tensor
+from minitf.core import Tensor, TensorLike, convert_to_tensor
 from minitf.ops.composite import composite
 
 
@@ -23,7 +23,7 @@ def _losses_if_yes_and_no(labels: Any, logits: Any) -> tuple[Tensor, Tensor]:
 
 @composite
 def sigmoid_cross_entropy_with_logits(
-    labels: Any = None, logits: Any = None, name: str | None = None
+    labels: TensorLike | None = None, logits: TensorLike | None = None, name: str | None = None
 ) -> Tensor:
     """-labels * log(p) - (1 - labels) * log(1 - p) for each element, with p = sigmoid(logits)."""
     if_yes, if_no = _losses_if_yes_and_no(labels, logits)
@@ -32,7 +32,7 @@ def sigmoid_cross_entropy_with_logits(
 
 @composite
 def weighted_cross_entropy_with_logits(
-    labels: Any, logits: Any, pos_weight: Any, name: str | None = None
+    labels: TensorLike, logits: TensorLike, pos_weight: TensorLike, name: str | None = None
 ) -> Tensor:
     """The sigmoid cross-entropy, in which a missed "yes" costs `pos_weight` times as much."""
     if_yes, if_no = _losses_if_yes_and_no(labels, logits)
@@ -40,6 +40,6 @@ def weighted_cross_entropy_with_logits(
 
 
 @composite
-def l2_loss(t: Any, name: str | None = None) -> Tensor:
+def l2_loss(t: TensorLike, name: str | None = None) -> Tensor:
     """sum(t ** 2) / 2, whose gradient is `t`."""
     return ops.reduce_sum(ops.square(t)) / 2

@@ -5,17 +5,17 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.core import Tensor, convert_to_tensor
+from minitf.core import Tensor, TensorLike, convert_to_tensor
 from minitf.ops.composite import composite
 
 
 @composite
 def batch_normalization(
-    x: Any,
-    mean: Any,
-    variance: Any,
-    offset: Any,
-    scale: Any,
+    x: TensorLike,
+    mean: TensorLike,
+    variance: TensorLike,
+    offset: TensorLike,
+    scale: TensorLike,
     variance_epsilon: Any,
     name: str | None = None,
 ) -> Tensor:
@@ -28,7 +28,7 @@ def batch_normalization(
 
 @composite
 def local_response_normalization(
-    input: Any,
+    input: TensorLike,
     depth_radius: int = 5,
     bias: float = 1.0,
     alpha: float = 1.0,

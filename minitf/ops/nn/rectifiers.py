@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, Tensor, convert_to_tensor, dtypes
+from minitf.core import FLOATS, Tensor, TensorLike, convert_to_tensor, dtypes
 from minitf.ops.composite import composite
 from minitf.ops.math.elementwise import define_elementwise
 
@@ -21,14 +21,14 @@ _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 
 
 @composite
-def relu6(features: Any, name: str | None = None) -> Tensor:
+def relu6(features: TensorLike, name: str | None = None) -> Tensor:
     """Relu, capped at 6. Its slope at both kinks counts as 0."""
     x = convert_to_tensor(features)
     return ops.where(x >= 6, 6, ops.relu(x))
 
 
 @composite
-def leaky_relu(features: Any, alpha: Any = 0.2, name: str | None = None) -> Tensor:
+def leaky_relu(features: TensorLike, alpha: TensorLike = 0.2, name: str | None = None) -> Tensor:
     """x above zero, and `alpha * x` elsewhere."""
     x = convert_to_tensor(features)
     x = ops.cast(x, dtypes.float32) if x.dtype.is_integer else x
@@ -43,13 +43,13 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g * ops.where(z < 0, z + 1, 1)
 
 
-def elu(features: Any, name: str | None = None) -> Tensor:
+def elu(features: TensorLike, name: str | None = None) -> Tensor:
     """x above zero, and exp(x) - 1 below."""
     return Elu(features, name=name)
 
 
 @composite
-def selu(features: Any, name: str | None = None) -> Tensor:
+def selu(features: TensorLike, name: str | None = None) -> Tensor:
     """An elu that is scaled to keep the mean and variance of a deep network's layers steady."""
     x = convert_to_tensor(features)
     return _SELU_SCALE * ops.where(x < 0, _SELU_ALPHA * Elu(x), x)
@@ -63,33 +63,33 @@ def _(g: Tensor, x: Tensor, z: Tensor) -> Tensor:
     return g * ops.sigmoid(x)
 
 
-def softplus(features: Any, name: str | None = None) -> Tensor:
+def softplus(features: TensorLike, name: str | None = None) -> Tensor:
     """log(1 + exp(x)), computed so that it cannot overflow: a relu with a round corner."""
     return Softplus(features, name=name)
 
 
 @composite
-def log_sigmoid(x: Any, name: str | None = None) -> Tensor:
+def log_sigmoid(x: TensorLike, name: str | None = None) -> Tensor:
     """log(sigmoid(x)), finite even where the sigmoid is too small to represent."""
     return -Softplus(ops.negative(x))
 
 
 @composite
-def softsign(features: Any, name: str | None = None) -> Tensor:
+def softsign(features: TensorLike, name: str | None = None) -> Tensor:
     """x / (1 + |x|): like tanh, but slower to flatten."""
     x = convert_to_tensor(features)
     return x / (1 + ops.abs(x))
 
 
 @composite
-def silu(features: Any, beta: Any = 1.0, name: str | None = None) -> Tensor:
+def silu(features: TensorLike, beta: Any = 1.0, name: str | None = None) -> Tensor:
     """x * sigmoid(beta * x), also called swish."""
     x = convert_to_tensor(features)
     return x * ops.sigmoid(x * beta)
 
 
 @composite
-def gelu(features: Any, approximate: bool = False, name: str | None = None) -> Tensor:
+def gelu(features: TensorLike, approximate: bool = False, name: str | None = None) -> Tensor:
     """x times the chance that a standard normal number lies below x. `approximate` uses tanh."""
     x = convert_to_tensor(features)
     if approximate:

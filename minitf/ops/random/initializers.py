@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from minitf import ops
-from minitf.core import Tensor, dtypes
+from minitf.core import DTypeLike, Tensor, dtypes
 
 
 class Initializer:
@@ -16,7 +16,7 @@ class Initializer:
         """A first value of this shape; float32 unless another dtype is given."""
         return self.make(list(shape), dtype or dtypes.float32)
 
-    def make(self, shape: list[int], dtype: Any) -> Tensor:
+    def make(self, shape: list[int], dtype: DTypeLike) -> Tensor:
         """What a subclass defines."""
         raise NotImplementedError
 
@@ -28,7 +28,7 @@ class Initializer:
 class Zeros(Initializer):
     """All zeros."""
 
-    def make(self, shape: list[int], dtype: Any) -> Tensor:
+    def make(self, shape: list[int], dtype: DTypeLike) -> Tensor:
         """Zeros."""
         return ops.zeros(shape, dtype)
 
@@ -36,7 +36,7 @@ class Zeros(Initializer):
 class Ones(Initializer):
     """All ones."""
 
-    def make(self, shape: list[int], dtype: Any) -> Tensor:
+    def make(self, shape: list[int], dtype: DTypeLike) -> Tensor:
         """Ones."""
         return ops.ones(shape, dtype)
 
@@ -47,7 +47,7 @@ class Constant(Initializer):
     def __init__(self, value: Any = 0) -> None:
         self.value = value
 
-    def make(self, shape: list[int], dtype: Any) -> Tensor:
+    def make(self, shape: list[int], dtype: DTypeLike) -> Tensor:
         """The value, in this shape."""
         return ops.constant(self.value, dtype, shape)
 
@@ -60,7 +60,7 @@ class RandomUniform(Initializer):
     ) -> None:
         self.minval, self.maxval, self.seed = minval, maxval, seed
 
-    def make(self, shape: list[int], dtype: Any) -> Tensor:
+    def make(self, shape: list[int], dtype: DTypeLike) -> Tensor:
         """A fresh sample."""
         return ops.random_uniform(shape, self.minval, self.maxval, dtype, self.seed)
 
@@ -71,7 +71,7 @@ class RandomNormal(Initializer):
     def __init__(self, mean: float = 0.0, stddev: float = 0.05, seed: int | None = None) -> None:
         self.mean, self.stddev, self.seed = mean, stddev, seed
 
-    def make(self, shape: list[int], dtype: Any) -> Tensor:
+    def make(self, shape: list[int], dtype: DTypeLike) -> Tensor:
         """A fresh sample."""
         return ops.random_normal(shape, self.mean, self.stddev, dtype, self.seed)
 
@@ -79,7 +79,7 @@ class RandomNormal(Initializer):
 class TruncatedNormal(RandomNormal):
     """Normal, without the values that lie over two standard deviations out."""
 
-    def make(self, shape: list[int], dtype: Any) -> Tensor:
+    def make(self, shape: list[int], dtype: DTypeLike) -> Tensor:
         """A fresh sample."""
         return ops.truncated_normal(shape, self.mean, self.stddev, dtype, self.seed)
 
@@ -110,7 +110,7 @@ class VarianceScaling(Initializer):
             )
         self.scale, self.mode, self.distribution, self.seed = scale, mode, distribution, seed
 
-    def make(self, shape: list[int], dtype: Any) -> Tensor:
+    def make(self, shape: list[int], dtype: DTypeLike) -> Tensor:
         """A fresh sample."""
         *field, inputs, outputs = shape if len(shape) > 1 else (shape or [1]) * 2
         fan = {"fan_in": inputs, "fan_out": outputs, "fan_avg": (inputs + outputs) / 2}[self.mode]
@@ -133,3 +133,7 @@ class GlorotUniform(VarianceScaling):
     def get_config(self) -> dict[str, Any]:
         """The seed."""
         return {"seed": self.seed}
+
+
+constant_initializer, ones_initializer, zeros_initializer = Constant, Ones, Zeros
+random_normal_initializer, random_uniform_initializer = RandomNormal, RandomUniform

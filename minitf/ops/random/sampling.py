@@ -15,9 +15,11 @@ from minitf import ops
 from minitf.core import (
     FLOATS,
     DType,
+    DTypeLike,
     EagerTensor,
     Spec,
     Tensor,
+    TensorLike,
     as_dtype,
     convert_to_tensor,
     dtypes,
@@ -32,7 +34,7 @@ def _uniform(stream: EagerTensor, count: int) -> np.ndarray:
 
 
 @composite
-def random_shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Tensor:
+def random_shuffle(value: TensorLike, seed: int | None = None, name: str | None = None) -> Tensor:
     """The rows in a random order."""
     x = convert_to_tensor(value)
     if x.dims == ():
@@ -71,9 +73,9 @@ Multinomial = define_random(
 
 
 def categorical(
-    logits: Any,
-    num_samples: Any,
-    dtype: Any = None,
+    logits: TensorLike,
+    num_samples: TensorLike,
+    dtype: DTypeLike | None = None,
     seed: int | None = None,
     name: str | None = None,
 ) -> Tensor:
@@ -188,9 +190,9 @@ def _as_labels(labels: Any, num_true: int) -> Tensor:
 
 @composite
 def nce_loss(
-    weights: Any,
-    biases: Any,
-    labels: Any,
+    weights: TensorLike,
+    biases: TensorLike,
+    labels: TensorLike,
     inputs: Any,
     num_sampled: int,
     num_classes: int,
@@ -213,9 +215,9 @@ def nce_loss(
 
 @composite
 def sampled_softmax_loss(
-    weights: Any,
-    biases: Any,
-    labels: Any,
+    weights: TensorLike,
+    biases: TensorLike,
+    labels: TensorLike,
     inputs: Any,
     num_sampled: int,
     num_classes: int,

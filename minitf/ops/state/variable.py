@@ -25,6 +25,7 @@ from minitf.core import (
     Operand,
     Operation,
     Tensor,
+    TensorLike,
     TensorShape,
     as_dtype,
     as_shape,
@@ -184,7 +185,7 @@ class Variable(NativeVariable, Concrete, Operand):
 
     def assign(
         self,
-        value: Any,
+        value: TensorLike,
         use_locking: bool | None = None,
         name: str | None = None,
         read_value: bool = True,
@@ -202,7 +203,7 @@ class Variable(NativeVariable, Concrete, Operand):
 
     def assign_add(
         self,
-        delta: Any,
+        delta: TensorLike,
         use_locking: bool | None = None,
         name: str | None = None,
         read_value: bool = True,
@@ -213,7 +214,7 @@ class Variable(NativeVariable, Concrete, Operand):
 
     def assign_sub(
         self,
-        delta: Any,
+        delta: TensorLike,
         use_locking: bool | None = None,
         name: str | None = None,
         read_value: bool = True,

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from minitf.core import GraphKeys, Spec, Tensor, define_op, dtypes, get_default_graph
+from minitf.core import GraphKeys, Spec, Tensor, TensorLike, define_op, dtypes, get_default_graph
 from minitf.ops.state.variable import Variable
 from minitf_c.tensor import load
 
 
 def assign(
     ref: Variable,
-    value: Any,
+    value: TensorLike,
     validate_shape: bool | None = None,
     use_locking: bool | None = None,
     name: str | None = None,
@@ -23,14 +23,14 @@ def assign(
 
 
 def assign_add(
-    ref: Variable, value: Any, use_locking: bool | None = None, name: str | None = None
+    ref: Variable, value: TensorLike, use_locking: bool | None = None, name: str | None = None
 ) -> Any:
     """`ref.assign_add(value)`."""
     return ref.assign_add(value, name=name)
 
 
 def assign_sub(
-    ref: Variable, value: Any, use_locking: bool | None = None, name: str | None = None
+    ref: Variable, value: TensorLike, use_locking: bool | None = None, name: str | None = None
 ) -> Any:
     """`ref.assign_sub(value)`."""
     return ref.assign_sub(value, name=name)

@@ -12,7 +12,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from minitf.core import (
+    DTypeLike,
     GraphKeys,
+    Shape,
+    TensorLike,
     as_dtype,
     as_shape,
     dtypes,
@@ -69,12 +72,12 @@ def get_variable_scope() -> VariableScope:
 def variable_scope(
     name_or_scope: str | VariableScope | None,
     default_name: str | None = None,
-    values: Any = None,
+    values: TensorLike | None = None,
     initializer: Any = None,
     regularizer: Any = None,
     *,
     reuse: Any = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
 ) -> Iterator[VariableScope]:
     """Open a variable scope, and a name scope with it. Inner scopes inherit `reuse` and defaults.
 
@@ -109,8 +112,8 @@ def variable_scope(
 
 def get_variable(
     name: str,
-    shape: Any = None,
-    dtype: Any = None,
+    shape: Shape | None = None,
+    dtype: DTypeLike | None = None,
     initializer: Any = None,
     regularizer: Callable[[Variable], Any] | None = None,
     trainable: bool | None = None,

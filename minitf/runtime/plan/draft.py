@@ -71,7 +71,7 @@ class Step:
 
     @property
     def changes_state(self) -> bool:
-        """Whether a read of a variable, or the step itself, may give something else after it."""
+        """Whether a read of a variable, or the step itself, may differ after it."""
         op_def = self.op_def
         return self.op is None or (op_def is not None and op_def.stateful and not op_def.only_reads)
 
@@ -81,7 +81,7 @@ def _opcode_of(op_def: OpDef) -> Opcode:
 
 
 class Draft(list[Step]):
-    """The list of steps that compute `fetches` from `feeds`, and run `top`'s other ops along the way."""
+    """The list of steps that compute `fetches` from `feeds`, and run the other ops of `top`."""
 
     def __init__(
         self,
@@ -143,7 +143,7 @@ class Draft(list[Step]):
             self.append(Step(opcode, op, frame, inputs, outputs, guards, op.op_def, op.attrs))
 
     def _note_liveness(self, op: Operation, needs: list[Slot], outputs: list[Slot]) -> None:
-        """Mark the outputs that may be dead, and note which slots will tell whether `op` has run."""
+        """Mark the outputs that may be dead, and note which slots tell whether `op` has run."""
         is_switch, unsure_needs = op.is_a(Switch), [slot for slot in needs if slot.may_be_dead]
         self._has_bare_switch |= is_switch and _is_bare(op)
         # What a cond or a while_loop returns is live again. After a bare Switch, nothing is sure.

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any
 
-from minitf.tracing.autograph import source
+from minitf.tracing.autograph import operators, source
 from minitf.tracing.autograph.rewrite import obstacle, rewrite
 
 
@@ -57,6 +57,18 @@ def to_code(entity: Callable[..., Any]) -> str:
     return ast.unparse(ast.fix_missing_locations(_rewritten(*found)))
 
 
+class _Helpers:
+    """What rewritten code knows as `ag__`: `operators`, and the way back to `convert`."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(operators, name)
+
+    @staticmethod
+    def converted(function: Any) -> Any:
+        """What to call in its place. The caller calls it, so it sees the caller's frame."""
+        return operators.BUILTINS.get(id(function)) or convert(function)
+
+
 def _rewritten(definition: source.Definition, owner: str) -> source.Definition:
     definition = copy.deepcopy(definition)
     if isinstance(definition, ast.FunctionDef):
@@ -76,13 +88,11 @@ def _convert_code(code: CodeType, filename: str) -> CodeType | None:
 
 
 def _convert_function(fn: FunctionType) -> Callable[..., Any]:
-    from minitf.tracing.autograph import operators  # It calls `convert` in turn.
-
     code = _convert_code(fn.__code__, fn.__code__.co_filename)
     if code is None:
         return fn
     cells = dict(zip(fn.__code__.co_freevars, fn.__closure__ or ()))
-    cells[source.HELPERS] = CellType(operators)
+    cells[source.HELPERS] = CellType(_Helpers())
     closure = tuple(cells.get(name, CellType()) for name in code.co_freevars)
     twin = FunctionType(code, fn.__globals__, fn.__name__, fn.__defaults__, closure)
     twin.__kwdefaults__ = fn.__kwdefaults__

@@ -8,7 +8,6 @@ from minitf import ops
 from minitf.control_flow import Assert
 from minitf.core import Operand
 from minitf.tracing.autograph.branches import choose, trace_if
-from minitf.tracing.autograph.conversion import convert
 from minitf.tracing.autograph.loops import Rows, rows_of, trace_loop
 from minitf.tracing.autograph.refusals import refusal, user_line
 from minitf.tracing.autograph.state import MISSING, State
@@ -135,11 +134,6 @@ def python_only(test: Any) -> Any:
     return test
 
 
-def converted(function: Any) -> Any:
-    """What to call in place of `function`. The caller calls it, so it sees the caller's frame."""
-    return _BUILTINS.get(id(function)) or convert(function)
-
-
 def _range(*bounds: Any) -> Any:
     symbolic = [bound for bound in bounds if is_symbolic(bound)]
     if not symbolic:
@@ -172,4 +166,4 @@ def _zip(*iterables: Any, **options: Any) -> Any:
     return Rows(length, lambda i: tuple(c.item(i) for c in columns), lambda: zip(*iterables))
 
 
-_BUILTINS = {id(range): _range, id(len): _len, id(enumerate): _enumerate, id(zip): _zip}
+BUILTINS = {id(range): _range, id(len): _len, id(enumerate): _enumerate, id(zip): _zip}

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from minitf.runtime.plan.draft import Step
+from minitf.runtime.plan.passes import Pass
 from minitf.viz.model import notation
 from minitf.viz.model.folding import Folding
 from minitf.viz.model.options import Options
@@ -22,7 +23,7 @@ _MOST_ROWS = 30
 class PlanView:
     """Plans and runs the program once, and can then be drawn with any options."""
 
-    def __init__(self, reading: Reading, passes: Iterable[str] | None) -> None:
+    def __init__(self, reading: Reading, passes: Iterable[str | Pass] | None) -> None:
         self.reading = reading
         self.plan, self.times = timed_plan(reading.program, passes)
         self._rows = {

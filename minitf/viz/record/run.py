@@ -13,6 +13,7 @@ from minitf.ops.array.creation import Placeholder
 from minitf.ops.state.variable_ops import VarHandleOp
 from minitf.runtime.plan.compiler import Plan
 from minitf.runtime.plan.draft import Step
+from minitf.runtime.plan.passes import Pass
 from minitf.runtime.plan.resources import Resources, copy_handle
 from minitf.viz.record.events import Report
 from minitf.viz.record.program import Program, ancestors, as_array
@@ -52,7 +53,9 @@ def run(program: Program, extra: Sequence[GraphTensor] = ()) -> None:
     _run_observed(plan, feeds, hear)
 
 
-def timed_plan(program: Program, passes: Iterable[str] | None) -> tuple[Plan, dict[Step, int]]:
+def timed_plan(
+    program: Program, passes: Iterable[str | Pass] | None
+) -> tuple[Plan, dict[Step, int]]:
     """The plan that a session would make. Given all inputs, each step's nanoseconds too."""
     feeds, times = _feeds(program), dict[Step, int]()
     unfed = [op.outputs[0] for op in program.ops if op.is_a(Placeholder)]

@@ -67,7 +67,7 @@ def _scatter(combine: Callable[..., Tensor], gives_reference: bool) -> Decomposi
 
 def _on_reference(op_type: str) -> Decomposition:
     """The decomposition that runs minitf's op `op_type`, and gives the reference back."""
-    has_nesterov = op_type == "ResourceApplyMomentum"
+    has_nesterov = op_type.endswith("Momentum")
 
     def decomposition(
         *inputs: Tensor, use_nesterov: bool = False, update_slots: bool = True
