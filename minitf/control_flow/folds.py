@@ -16,7 +16,15 @@ from minitf import ops
 from minitf.control_flow.checks import check_callable, mistake
 from minitf.control_flow.loops import while_loop
 from minitf.control_flow.tensor_array import TensorArray
-from minitf.core import DTypeLike, TensorSpec, convert_to_tensor, name_scope, nest
+from minitf.core import (
+    DTypeLike,
+    TensorLike,
+    TensorSpec,
+    convert_to_tensor,
+    method_of,
+    name_scope,
+    nest,
+)
 
 __all__ = ["foldl", "foldr", "map_fn", "scan"]
 
@@ -187,4 +195,17 @@ def foldr(
     """Run `state = fn(state, row)` from the last row to the first, and return the last state."""
     return _fold(
         name or "foldr", fn, _Rows("tf.foldr", fn, elems, reverse=True), initializer, back_prop
+    )
+
+
+@method_of(TensorArray)
+def scatter(
+    self: TensorArray, indices: TensorLike, value: TensorLike, name: str | None = None
+) -> TensorArray:
+    """The array with the rows of `value` written at `indices`."""
+    return foldl(
+        lambda array, pair: array.write(*pair),
+        (convert_to_tensor(indices), convert_to_tensor(value, self.dtype)),
+        self,
+        name=name,
     )

@@ -10,6 +10,7 @@ array([0, 1, 4], dtype=int32)
 from __future__ import annotations
 
 import copy
+from collections.abc import Callable
 from typing import Any
 
 from minitf import ops
@@ -183,18 +184,7 @@ class TensorArray:
         """The elements at `indices`, stacked."""
         return ops.gather(self.stack(), indices, name=name)
 
-    def scatter(
-        self, indices: TensorLike, value: TensorLike, name: str | None = None
-    ) -> TensorArray:
-        """The array with the rows of `value` written at `indices`."""
-        from minitf.control_flow.folds import foldl  # Which is built on this class.
-
-        return foldl(
-            lambda array, pair: array.write(*pair),
-            (convert_to_tensor(indices), convert_to_tensor(value, self.dtype)),
-            self,
-            name=name,
-        )
+    scatter: Callable[..., TensorArray]  # It is a loop, so it stands in `folds.py`.
 
     def concat(self, name: str | None = None) -> Tensor:
         """All elements, joined along their first axis."""
