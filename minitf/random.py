@@ -10,12 +10,4 @@ from minitf.ops import (
     truncated_normal,
 )
 
-__all__ = [
-    "categorical",
-    "log_uniform_candidate_sampler",
-    "normal",
-    "set_seed",
-    "shuffle",
-    "truncated_normal",
-    "uniform",
-]
+__all__ = [name for name in dir() if not name.startswith("_")]

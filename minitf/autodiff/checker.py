@@ -17,8 +17,6 @@ from minitf import ops
 from minitf.autodiff.tape import GradientTape
 from minitf.core import Tensor, convert_to_tensor, eagerly
 
-__all__ = ["check_gradients", "compute_gradient"]
-
 
 def compute_gradient(
     f: Callable[..., Any], x: Sequence[Any], delta: float | None = None

@@ -37,8 +37,6 @@ from minitf_c.node import Rules
 from minitf_c.recorder import tell
 from minitf_c.tape import Tape
 
-__all__ = ["RegisterGradient", "custom_gradient", "define_op"]
-
 
 def _checked(op: Node, what: str, inputs: Sequence[Any], results: Any) -> list[Any]:
     """`results` as one gradient, or None, of the right dtype and shape for each of `inputs`."""

@@ -29,8 +29,6 @@ from minitf.core import (
     paused,
 )
 
-__all__ = ["numpy_function", "py_function"]
-
 
 def _call(*inputs: Any, func: Callable[..., Any], Tout: tuple[DType, ...]) -> list[Any]:
     results = func(*map(convert_to_tensor, inputs))

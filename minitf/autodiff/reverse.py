@@ -3,8 +3,6 @@
 The result is more graph, made of the same ops. That is why it can be differentiated in its turn.
 """
 
-from __future__ import annotations
-
 import enum
 import functools
 from collections.abc import Sequence

@@ -28,8 +28,6 @@ from minitf.core import (
     reach,
 )
 
-__all__ = ["case", "cond", "switch_case"]
-
 
 def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
     """`true_fn()` if `pred` holds, else `false_fn()`. Both return the same structure and dtypes."""

@@ -1,7 +1,5 @@
 """What `cond`, `while_loop` and the folds check before they build anything."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

@@ -26,8 +26,6 @@ from minitf.core import (
     nest,
 )
 
-__all__ = ["foldl", "foldr", "map_fn", "scan"]
-
 
 class _Rows:
     """Tensors of equal length, perhaps nested, to be read row by row in either direction."""

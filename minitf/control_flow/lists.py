@@ -7,8 +7,6 @@ Each op that may have to make those zeros takes the `element_shape`, with -1 for
 `stacking` has the ops between a whole list and one tensor.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

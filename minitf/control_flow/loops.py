@@ -4,8 +4,6 @@ Each loop variable becomes a ring of Enter, Merge, Switch, NextIteration and Exi
 has the picture. The condition reads the Merges, and the body reads the true side of the Switches.
 """
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable
 from typing import Any
@@ -24,8 +22,6 @@ from minitf.core import (
     graph_of,
     nest,
 )
-
-__all__ = ["while_loop"]
 
 
 def while_loop(

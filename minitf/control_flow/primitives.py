@@ -12,8 +12,6 @@ The executor runs these itself, so they have no kernels. Their gradients are mad
 ops, and stand in `minitf.autodiff.loops.rules`.
 """
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -28,8 +26,6 @@ from minitf.core import (
     dtypes,
     require_graph,
 )
-
-__all__ = ["close_loop", "merge", "switch"]
 
 
 def _needs_a_graph(*inputs: Any, **attrs: Any) -> NoReturn:

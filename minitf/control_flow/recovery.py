@@ -5,8 +5,6 @@ differentiation needs those. They can be read off: Enter leads into a loop, a Sw
 a LoopCond leads into the branches of its predicate, and every other op is where its inputs are.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

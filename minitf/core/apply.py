@@ -5,8 +5,6 @@ computes the result at once if there is not. Everything above it, gradient rules
 written once for both modes. Plain eager calls take a short cut: see `minitf_c/dispatch.pyx`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any

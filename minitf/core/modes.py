@@ -3,8 +3,6 @@
 A thread is in graph mode while it has a default graph, and in eager mode otherwise.
 """
 
-from __future__ import annotations
-
 import contextlib
 import threading
 from collections.abc import Iterable, Iterator

@@ -16,8 +16,6 @@ call
 step
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from minitf_c.thread_state import thread_state

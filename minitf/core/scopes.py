@@ -4,8 +4,6 @@ A name scope, a device and a control dependency all work alike. Entering the blo
 of the graph's `scope`, each new op copies from there, and leaving the block changes it back.
 """
 
-from __future__ import annotations
-
 import contextlib
 import re
 import threading

@@ -20,8 +20,6 @@ from minitf.io.files import PathLike, checksum, damaged, reporting
 from minitf.io.proto import schema
 from minitf.io.proto.messages import parse_binary
 
-__all__ = ["EventWriter", "histogram_summary", "read_events", "scalar_summary"]
-
 _HEADER, _FOOTER = struct.Struct("<QI"), struct.Struct("<I")
 
 

@@ -1,7 +1,5 @@
 """`keras.activations`: the functions that a layer applies to its output."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

@@ -1,7 +1,5 @@
 """`keras.backend`: the few helpers and short op names that lessons use as `K`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """`keras.callbacks`: objects that `fit` tells about each batch and epoch, and that may step in."""
 
-from __future__ import annotations
-
 import inspect
 import math
 import os

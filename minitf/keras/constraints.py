@@ -1,7 +1,5 @@
 """`keras.constraints`: functions that an optimizer applies to a weight after each step."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

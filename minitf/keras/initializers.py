@@ -1,7 +1,5 @@
 """`keras.initializers`: recipes for a weight's first value."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

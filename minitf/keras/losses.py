@@ -1,7 +1,5 @@
 """`keras.losses`: a function gives the loss of each example, and a class their mean."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

@@ -1,7 +1,5 @@
 """`keras.regularizers`: penalties on large weights, which are added to the loss."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

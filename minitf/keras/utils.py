@@ -1,7 +1,5 @@
 """`keras.utils`: one-hot labels, padding, seeds and pictures."""
 
-from __future__ import annotations
-
 import importlib
 import random
 import sys

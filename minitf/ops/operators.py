@@ -1,7 +1,5 @@
 """Python's operators, on tensors and variables: `x * y` is the op Mul, in both modes."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

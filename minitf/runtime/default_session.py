@@ -1,7 +1,5 @@
 """The default session, in which `tensor.eval()` and `op.run()` run."""
 
-from __future__ import annotations
-
 import threading
 from typing import Any
 

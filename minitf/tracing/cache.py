@@ -5,8 +5,6 @@ changing, as with sentences. A cache can then *relax* them: after (32, 7) and (3
 (32, None), which serves all further lengths.
 """
 
-from __future__ import annotations
-
 import threading
 import warnings
 from collections.abc import Callable, Hashable

@@ -1,7 +1,5 @@
 """One trace of a `tf.function`: a graph, its plan, and the way to call it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -6,8 +6,6 @@ the gradient of stage n. Each stage is a plan of its own, and also returns the t
 stages need. A stage that runs under a tape is an entry in its turn, which gives any order.
 """
 
-from __future__ import annotations
-
 import functools
 from typing import Any
 

@@ -28,8 +28,6 @@ from minitf.tracing.function_graph import FunctionGraph, inline
 from minitf.tracing.signatures import fitted, is_input, map_inputs, with_arrays_as_tensors
 from minitf_c.tensor import forms_of
 
-__all__ = ["Function", "function", "functions_run_eagerly", "run_functions_eagerly"]
-
 _run_eagerly = False
 
 

@@ -7,8 +7,6 @@ frozen into the graph, so its value matters; for an object, such as a variable, 
 True
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -8,8 +8,6 @@
 2.0
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

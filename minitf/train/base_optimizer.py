@@ -5,8 +5,6 @@ gradient, and picks a rule from `updates.py` that changes a variable and its slo
 builds ops in a graph and takes a step at once in eager mode.
 """
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any

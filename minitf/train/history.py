@@ -1,7 +1,5 @@
 """Which of a folder's checkpoints to keep."""
 
-from __future__ import annotations
-
 import os
 import time
 from pathlib import Path

@@ -19,8 +19,6 @@ from minitf.core import name_scope
 from minitf.ops.state.variable import Variable
 from minitf.train.tracking import Trackable, members
 
-__all__ = ["Module"]
-
 
 class Module(Trackable):
     """Holds variables and other modules, directly or in lists, tuples and dicts."""

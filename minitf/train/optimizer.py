@@ -1,7 +1,5 @@
 """The interface of `tf.train`'s optimizers: from a loss to gradients, and on to a training op."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any
 

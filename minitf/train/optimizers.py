@@ -1,7 +1,5 @@
 """The optimizers of `tf.train`. Their formulas are in `updates.py`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from minitf.core import Tensor, init_scope, name_scope

@@ -4,8 +4,6 @@ A stream's name includes its seeds. So a position is only restored into a progra
 seeds, and a program without seeds stays random.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any
 

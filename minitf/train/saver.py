@@ -1,7 +1,5 @@
 """`Saver`: write a session's variables to a checkpoint under their names, and read them back."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence

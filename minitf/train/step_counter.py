@@ -1,7 +1,5 @@
 """The global step: a graph's one variable that counts updates, for schedules and checkpoints."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf.core import Graph, GraphKeys, dtypes, executing_eagerly, get_default_graph

@@ -3,8 +3,6 @@
 No ops are involved: a save writes straight from each variable's memory, one at a time.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import Any
 

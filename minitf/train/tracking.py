@@ -7,8 +7,6 @@ A model may be restored before it has made its variables. So a `Trackable` repor
 attribute to the restores that are waiting for one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Check an answer. A wrong one gets the smallest case that fails and a hint, never the solution."""
 
-from __future__ import annotations
-
 import difflib
 import traceback
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Show a few lines of the installed source, so that a lesson cannot go stale."""
 
-from __future__ import annotations
-
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Checkers for the lessons on gradient rules. Each asks a tape for the right answer."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Checkers for the lessons on graphs and on the order of the traversal."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops, viz

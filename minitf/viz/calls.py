@@ -1,7 +1,5 @@
 """The calls: record what really happens, and hand back a picture or a trace of it."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterable
 from typing import Any

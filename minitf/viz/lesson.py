@@ -1,7 +1,5 @@
 """One expression from every side, all from one record: what `minitf explain` prints and saves."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Mapping
 from typing import Any

@@ -5,8 +5,6 @@ Switch <-> Merge        Enter <-> Exit        NextIteration <-> NextIteration
 Unlike other rules, these are also given the `state` of `state.py`, which knows the backward loops.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

@@ -1,7 +1,5 @@
 """`tf.contrib`: the few parts of it that lessons use."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

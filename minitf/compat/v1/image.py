@@ -1,8 +1,6 @@
 """`tf.compat.v1.image`: resizing that by default places pixels as TensorFlow 1 did."""
 
 # ruff: noqa: F403
-from __future__ import annotations
-
 from typing import Any
 
 import minitf.image

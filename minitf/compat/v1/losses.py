@@ -1,7 +1,5 @@
 """`tf.compat.v1.losses`: weighted losses, which also join a collection of the graph."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

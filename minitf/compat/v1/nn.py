@@ -1,7 +1,5 @@
 """`tf.compat.v1.nn`: the old keywords, and the recurrent networks that TensorFlow has dropped."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import minitf.nn

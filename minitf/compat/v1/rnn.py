@@ -1,7 +1,5 @@
 """Run a cell over time: in a `while_loop` (dynamic), or with ops for each step (static)."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

@@ -1,7 +1,5 @@
 """`tf.compat.v1.nn.rnn_cell`: cells with one kernel for the input and the state together."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from minitf import ops

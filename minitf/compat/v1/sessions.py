@@ -1,7 +1,5 @@
 """Sessions, settings and programs as TensorFlow 1 wrote them."""
 
-from __future__ import annotations
-
 import contextlib
 import sys
 from types import SimpleNamespace

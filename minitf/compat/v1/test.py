@@ -1,7 +1,5 @@
 """`tf.compat.v1.test`: unit tests that open sessions and compare arrays."""
 
-from __future__ import annotations
-
 import unittest
 from typing import Any
 from unittest import main

@@ -7,8 +7,6 @@ A conversion that would lose data, such as 0.5 to an integer, is refused.
 (tf.float32, tf.uint8)
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -5,8 +5,6 @@ and there are none. A notebook would lose all its state. So a large request is f
 what is free.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Which dtypes each input of an op takes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

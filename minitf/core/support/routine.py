@@ -4,8 +4,6 @@
 answer. It calls `reference` whenever there is no kernel, or the kernel declines.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

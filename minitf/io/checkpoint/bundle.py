@@ -24,8 +24,6 @@ from minitf.io.files import PathLike, checksum, damaged
 from minitf.io.proto import schema, tensors
 from minitf.io.proto.messages import parse_binary
 
-__all__ = ["BundleReader", "bundle_exists", "bundle_prefix", "delete_bundle", "write_bundle"]
-
 _VERSION = 1
 _SHARD_SUFFIX = r"\.data-\d{5}-of-\d{5}"
 

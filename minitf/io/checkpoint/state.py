@@ -15,8 +15,6 @@ from minitf.io.files import PathLike, damaged
 from minitf.io.proto import schema
 from minitf.io.proto.messages import read_message, write_message
 
-__all__ = ["latest_checkpoint", "read_state", "write_state"]
-
 
 def write_state(
     folder: PathLike,

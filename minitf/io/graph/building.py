@@ -4,8 +4,6 @@ Most nodes are an op of the registry. The others are built from several, as `dec
 and `functions.py` say, and end in an Identity that carries the node's name.
 """
 
-from __future__ import annotations
-
 import contextlib
 import functools
 from collections.abc import Sequence

@@ -20,8 +20,6 @@ from minitf.io.proto import schema
 from minitf.io.proto.messages import parse_message
 from minitf_c.values import Kind
 
-__all__ = ["drawable_graph", "read_graph_def"]
-
 _MOST_OUTPUTS = 10_000
 _UNKNOWN = dtypes.DType("unknown", Kind.STRING)
 

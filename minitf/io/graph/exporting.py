@@ -27,8 +27,6 @@ from minitf.ops.array.creation import Const
 from minitf.ops.state.variable_ops import VarHandleOp
 from minitf_c.tensor import view
 
-__all__ = ["to_graph_def", "write_graph"]
-
 _PORTABLE_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*")
 
 

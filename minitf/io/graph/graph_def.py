@@ -8,8 +8,6 @@ from typing import Any
 from minitf.core import Graph, TensorLike, get_default_graph, method_of
 from minitf.io.proto import schema
 
-__all__ = ["import_graph_def"]
-
 
 def import_graph_def(
     graph_def: schema.GraphDef,

@@ -4,8 +4,6 @@ A few bytes of a file can stand for a lot. A constant may be one value and a sha
 inlined, so forty functions that each call the next one twice are 2 ** 40 ops.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 

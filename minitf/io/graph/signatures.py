@@ -4,8 +4,6 @@ A file spells out what minitf's ops leave unsaid: MatMul's `T` is the dtype of i
 AddN's `N` is their number. Export derives those, and import drops them.
 """
 
-from __future__ import annotations
-
 import functools
 import json
 from pathlib import Path

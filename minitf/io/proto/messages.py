@@ -7,8 +7,6 @@ from typing import Any
 
 from minitf.io.files import PathLike, damaged, read_bytes, replacing, reporting, too_large
 
-__all__ = ["parse_binary", "parse_message", "read_message", "write_message"]
-
 MOST_TEXT_BYTES = 2**27  # Text is parsed in Python, far more slowly than binary.
 
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")

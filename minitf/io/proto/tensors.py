@@ -16,8 +16,6 @@ import numpy as np
 from minitf.core import TensorLike
 from minitf.io.proto import schema
 
-__all__ = ["from_array", "from_shape", "numpy_dtype", "to_array", "to_shape", "type_number"]
-
 # TensorFlow's name: NumPy's name, and the field of a TensorProto that lists such values.
 _TYPES = {
     "DT_HALF": ("float16", "half_val"),

@@ -1,7 +1,5 @@
 """Fashion-MNIST: ten kinds of clothing, by Zalando Research."""
 
-from __future__ import annotations
-
 from minitf.keras.datasets.files import PathLike, Splits, load_idx_set
 
 __all__ = ["load_data"]

@@ -1,7 +1,5 @@
 """Find a data set on this computer, or else download it into the cache."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

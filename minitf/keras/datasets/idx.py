@@ -1,7 +1,5 @@
 """MNIST's file format: the bytes 0, 0 and 8, the rank, a size for each axis, and then the data."""
 
-from __future__ import annotations
-
 import gzip
 import math
 import zlib

@@ -1,7 +1,5 @@
 """MNIST: handwritten digits, by Yann LeCun, Corinna Cortes and Christopher Burges."""
 
-from __future__ import annotations
-
 from minitf.keras.datasets.files import PathLike, Splits, load_idx_set
 
 __all__ = ["load_data"]

@@ -1,7 +1,5 @@
 """Turn what `fit`, `evaluate` and `predict` are given into batches of tensors."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Objects that remember how they were made, so that a saved model can make them again."""
 
-from __future__ import annotations
-
 import inspect
 from types import SimpleNamespace
 from typing import Any

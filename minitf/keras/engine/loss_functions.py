@@ -1,7 +1,5 @@
 """The formulas of the losses. Each gives one number for each example, from its last axis."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

@@ -1,7 +1,5 @@
 """What an archive holds of a model: its weights and input shapes, and perhaps all the rest."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Names: unique ones for new layers, and the strings that stand for objects, such as "relu"."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Python's operators on symbolic tensors. Each use becomes a layer of the model."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """`Sequential`: a model whose layers each take the output of the one before."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

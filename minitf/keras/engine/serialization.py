@@ -4,8 +4,6 @@ A description only *names* classes and functions. A name is looked up among Kera
 those that the caller hands over, and never imported, so a file cannot bring code with it.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -3,8 +3,6 @@
 Nothing has to be registered. A layer finds what it holds by looking through its attributes.
 """
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Attention: each query takes a mean of the values, weighted by how well their keys match it."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

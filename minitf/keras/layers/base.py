@@ -1,7 +1,5 @@
 """What the families of layers share: a kernel with a bias, checks, and the switch for training."""
 
-from __future__ import annotations
-
 import numbers
 from typing import Any
 

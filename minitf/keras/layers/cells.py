@@ -4,8 +4,6 @@ A step has two halves. `project` multiplies the input by the kernel; it needs no
 does it for all steps at once. `step` is what is left for the loop.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

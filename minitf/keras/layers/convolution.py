@@ -1,7 +1,5 @@
 """Layers that slide a window: convolution and pooling. Channels come last."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

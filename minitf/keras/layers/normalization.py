@@ -1,7 +1,5 @@
 """Layers that shift and scale their inputs to mean 0 and variance 1, and then as they learn."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

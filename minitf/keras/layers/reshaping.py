@@ -1,7 +1,5 @@
 """Layers that only move numbers about. None of them touches the batch axis."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

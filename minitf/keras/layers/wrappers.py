@@ -1,7 +1,5 @@
 """Layers that apply another layer along the time axis."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

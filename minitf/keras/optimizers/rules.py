@@ -1,7 +1,5 @@
 """The optimizers. Each hands its settings to a rule of `minitf/train/updates.py`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

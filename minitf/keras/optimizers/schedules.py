@@ -1,7 +1,5 @@
 """`keras.optimizers.schedules`: the formulas of `minitf/train/schedules.py`, as objects."""
 
-from __future__ import annotations
-
 import functools
 from typing import Any
 

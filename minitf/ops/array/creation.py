@@ -1,7 +1,5 @@
 """Where tensors come from: constants, placeholders, and arrays filled by a rule."""
 
-from __future__ import annotations
-
 import functools
 import math
 from typing import Any

@@ -6,8 +6,6 @@ A row that is picked twice gets two gradients, so they must add up, not overwrit
 array([2., 0., 5.], dtype=float32)
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Ops whose output is their input: one to give it a name, and one to hide it from gradients."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf.core import (

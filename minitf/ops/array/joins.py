@@ -1,7 +1,5 @@
 """Joining tensors and taking them apart. Each op here is the gradient of another."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 from collections.abc import Sequence

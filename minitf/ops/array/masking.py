@@ -1,7 +1,5 @@
 """From class numbers and lengths to masks, and from masks to the elements that they pick."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

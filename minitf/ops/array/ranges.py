@@ -1,7 +1,5 @@
 """Evenly spaced numbers."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -4,8 +4,6 @@ Tiling is a broadcast in disguise: give each axis a partner of size 1, and stret
 So its gradient is a sum, over those partners.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from minitf import ops

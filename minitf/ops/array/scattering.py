@@ -7,8 +7,6 @@ array([[0, 5],
 Gathering and scattering are each other's gradient.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

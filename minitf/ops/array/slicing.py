@@ -7,8 +7,6 @@ A graph cannot hold Python's `slice` objects. They are spelled as three vectors 
 strides) and five bit masks, with one element and one bit for each item of the subscript.
 """
 
-from __future__ import annotations
-
 import operator
 from typing import Any
 

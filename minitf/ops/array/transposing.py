@@ -1,7 +1,5 @@
 """Reordering axes, and reversing them. The gradient of each is the way back."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Resizing, cropping and flipping one image (height, width, channels) or a batch of them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

@@ -11,8 +11,6 @@ Three conventions say where new pixel `i` lies among the old ones, for `scale = 
     neither              i * scale                    TensorFlow 1's default, which shifts the image
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Diagonals and bands. Each works on the last two axes, and any before them are a batch."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

@@ -8,8 +8,6 @@ the rows and the columns. So einsum is transposes, reshapes and matmul, and has 
 array([12, 34], dtype=int32)
 """
 
-from __future__ import annotations
-
 import functools
 import operator
 import re

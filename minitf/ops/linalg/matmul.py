@@ -4,8 +4,6 @@ For z = a @ b, the gradients are `g @ b.T` and `a.T @ g`: the only products of t
 fit. The transposes are flags of the op, so no matrix is ever turned over in memory.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

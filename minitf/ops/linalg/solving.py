@@ -4,8 +4,6 @@ All the rules follow from one fact: if `a @ z = b`, then a small change obeys
 `a @ dz = db - da @ z`. So the gradient of a solution is one more solution, with `a` transposed.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

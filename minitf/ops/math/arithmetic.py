@@ -4,8 +4,6 @@ Each op stands with a rule for each input. The rule gets `g`, the gradient of th
 the inputs and the output `z`. It returns `g` times the slope of `z` in that input: the chain rule.
 """
 
-from __future__ import annotations
-
 import functools
 import itertools
 from collections.abc import Sequence

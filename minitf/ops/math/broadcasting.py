@@ -1,7 +1,5 @@
 """Undo a broadcast that did stretch something: find the stretched axes, and sum over them."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from typing import Any

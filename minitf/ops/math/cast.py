@@ -1,7 +1,5 @@
 """From one dtype to another."""
 
-from __future__ import annotations
-
 from minitf.core import (
     DType,
     DTypeLike,

@@ -7,8 +7,6 @@ needs. Clipping by value cuts each element on its own.
 (array([3., 4.], dtype=float32), array([5., 5.], dtype=float32))
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from typing import Any

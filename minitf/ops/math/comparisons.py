@@ -1,7 +1,5 @@
 """Comparisons and logic. They give booleans, and no gradient flows through a boolean."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

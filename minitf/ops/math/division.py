@@ -1,7 +1,5 @@
 """Quotients and remainders, and arithmetic in which a zero wins over NaN."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from minitf.core import FLOATS, Tensor, TensorLike

@@ -4,8 +4,6 @@ Where the slope is easiest to write in terms of the result `z`, the rule uses it
 pass has already done the expensive part.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

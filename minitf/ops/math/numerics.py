@@ -4,8 +4,6 @@ They spread silently: one NaN in a weight soon makes every number NaN. `check_nu
 program at the first tensor that holds one, in the forward or the backward pass.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

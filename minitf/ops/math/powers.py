@@ -1,7 +1,5 @@
 """Powers and roots."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from minitf import ops

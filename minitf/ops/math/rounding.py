@@ -1,7 +1,5 @@
 """Functions with a kink or a step: abs, sign and rounding."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from minitf import ops

@@ -1,7 +1,5 @@
 """where, maximum and minimum. The gradient goes to the input that was chosen."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from minitf.core import Spec, Tensor, TensorLike, define_op, dtypes

@@ -3,8 +3,6 @@
 Sorting only moves elements, so each takes its gradient back to where it came from.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -4,8 +4,6 @@ A variance is the mean square of the distances from the mean. The shorter `mean(
 subtracts two nearly equal numbers, and in float32 may leave nothing but rounding error.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

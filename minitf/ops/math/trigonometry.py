@@ -1,7 +1,5 @@
 """Sines and cosines, their hyperbolic cousins, and their inverses."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from minitf import ops

@@ -5,8 +5,6 @@ Values are numbered: first the inputs, then the result of each formula. So `tanh
     inputs 0, 1, 2 = x, w, b        3 = Mul(0, 1)        4 = AddV2(3, 2)        5 = Tanh(4)
 """
 
-from __future__ import annotations
-
 import importlib
 import math
 from collections.abc import Callable, Sequence

@@ -4,8 +4,6 @@ Each has a second op for its gradient, so that the backward pass is one sweep ov
 has rules too, which is all that a second derivative needs.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from minitf import ops

@@ -5,8 +5,6 @@ finite, and the gradient is simply `softmax - labels`. The loss ops return that 
 second output, so their backward pass is one multiplication.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Dropout: zero units at random, and scale the others up so that the mean stays."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

@@ -1,7 +1,5 @@
 """Losses for yes-or-no labels, and weight decay."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

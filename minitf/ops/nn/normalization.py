@@ -1,7 +1,5 @@
 """Shifting and scaling activations by their statistics."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf import ops

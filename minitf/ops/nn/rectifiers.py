@@ -4,8 +4,6 @@ Relu passes no gradient below zero, so a unit that ends up there stops learning.
 a little slope on that side.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Recipes for a variable's first value. Each is called with a shape and a dtype."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -6,8 +6,6 @@ comes from two seeds, the global one of `set_seed` and the op's own. With neithe
 chance.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The functions with which a graph program assigns its variables, and asks after them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf.core import GraphKeys, Spec, Tensor, TensorLike, define_op, dtypes, get_default_graph

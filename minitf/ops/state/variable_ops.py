@@ -5,8 +5,6 @@ from the handle to a value, and its gradient passes straight back, so the gradie
 meet at the handle. Assignments and optimizers' updates are ops on the handle too.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -3,8 +3,6 @@
 This is how TensorFlow 1 programs call one model function twice with the same weights.
 """
 
-from __future__ import annotations
-
 import contextlib
 import enum
 from collections.abc import Callable, Iterator, Sequence

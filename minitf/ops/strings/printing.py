@@ -3,8 +3,6 @@
 Python's `print` runs once, while the graph is built, when there is no value to show.
 """
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

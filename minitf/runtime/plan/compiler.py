@@ -6,8 +6,6 @@ passes/       make the draft faster
 this file     number the slots, note each value's last use, and hand it all to the executor
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What a `focus=` argument stands for: a tensor, an op, a scope, or numbers such as "#3-#9"."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -4,8 +4,6 @@ First go the scopes, from the deepest up. Then repeats: scopes that differ only 
 lines that a Python loop ran again and again. What is still too much is cut into equal stretches.
 """
 
-from __future__ import annotations
-
 import collections
 import math
 import os

@@ -4,8 +4,6 @@ In order of preference: a parameter's or variable's name, a `name=` argument, th
 line that made it (`h = tf.tanh(z)`), a variable of the caller that holds it, and then a letter.
 """
 
-from __future__ import annotations
-
 import collections
 import functools
 import itertools

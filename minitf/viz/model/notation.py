@@ -6,8 +6,6 @@
 '0, 1, …, 999'
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any

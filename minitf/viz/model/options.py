@@ -1,7 +1,5 @@
 """How much of a program a picture shows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

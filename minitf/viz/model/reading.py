@@ -4,8 +4,6 @@ An Identity or a variable's read only passes a value on, a scalar constant is wr
 an axis or a shape is not worth a box, and a loop's counter is summed up by its condition.
 """
 
-from __future__ import annotations
-
 import collections
 from collections.abc import Collection
 from typing import Any

@@ -9,8 +9,6 @@ starts a column. `typed` takes them out of a user's text, so a name can never be
 'x = 7'
 """
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 

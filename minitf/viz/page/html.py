@@ -4,8 +4,6 @@ A browser cannot lay a graph out, so every step, and every scope that can be ope
 Most of a drawing is the same from step to step: it is cut into pieces, and each is stored once.
 """
 
-from __future__ import annotations
-
 import base64
 import html
 import json

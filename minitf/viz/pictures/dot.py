@@ -4,8 +4,6 @@ The layout runs from left to right. An arrow that points left is written from it
 source with `dir=back`, so the backward row is laid out as a mirror image of the forward one.
 """
 
-from __future__ import annotations
-
 import html
 import itertools
 import textwrap

@@ -1,7 +1,5 @@
 """The forward picture: a box for each op or fold, and an arrow for each use of a tensor."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf.control_flow.contexts import Branch, Loop

@@ -4,8 +4,6 @@ A `dot` on the PATH is used first. Otherwise the child is this file, run as a sc
 Graphviz that comes inside pygraphviz. The fonts are matplotlib's, so no system package is needed.
 """
 
-from __future__ import annotations
-
 import html
 import importlib.util
 import os

@@ -1,7 +1,5 @@
 """The backward picture: under each forward op `#n`, the box `∂#n` of what its rules did."""
 
-from __future__ import annotations
-
 import collections
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The two still pictures, `viz.draw` and `viz.backprop`, and their titles."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from minitf.viz.model import notation

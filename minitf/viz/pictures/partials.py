@@ -1,7 +1,5 @@
 """The partial gradients that each shown op sent, and the words for the backward boxes."""
 
-from __future__ import annotations
-
 import collections
 from typing import Any
 

@@ -4,8 +4,6 @@ A box stands right of all that it reads, and an input just left of its first rea
 with all its Enters and ends with all its Exits, and a NextIteration stands on the way back.
 """
 
-from __future__ import annotations
-
 import collections
 
 from minitf.control_flow.primitives import Enter, Exit, Merge, NextIteration

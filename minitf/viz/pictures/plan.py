@@ -1,7 +1,5 @@
 """The optimised plan beside the graph that it was made from, with the time of each instruction."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

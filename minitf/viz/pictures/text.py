@@ -1,7 +1,5 @@
 """A scene as text: for terminals, for screen readers, and for machines without Graphviz."""
 
-from __future__ import annotations
-
 from minitf.viz.model.scene import RULE, Box, Scene, plain
 
 _HEADINGS = {

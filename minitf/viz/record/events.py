@@ -1,7 +1,5 @@
 """What is kept of the observer's events: of a traversal, and of a run."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 

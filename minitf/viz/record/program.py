@@ -1,7 +1,5 @@
 """The ops that a picture is about, whether they are a graph's operations or a tape's entries."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any

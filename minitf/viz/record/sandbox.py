@@ -1,7 +1,5 @@
 """Call a user's function for a picture, once, and leave its variables as they were."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from minitf.core import EagerTensor, GraphTensor, Recorder

@@ -1,7 +1,5 @@
 """From what the user hands over to a `Program`. A function is traced, or run under a tape."""
 
-from __future__ import annotations
-
 import contextlib
 import inspect
 from typing import Any

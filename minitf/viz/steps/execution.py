@@ -1,7 +1,5 @@
 """The steps of a run, as the executor reported them: order, dead values, trips and times."""
 
-from __future__ import annotations
-
 import bisect
 import collections
 from typing import Any

@@ -1,7 +1,5 @@
 """The traversal's state after any of its events, and a sentence for each event."""
 
-from __future__ import annotations
-
 import bisect
 import collections
 from typing import Any

@@ -4,8 +4,6 @@ Graphviz places boxes by their sizes. So each box and label is given the room of
 that it will ever hold, and then nothing moves from step to step.
 """
 
-from __future__ import annotations
-
 import functools
 import itertools
 import math

@@ -1,7 +1,5 @@
 """The steps of the traversal: the queue, and each op's pending count and partial gradients."""
 
-from __future__ import annotations
-
 import bisect
 from typing import Any
 

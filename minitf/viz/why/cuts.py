@@ -1,7 +1,5 @@
 """Why a gradient is None."""
 
-from __future__ import annotations
-
 import collections
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Say what is wrong with a gradient, if anything. The causes of a zero gradient are here."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What every diagnosis starts from: the real partial gradients, and a way to follow them back."""
 
-from __future__ import annotations
-
 import collections
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The picture of a finding: only the path that it concerns, with the fault marked."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from minitf.viz.model.folding import Folding

@@ -1,7 +1,5 @@
 """Ask why a gradient is None, NaN, infinite or zero."""
 
-from __future__ import annotations
-
 import functools
 from typing import Any
 

@@ -4,8 +4,6 @@ Such a loop gets its forward values from stacks, along no edge. It runs as it is
 through it would miss those values, so its results are given a gradient rule that raises.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from typing import Any, NoReturn
 

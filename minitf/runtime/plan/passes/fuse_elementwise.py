@@ -4,8 +4,6 @@ Apart, `tanh(x * w + b)` goes through memory three times and pays for three inst
 goes through once, a block at a time, and the values in between never leave the cache.
 """
 
-from __future__ import annotations
-
 import functools
 from typing import Any
 

@@ -5,8 +5,6 @@ image is not positive. The pool's kernel has the winner in hand, so it can decid
 saves a pass over the largest arrays of a convolutional network.
 """
 
-from __future__ import annotations
-
 from minitf.core import Native, Spec
 from minitf.ops.nn.activations import ReluGrad
 from minitf.ops.nn.pooling_ops import MaxPoolGrad

@@ -5,8 +5,6 @@ product can finish the job itself, which saves a pass over the result. The same 
 product to a running total, as the gradient of a loop does on every trip.
 """
 
-from __future__ import annotations
-
 from minitf.core import Native, Spec
 from minitf.ops.linalg.matmul import MatMul
 from minitf.ops.math.arithmetic import AddN, AddV2
