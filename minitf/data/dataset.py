@@ -1,7 +1,8 @@
 """`Dataset`: a recipe for a stream of examples, which can be run any number of times.
 
-Each method wraps the stream in one more generator from `streams.py`. Nothing is computed until
-someone iterates.
+A dataset never changes: it is a `Description` of how to start a stream, and each method returns
+another that puts one more step from `streams.py` behind it. Nothing is computed until an iterator
+asks, and the iterator owns the streams, with their positions and buffers.
 
 >>> squares = Dataset.range(5).map(lambda n: n * n)
 >>> [batch.numpy().tolist() for batch in squares.batch(2)]
@@ -10,17 +11,19 @@ someone iterates.
 
 from __future__ import annotations
 
-import builtins
+import functools
 import itertools
+import operator
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
-
-import numpy as np
 
 from minitf import ops
 from minitf.core import (
+    GraphTensor,
+    Nest,
     Tensor,
+    TensorLike,
     TensorShape,
     TensorSpec,
     as_dtype,
@@ -30,8 +33,18 @@ from minitf.core import (
     eagerly,
     nest,
 )
-from minitf.data import elements, iterators, streams
-from minitf.data.elements import Argument, call, map_leaves, to_array, to_tensors
+from minitf.data import elements, iterators, sources, streams
+from minitf.data.description import (
+    Count,
+    Description,
+    ElementFunction,
+    Feeds,
+    Start,
+    Table,
+    inputs_of,
+)
+from minitf.data.elements import map_leaves, to_array
+from minitf.data.streams import Element, Stream
 
 AUTOTUNE = -1
 INFINITE_CARDINALITY, UNKNOWN_CARDINALITY = -1, -2
@@ -45,56 +58,44 @@ class Dataset:
     thread, so `num_parallel_calls`, `deterministic` and `name` are only hints.
     """
 
-    def __init__(
-        self,
-        one_pass: Callable[[], Iterator[Any]],
-        spec: Callable[[], Any],
-        size: float | None,
-        arguments: Sequence[Argument] = (),
-    ) -> None:
-        self._one_pass, self._spec = one_pass, spec
-        self._size = size  # A count, _ENDLESS, or None if it is unknown.
-        self._arguments = [argument for argument in arguments if argument.tensor is not None]
+    def __init__(self, description: Description) -> None:
+        self._description = description._replace(spec=functools.cache(description.spec))
+        self._start, self._size = description.start, description.size
 
     def _then(
         self,
-        step: Callable[[Iterator[Any]], Iterator[Any]],
+        start: Start,
         size: float | None,
-        *more: Argument,
-        spec: Callable[[], Any] | None = None,
+        inputs: tuple[GraphTensor, ...] = (),
+        spec: Callable[[], Nest[TensorSpec]] | None = None,
+        table: Table | None = None,
     ) -> Dataset:
-        arguments = [*self._arguments, *more]
-        return Dataset(lambda: step(self._one_pass()), spec or self._spec, size, arguments)
+        """A dataset that reads from this one, and needs `inputs` beside those that this needs."""
+        before = self._description
+        return Dataset(Description(start, spec or before.spec, size, before.inputs + inputs, table))
+
+    def _rearranged(
+        self,
+        step: Callable[[Start, Feeds], Stream],
+        size: float | None,
+        inputs: tuple[GraphTensor, ...],
+    ) -> Dataset:
+        """`_then` for a step that never looks into an element, and so works on row numbers too."""
+        if table := self._description.table:
+            table = Table(table.arrays, functools.partial(step, table.row_numbers))
+        return self._then(functools.partial(step, self._start), size, inputs, table=table)
 
     # Sources
 
     @staticmethod
-    def from_tensors(tensors: Any, name: str | None = None) -> Dataset:
+    def from_tensors(tensors: Nest[TensorLike], name: str | None = None) -> Dataset:
         """A dataset whose one element is `tensors`."""
-        given = map_leaves(Argument, tensors)
-        return Dataset(
-            lambda: iter([map_leaves(Argument.get, given)]),
-            lambda: map_leaves(lambda argument: argument.spec, given),
-            1,
-            nest.flatten(given),
-        )
+        return Dataset(sources.single(tensors))
 
     @staticmethod
-    def from_tensor_slices(tensors: Any, name: str | None = None) -> Dataset:
+    def from_tensor_slices(tensors: Nest[TensorLike], name: str | None = None) -> Dataset:
         """The rows of `tensors`, which must all have the same number of them."""
-        whole = Dataset.from_tensors(tensors)
-        shapes = [spec.shape for spec in nest.flatten(whole.element_spec)]
-        sizes = {shape[0] for shape in shapes if shape.rank} - {None}
-        if not shapes or any(shape.rank == 0 for shape in shapes) or len(sizes) > 1:
-            listed = ", ".join(map(str, shapes))
-            raise ValueError(
-                f"Slicing needs tensors with the same first size, not shapes {listed}."
-            )
-        return whole._then(
-            lambda only: streams.rows(next(only)),
-            sizes.pop() if sizes else None,
-            spec=lambda: map_leaves(lambda s: TensorSpec(s.shape[1:], s.dtype), whole.element_spec),
-        )
+        return Dataset(sources.slices(tensors))
 
     @staticmethod
     def from_generator(
@@ -106,34 +107,13 @@ class Dataset:
         name: str | None = None,
     ) -> Dataset:
         """What `generator(*args)` yields. Give an `output_signature`, or `output_types`."""
-        if not callable(generator):
-            raise TypeError("Pass the generator function itself, so that each pass can call it.")
-        if (output_signature is None) == (output_types is None):
-            raise TypeError("from_generator needs either output_signature or output_types.")
-        if output_signature is not None and output_shapes is not None:
-            raise TypeError("output_signature has the shapes already. Leave out output_shapes.")
-        if output_signature is not None:
-            spec = elements.as_tuples(output_signature)
-        elif output_shapes is None:
-            spec = map_leaves(lambda t: TensorSpec(None, t), elements.as_tuples(output_types))
-        else:
-            types = elements.as_tuples(output_types)
-            spec = map_leaves(lambda t, shape: TensorSpec(shape, t), types, output_shapes)
-        given = [Argument(value) for value in args or ()]
-
-        def one_pass() -> Iterator[Any]:
-            for value in generator(*[argument.get()[()] for argument in given]):
-                yield map_leaves(elements.conforming, spec, value)
-
-        return Dataset(one_pass, lambda: spec, None, given)
+        spec = sources.promised_spec(output_signature, output_types, output_shapes)
+        return Dataset(sources.generated(generator, args or (), spec))
 
     @staticmethod
     def range(*args: Any, output_type: Any = dtypes.int64, name: str | None = None) -> Dataset:
         """The numbers of Python's `range`."""
-        numbers, dtype = builtins.range(*args), as_dtype(output_type)
-        return Dataset(
-            lambda: map(dtype.numpy.type, numbers), lambda: TensorSpec([], dtype), len(numbers)
-        )
+        return Dataset(sources.counted(args, as_dtype(output_type)))
 
     @staticmethod
     def zip(*args: Any, datasets: Any = None, name: str | None = None) -> Dataset:
@@ -146,13 +126,12 @@ class Dataset:
             raise TypeError(f"zip takes datasets, not {nested!r:.80}.")
         sizes = [part._size for part in parts]
         return Dataset(
-            lambda: (
-                nest.refill(nested, iter(group))
-                for group in builtins.zip(*[part._one_pass() for part in parts])
-            ),
-            lambda: map_leaves(lambda part: part.element_spec, nested),
-            None if None in sizes else min(sizes),
-            [argument for part in parts for argument in part._arguments],
+            Description(
+                lambda feeds: streams.Zipped([part._start(feeds) for part in parts], nested),
+                lambda: map_leaves(lambda part: part.element_spec, nested),
+                None if None in sizes else min(sizes),
+                inputs_of(part._description for part in parts),
+            )
         )
 
     # Steps
@@ -164,38 +143,54 @@ class Dataset:
         deterministic: bool | None = None,
         name: str | None = None,
     ) -> Dataset:
-        """What `map_func` returns for each element. It runs eagerly, once for each."""
+        """What `map_func` returns for each element.
+
+        It runs eagerly, once for each, and sees the Python values of the moment of this call.
+        """
+        function = ElementFunction(map_func)
+
+        def start(feeds: Feeds) -> Stream:
+            results = map(function.bind(feeds), self._start(feeds))
+            return map(functools.partial(map_leaves, to_array), results)
+
         return self._then(
-            lambda stream: (map_leaves(to_array, call(map_func, to_tensors(x))) for x in stream),
-            self._size,
-            spec=lambda: elements.traced_spec(map_func, self.element_spec),
+            start, self._size, function.inputs, lambda: function.result_spec(self.element_spec)
         )
 
     def filter(self, predicate: Callable[..., Any], name: str | None = None) -> Dataset:
-        """The elements for which `predicate` is true."""
+        """The elements for which `predicate` is true. It is called as the function of `map` is."""
+        function = ElementFunction(predicate)
         return self._then(
-            lambda stream: (x for x in stream if call(predicate, to_tensors(x))), None
+            lambda feeds: filter(function.bind(feeds), self._start(feeds)), None, function.inputs
         )
 
     def batch(
         self,
-        batch_size: Any,
+        batch_size: TensorLike,
         drop_remainder: bool = False,
         num_parallel_calls: int | None = None,
         deterministic: bool | None = None,
         name: str | None = None,
     ) -> Dataset:
         """Stack each `batch_size` elements. The last batch may be smaller, unless it is dropped."""
-        given = Argument(batch_size)
-        known = None if given.tensor is not None else _positive("batch_size", given.get())
+        count = Count("batch_size", batch_size, least=1)
+        known = count.known
         size = self._size if known else None
         if known and size is not None and size != _ENDLESS:
             size = size // known if drop_remainder else -(-size // known)
         first = TensorShape([known if drop_remainder else None])
+
+        def start(feeds: Feeds) -> Stream:
+            if (table := self._description.table) is None:
+                return streams.Batched(self._start(feeds), count.get(feeds), drop_remainder)
+            arrays = table.arrays(feeds)
+            groups = streams.Batched(table.row_numbers(feeds), count.get(feeds), drop_remainder)
+            return (map_leaves(operator.itemgetter(numbers), arrays) for numbers in groups)
+
         return self._then(
-            lambda xs: streams.batches(xs, _positive("batch_size", given.get()), drop_remainder),
+            start,
             size,
-            given,
+            count.inputs,
             spec=lambda: map_leaves(
                 lambda s: TensorSpec(first.concatenate(s.shape), s.dtype), self.element_spec
             ),
@@ -203,58 +198,80 @@ class Dataset:
 
     def shuffle(
         self,
-        buffer_size: int,
-        seed: int | None = None,
+        buffer_size: TensorLike,
+        seed: TensorLike | None = None,
         reshuffle_each_iteration: bool | None = True,
         name: str | None = None,
     ) -> Dataset:
         """Draw each element from the next `buffer_size`. `tf.random.set_seed` fixes the order."""
-        buffer_size = _positive("buffer_size", buffer_size)
-        key = _seed_from_global() if seed is None else int(seed)
+        count = Count("buffer_size", buffer_size, least=1)
+        own = None if seed is None else Count("seed", seed)
+        key = _seed_from_global() if own is None else None
+        # Iterators draw their numbers from here, so that each epoch has another order.
         passes = itertools.repeat(0) if reshuffle_each_iteration is False else itertools.count()
-        return self._then(
-            lambda xs: streams.shuffled(xs, buffer_size, random.Random(f"{key} {next(passes)}")),
-            self._size,
-        )
 
-    def repeat(self, count: int | None = None, name: str | None = None) -> Dataset:
+        def step(source: Start, feeds: Feeds) -> Stream:
+            chance = random.Random(f"{own.get(feeds) if own else key} {next(passes)}")
+            return streams.Shuffled(source(feeds), count.get(feeds), chance)
+
+        return self._rearranged(step, self._size, count.inputs + (own.inputs if own else ()))
+
+    def repeat(self, count: TensorLike | None = None, name: str | None = None) -> Dataset:
         """`count` passes, one after another; by default, passes without end."""
-        times = None if count is None or count < 0 else int(count)
-        size = self._size and self._size * (_ENDLESS if times is None else times)
-        return Dataset(
-            lambda: streams.repeated(self._one_pass, times),
-            self._spec,
-            0 if times == 0 else size,
-            self._arguments,
-        )
+        times = Count("count", -1 if count is None else count)
 
-    def take(self, count: int, name: str | None = None) -> Dataset:
+        def step(source: Start, feeds: Feeds) -> Stream:
+            n = times.get(feeds)
+            passes = itertools.repeat(feeds) if n < 0 else itertools.repeat(feeds, n)
+            return streams.Chained(map(source, passes), ends_if_empty=True)
+
+        n = times.known
+        size = n and self._size and self._size * (_ENDLESS if n < 0 else n)
+        return self._rearranged(step, size, times.inputs)
+
+    def take(self, count: TensorLike, name: str | None = None) -> Dataset:
         """The first `count` elements; -1 means all."""
-        if (count := int(count)) < 0:
-            return self
-        size = None if self._size is None else min(self._size, count)
-        return self._then(lambda stream: itertools.islice(stream, count), size)
-
-    def skip(self, count: int, name: str | None = None) -> Dataset:
-        """All but the first `count` elements; -1 skips all."""
-        if (count := int(count)) < 0:
-            return self.take(0)
-        size = None if self._size is None else max(self._size - count, 0)
-        return self._then(lambda stream: itertools.islice(stream, count, None), size)
-
-    def enumerate(self, start: int = 0, name: str | None = None) -> Dataset:
-        """(number, element) pairs."""
-        return self._then(
-            lambda stream: builtins.zip(map(np.int64, itertools.count(start)), stream),
-            self._size,
-            spec=lambda: (TensorSpec([], dtypes.int64), self.element_spec),
+        given = Count("count", count)
+        n, size = given.known, self._size
+        return self._rearranged(
+            lambda source, feeds: streams.Sliced(source(feeds), take=given.get(feeds)),
+            None if n is None or size is None else size if n < 0 else min(size, n),
+            given.inputs,
         )
+
+    def skip(self, count: TensorLike, name: str | None = None) -> Dataset:
+        """All but the first `count` elements; -1 skips all."""
+        given = Count("count", count)
+
+        def step(source: Start, feeds: Feeds) -> Stream:
+            n = given.get(feeds)
+            return iter(()) if n < 0 else streams.Sliced(source(feeds), skip=n)
+
+        n, size = given.known, self._size
+        size = None if n is None or size is None else 0 if n < 0 else max(size - n, 0)
+        return self._rearranged(step, size, given.inputs)
+
+    def enumerate(self, start: TensorLike = 0, name: str | None = None) -> Dataset:
+        """(number, element) pairs."""
+        pairs = Dataset.zip(Dataset.range(start, 2**62), self)
+        return pairs._then(pairs._start, self._size)
 
     def cache(self, filename: str = "", name: str | None = None) -> Dataset:
         """Keep the elements in memory after the first whole pass."""
         if filename:
             raise ValueError("minitf caches in memory only. Call cache() without a file name.")
-        return Dataset(streams.Cache(self._one_pass), self._spec, self._size, self._arguments)
+        # A graph builds its dataset anew in each run, perhaps from other data. An eager dataset is
+        # always the same, so one epoch's iterator can leave the elements to the next.
+        is_eager, key = current_graph() is None, object()
+        for_all_iterators: dict[object, list[Element]] = {}
+
+        def start(feeds: Feeds) -> Stream:
+            cached = for_all_iterators if is_eager else feeds.cached
+            if key in cached:
+                return iter(cached[key])
+            return streams.Recorded(self._start(feeds), lambda seen: cached.setdefault(key, seen))
+
+        return self._then(start, self._size)
 
     def prefetch(self, buffer_size: int, name: str | None = None) -> Dataset:
         """A hint to prepare elements ahead. minitf makes each one when it is asked for."""
@@ -263,38 +280,32 @@ class Dataset:
     # Results
 
     @property
-    def element_spec(self) -> Any:
+    def element_spec(self) -> Nest[TensorSpec]:
         """A `TensorSpec` for each tensor of an element."""
-        return self._spec()
+        return self._description.spec()
 
     def cardinality(self) -> Tensor:
         """The number of elements, or INFINITE_CARDINALITY, or UNKNOWN_CARDINALITY."""
         special = {None: UNKNOWN_CARDINALITY, _ENDLESS: INFINITE_CARDINALITY}
         return convert_to_tensor(special.get(self._size, self._size), dtypes.int64)
 
-    def as_numpy_iterator(self) -> Iterator[Any]:
+    def as_numpy_iterator(self) -> iterators.NumpyIterator:
         """The elements as NumPy arrays."""
-        return (map_leaves(lambda x: x.numpy(), element) for element in iter(self))
+        return iterators.NumpyIterator(iter(self))
 
     def make_one_shot_iterator(self) -> iterators.GraphIterator:
         """For graphs: an iterator that starts by itself."""
-        return iterators.GraphIterator(self, one_shot=True)
+        return iterators.GraphIterator(self._description, one_shot=True)
 
     def make_initializable_iterator(self) -> iterators.GraphIterator:
         """For graphs: an iterator that starts, or starts again, when its `initializer` is run."""
-        return iterators.GraphIterator(self, one_shot=False)
+        return iterators.GraphIterator(self._description, one_shot=False)
 
-    def _as_rows(self) -> tuple[int, Callable[[Any], Any]]:
-        """For a `for` loop in a `tf.function`: the number of turns, and the element of a turn."""
-        return iterators.traced_pass(self)
+    def _traced_loop(self) -> tuple[Callable[[], Tensor], Callable[[], Nest[Tensor]]]:
+        return iterators.TracedIterator(self._description)._traced_loop()
 
     def __iter__(self) -> iterators.Iterator:
-        if current_graph() is not None:
-            raise RuntimeError(
-                "A graph cannot start a Python loop over a dataset.\nUse `for` in a tf.function, "
-                "pass it iter(dataset), or call dataset.make_one_shot_iterator().get_next()."
-            )
-        return iterators.Iterator(self)
+        return iterators.start(self._description)
 
     def __len__(self) -> int:
         if self._size is None or self._size == _ENDLESS:
@@ -306,12 +317,6 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"<Dataset element_spec={self.element_spec}>"
-
-
-def _positive(name: str, value: Any) -> int:
-    if int(value) < 1:
-        raise ValueError(f"{name} must be at least 1, not {int(value)}.")
-    return int(value)
 
 
 def _seed_from_global() -> Any:

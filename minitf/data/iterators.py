@@ -1,103 +1,199 @@
-"""A position in a dataset. A graph moves it on through a `py_function` op."""
+"""A position in a dataset. An iterator owns all that changes while a dataset is read.
+
+A graph starts one, asks whether it has more, and moves it on through `py_function` ops.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from minitf import ops
 from minitf.autodiff.python_ops import py_function
-from minitf.core import current_graph, dtypes, errors, nest, require_graph
-from minitf.data.elements import to_tensors
+from minitf.core import (
+    EagerTensor,
+    GraphTensor,
+    Nest,
+    Tensor,
+    TensorSpec,
+    convert,
+    current_graph,
+    dtypes,
+    eagerly,
+    errors,
+    nest,
+    require_graph,
+)
+from minitf.data.description import Description, Feeds
+from minitf.data.elements import map_leaves, to_tensors
+from minitf.data.streams import Element, Stream
 from minitf.ops.array.creation import Const
+
+_MOST_TRACED_STEPS = 1000
+
+
+class _Pass(Stream):
+    """One pass over a dataset. Threads may share it, and each element goes to one of them."""
+
+    def __init__(self, description: Description, values: Sequence[EagerTensor]) -> None:
+        feeds = Feeds(dict(zip(map(id, description.inputs), values)))
+        self._stream = description.start(feeds)
+        self._ahead: list[Element] = []  # What `has_next` had to read.
+        self._lock = threading.RLock()
+
+    def __next__(self) -> Element:
+        with self._lock:
+            if self._ahead:
+                return self._ahead.pop()
+            for element in self._stream:
+                return element
+            self._stream = iter(())  # Let go of the feeds and buffers.
+            raise StopIteration
+
+    def has_next(self) -> bool:
+        with self._lock:
+            for element in self:
+                self._ahead.append(element)
+                return True
+            return False
 
 
 class Iterator:
     """One pass over a dataset, for `next` and `for`."""
 
-    def __init__(self, dataset: Any) -> None:
-        self._dataset = dataset
-        self._stream: Any = dataset._one_pass()
+    def __init__(self, description: Description) -> None:
+        self._description = description
+        self._pass: _Pass | None = None
+
+    def _start(self, *values: EagerTensor) -> None:
+        self._pass = _Pass(self._description, values)
+
+    def _start_in_graph(self) -> Any:
+        inputs = [ops.stop_gradient(tensor) for tensor in self._description.inputs]
+        return py_function(self._start, inputs, [], "MakeIterator")
+
+    def _started(self) -> _Pass:
+        if self._pass is None:
+            message = "the iterator has not started.\nFirst do session.run(iterator.initializer)."
+            raise errors.FailedPreconditionError(None, None, message)
+        return self._pass
 
     @property
-    def element_spec(self) -> Any:
+    def element_spec(self) -> Nest[TensorSpec]:
         """A `TensorSpec` for each tensor of an element."""
-        return self._dataset.element_spec
+        return self._description.spec()
 
-    def get_next(self, name: str | None = None) -> Any:
+    def get_next(self, name: str | None = None) -> Nest[Tensor]:
         """The next element, or OutOfRangeError. In a graph, each run gives another."""
         if current_graph() is None:
-            return self._next_or_raise()
+            for element in self._started():
+                return to_tensors(element)
+            raise errors.OutOfRangeError(None, None, "End of sequence.")
         specs = self.element_spec
         flat = nest.flatten(specs)
         tensors = py_function(
-            lambda: tuple(nest.flatten(self._next_or_raise())), [], flat, name or "IteratorGetNext"
+            lambda: tuple(nest.flatten(self.get_next())), [], flat, name or "IteratorGetNext"
         )
         for tensor, spec in zip(tensors, flat):
             tensor.set_shape(spec.shape)
         return nest.pack_sequence_as(specs, tensors)
 
-    def _next_or_raise(self) -> Any:
-        if self._stream is None:
-            message = "the iterator has not started.\nFirst do session.run(iterator.initializer)."
-            raise errors.FailedPreconditionError(None, None, message)
-        try:
-            return to_tensors(next(self._stream))
-        except StopIteration:
-            raise errors.OutOfRangeError(None, None, "End of sequence.") from None
+    def _traced_loop(self) -> tuple[Callable[[], Tensor], Callable[[], Nest[Tensor]]]:
+        """For a `for` loop in a `tf.function`: whether there is another element, and that one."""
+
+        def has_next() -> Tensor:
+            more = py_function(lambda: self._started().has_next(), [], dtypes.bool, "HasNext")
+            more.set_shape([])
+            return more
+
+        return has_next, self.get_next
 
     def __iter__(self) -> Iterator:
-        if current_graph() is not None:
-            raise RuntimeError("A graph cannot loop over an iterator. Loop over its dataset.")
-        return self
+        return self if current_graph() is None else _refuse_python_loop()
 
-    def __next__(self) -> Any:
-        return to_tensors(next(self._stream)) if current_graph() is None else self.get_next()
+    def __next__(self) -> Nest[Tensor]:
+        return to_tensors(next(self._started())) if current_graph() is None else self.get_next()
+
+
+class EagerIterator(Iterator):
+    """An iterator that starts at once. A `tf.function` that is handed it moves it on."""
+
+    def __init__(self, description: Description) -> None:
+        super().__init__(description)
+        self._start()
 
 
 class GraphIterator(Iterator):
-    """An iterator that a graph starts. Its position is its own, and not a session's."""
+    """An iterator for sessions. Its position is its own, and not a session's."""
 
-    def __init__(self, dataset: Any, one_shot: bool) -> None:
-        self._dataset, self._stream = dataset, None
-        tensors = [argument.tensor for argument in dataset._arguments]
+    def __init__(self, description: Description, one_shot: bool) -> None:
+        super().__init__(description)
         if one_shot:
-            self._start(*map(_constant_value, tensors))
+            values = [_constant_value(tensor) for tensor in description.inputs]
+            with eagerly():
+                self._start(*values)
         else:
             require_graph("An initializable iterator", "Use iter(dataset)")
-            self.initializer = py_function(self._start, tensors, [], "MakeIterator")
-
-    def _start(self, *values: Any) -> None:
-        for argument, value in zip(self._dataset._arguments, values):
-            argument.set(value)
-        self._stream = _on_demand(self._dataset)
+            self.initializer = self._start_in_graph()
 
 
-def _on_demand(dataset: Any) -> Any:
-    yield from dataset._one_pass()
+class TracedIterator(Iterator):
+    """An iterator that a `tf.function` makes. Each call starts a pass of its own."""
+
+    def __init__(self, description: Description) -> None:
+        super().__init__(description)
+        self._calls = threading.local()  # A call runs its Python ops on the caller's thread.
+        self._steps_traced = 0
+        self._start_in_graph()
+
+    def _start(self, *values: EagerTensor) -> None:
+        self._calls.current = _Pass(self._description, values)
+
+    def _started(self) -> _Pass:
+        if not hasattr(self._calls, "current"):
+            message = "this iterator was made in a tf.function, and works only in its calls."
+            raise errors.FailedPreconditionError(None, None, message)
+        return self._calls.current
+
+    def __next__(self) -> Nest[Tensor]:
+        self._steps_traced += 1  # A trace cannot see the end, so list(dataset) would never return.
+        if self._steps_traced > _MOST_TRACED_STEPS:
+            _refuse_python_loop()
+        return self.get_next()
 
 
-def _constant_value(tensor: Any) -> Any:
+class NumpyIterator(Stream):
+    """An iterator whose elements are NumPy arrays."""
+
+    def __init__(self, iterator: Iterator) -> None:
+        self._iterator = iterator
+
+    def __next__(self) -> Element:
+        return map_leaves(lambda tensor: tensor.numpy(), next(self._iterator))
+
+    next = __next__
+
+
+def _refuse_python_loop() -> Any:
+    raise RuntimeError(
+        "Python cannot loop over a dataset while a graph is built, since the end is not known yet."
+        "\nUse a `for` statement in a tf.function, or make_one_shot_iterator().get_next()."
+    )
+
+
+def start(description: Description) -> Iterator:
+    """An iterator for `iter(dataset)`, in eager mode or in a `tf.function`."""
+    graph = current_graph()
+    if graph is None:
+        return EagerIterator(description)
+    return TracedIterator(description) if graph.building_function else _refuse_python_loop()
+
+
+def _constant_value(tensor: GraphTensor) -> Any:
     if not tensor.op.is_a(Const):
         raise ValueError(
             f"A one-shot iterator needs constant data, and '{tensor.name}' is computed or fed.\n"
             "Use make_initializable_iterator()."
         )
-    return tensor.op.attrs["value"]
-
-
-def traced_pass(dataset: Any) -> tuple[Any, Callable[[Any], Any]]:
-    """Start a pass in a `tf.function`: how many turns a loop takes, and the element of a turn."""
-    iterator = GraphIterator(dataset, one_shot=False)
-    if dataset._size is not None:
-        turns = ops.constant(int(min(dataset._size, dtypes.int32.max)))
-    else:
-
-        def count() -> int:
-            """The loop needs its length first, so the elements are kept in memory."""
-            elements = list(iterator._stream)
-            iterator._stream = iter(elements)
-            return len(elements)
-
-        turns = ops.reshape(py_function(count, [], dtypes.int32), [])
-    return turns, lambda turn: iterator.get_next()
+    return convert(tensor.op.attrs["value"], None, None, None)

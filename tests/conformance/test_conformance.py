@@ -17,6 +17,7 @@ GROUPS = [
     "gradients",
     "eager",
     "function",
+    "reported_data",
     "train",
     "layers",
     "pitfalls",

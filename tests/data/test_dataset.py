@@ -116,3 +116,12 @@ def test_arguments_that_would_be_dropped_are_refused():
         tf.data.Dataset.zip(numbers, datasets=(numbers, numbers))
     with pytest.raises(TypeError, match="output_shapes"):
         tf.data.Dataset.from_generator(list, output_shapes=[3], output_signature=spec)
+
+
+def test_batches_of_slices_are_those_of_the_same_elements_one_by_one():
+    def batches(source):
+        steps = source.shuffle(4, seed=1).repeat(3).skip(2).take(11).batch(4)
+        return tf.nest.map_structure(np.ndarray.tolist, list(steps.as_numpy_iterator()))
+
+    slices = Dataset.from_tensor_slices({"x": np.eye(5), "name": list("abcde")})
+    assert batches(slices) == batches(slices.map(lambda element: element))

@@ -18,7 +18,7 @@ both to `cond`. `print(to_code(f))` shows the rewritten source of any function.
 
 In reading order: `conversion` (the way in), `source`, `analysis`, `jumps` and `rewrite` change the
 source; `operators`, `branches` and `loops` run when the changed source does, with the help of
-`state`, `values` and `changes`.
+`state`, `values` and `changes`. `overloads` has the builtins that take tensors.
 """
 
 from minitf.tracing.autograph.conversion import convert, do_not_convert, to_code

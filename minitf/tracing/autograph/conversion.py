@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any
 
-from minitf.tracing.autograph import operators, source
+from minitf.tracing.autograph import operators, overloads, source
 from minitf.tracing.autograph.rewrite import obstacle, rewrite
 
 
@@ -66,7 +66,16 @@ class _Helpers:
     @staticmethod
     def converted(function: Any) -> Any:
         """What to call in its place. The caller calls it, so it sees the caller's frame."""
-        return operators.BUILTINS.get(id(function)) or convert(function)
+        if overloads.calls_its_arguments(function):
+            return lambda *args, **kwargs: function(
+                *map(_if_function, args), **{name: _if_function(x) for name, x in kwargs.items()}
+            )
+        return overloads.OVERLOADS.get(id(function)) or convert(function)
+
+
+def _if_function(argument: Any) -> Any:
+    is_function = isinstance(argument, FunctionType | MethodType | functools.partial)
+    return convert(argument) if is_function else argument
 
 
 def _rewritten(definition: source.Definition, owner: str) -> source.Definition:

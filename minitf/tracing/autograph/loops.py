@@ -6,7 +6,14 @@ from typing import Any
 
 from minitf import ops
 from minitf.control_flow import Assert, cond, while_loop
-from minitf.core import GraphTensor, Operand, convert_to_tensor, executing_eagerly, nest
+from minitf.core import (
+    GraphTensor,
+    Operand,
+    TensorShape,
+    convert_to_tensor,
+    executing_eagerly,
+    nest,
+)
 from minitf.tracing.autograph.jumps import RESULT
 from minitf.tracing.autograph.refusals import describe, refusal, user_line
 from minitf.tracing.autograph.state import MISSING, State, Values
@@ -15,23 +22,34 @@ from minitf.tracing.autograph.values import data_of, matched, stand_in, truth, w
 
 @dataclass
 class Rows:
-    """A sequence that a graph can loop over: how long it is, and how to get its i-th item."""
+    """A sequence that a graph can loop over: whether it has an i-th item, and how to get that.
 
-    length: Any
+    A dataset cannot skip about, so a loop asks both once for each turn, in order.
+    """
+
+    has: Callable[[Any], Any]
     item: Callable[[Any], Any]
     in_python: Callable[[], Any]
+    count_dtype: str = "int32"  # What `enumerate` counts in.
+    has_unknown_rank: bool = False
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.in_python())
+
+
+def is_dataset(sequence: Any) -> bool:
+    """Whether `sequence` is a `tf.data.Dataset`, or an iterator over one."""
+    return hasattr(type(sequence), "_traced_loop")
 
 
 def rows_of(sequence: Any) -> Rows | None:
     """`sequence` as Rows, or None if Python should loop over it."""
     if isinstance(sequence, Rows):
         return sequence
-    if hasattr(sequence, "_as_rows") and not executing_eagerly():  # A tf.data.Dataset.
-        length, item = sequence._as_rows()
-        return Rows(length, item, lambda: sequence)
+    if is_dataset(sequence) and not executing_eagerly():
+        has_next, get_next = sequence._traced_loop()
+        vague = any(spec.shape.rank is None for spec in nest.flatten(sequence.element_spec))
+        return Rows(lambda _: has_next(), lambda _: get_next(), lambda: sequence, "int64", vague)
     if not isinstance(sequence, Operand):
         return None
     tensor = ops.identity(sequence)  # While tracing, this makes an eager tensor a graph's tensor.
@@ -39,13 +57,21 @@ def rows_of(sequence: Any) -> Rows | None:
         return None
     if tensor.shape.rank == 0:
         raise refusal("A scalar has no items.", "To count up to n, use tf.range(n).", TypeError)
-    return Rows(ops.shape(tensor)[0], lambda i: ops.gather(tensor, i), lambda: sequence)
+    length = ops.shape(tensor)[0]
+    return Rows(lambda i: i < length, lambda i: ops.gather(tensor, i), lambda: sequence)
 
 
 def trace_loop(
-    enters: Any, test: Callable[[Any], Any], body: Callable[[Any], Any], state: State
+    enters: Any,
+    test: Callable[[Any], Any],
+    body: Callable[[Any], Any],
+    state: State,
+    any_shapes: bool = False,
 ) -> None:
-    """Trace `while test(turn): body(turn)`. `enters` is the outcome of the first test."""
+    """Trace `while test(turn): body(turn)`. `enters` is the outcome of the first test.
+
+    With `any_shapes`, the variables need not keep their shapes, which are then unknown.
+    """
     enters = convert_to_tensor(enters)
     start = state.get()
     if lacking := [name for name in state.live if start[name] is MISSING]:
@@ -67,7 +93,9 @@ def trace_loop(
             _check_shapes(name, before[name], after[name])
         return [turn + 1, convert_to_tensor(outcomes[0]), *data_of(after)]
 
-    _, _, *data = while_loop(lambda _, go, *data: go, step, [0, enters, *data_of(carried)])
+    first = data_of(carried)
+    shapes = [TensorShape([])] * 2 + [TensorShape(None)] * len(first) if any_shapes else None
+    _, _, *data = while_loop(lambda _, go, *data: go, step, [0, enters, *first], shapes)
     state.set(start | with_data(carried, data))
 
 

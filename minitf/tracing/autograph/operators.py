@@ -6,9 +6,8 @@ from typing import Any
 
 from minitf import ops
 from minitf.control_flow import Assert
-from minitf.core import Operand
 from minitf.tracing.autograph.branches import choose, trace_if
-from minitf.tracing.autograph.loops import Rows, rows_of, trace_loop
+from minitf.tracing.autograph.loops import rows_of, trace_loop
 from minitf.tracing.autograph.refusals import refusal, user_line
 from minitf.tracing.autograph.state import MISSING, State
 from minitf.tracing.autograph.values import is_symbolic, truth
@@ -55,10 +54,12 @@ def for_stmt(items: Any, body: Callable, stop: Block = list, **names: Sequence[s
     if (rows := rows_of(items)) is not None:
 
         def has_turn(turn: Any) -> Any:
-            more = turn < rows.length
-            return ops.logical_and(more, _none_set(stop())) if stop() else more
+            return and_(_none_set(stop()), lambda: rows.has(turn))
 
-        trace_loop(has_turn(0), has_turn, lambda i: body(rows.item(i)), State([body], **names))
+        state = State([body], **names)
+        trace_loop(
+            has_turn(0), has_turn, lambda i: body(rows.item(i)), state, rows.has_unknown_rank
+        )
         return
     goes_on, guarded_turns = True, 0
     for item in items:
@@ -132,38 +133,3 @@ def python_only(test: Any) -> Any:
     if is_symbolic(test):
         raise refusal("A tensor cannot decide whether `:=` runs.", "Assign on a line of its own.")
     return test
-
-
-def _range(*bounds: Any) -> Any:
-    symbolic = [bound for bound in bounds if is_symbolic(bound)]
-    if not symbolic:
-        return range(*bounds)
-    dtype = symbolic[0].dtype
-    if not dtype.is_integer:
-        raise refusal(f"range needs integers, not {dtype.name}.", "Use tf.range.", TypeError)
-    start, stop, step = (0, *bounds, 1) if len(bounds) == 1 else (*bounds, 1)[:3]
-    length = ops.cast(-((start - stop) // step), "int32")  # Rounded up. If negative, no turn runs.
-    return Rows(length, lambda i: start + ops.cast(i, dtype) * step, lambda: range(*bounds))
-
-
-def _len(sequence: Any) -> Any:
-    unknown = is_symbolic(sequence) and sequence.shape.rank != 0 and sequence.shape[0] is None
-    return ops.shape(sequence)[0] if unknown else len(sequence)
-
-
-def _enumerate(iterable: Any, start: Any = 0) -> Any:
-    if (rows := rows_of(iterable)) is None:
-        return enumerate(iterable, start)
-    return Rows(rows.length, lambda i: (i + start, rows.item(i)), lambda: enumerate(rows, start))
-
-
-def _zip(*iterables: Any, **options: Any) -> Any:
-    all_tensors = all(isinstance(iterable, Operand | Rows) for iterable in iterables)
-    columns: list[Any] = list(map(rows_of, iterables)) if all_tensors and not options else []
-    if not columns or any(column is None for column in columns):
-        return zip(*iterables, **options)
-    length = functools.reduce(ops.minimum, [column.length for column in columns])
-    return Rows(length, lambda i: tuple(c.item(i) for c in columns), lambda: zip(*iterables))
-
-
-BUILTINS = {id(range): _range, id(len): _len, id(enumerate): _enumerate, id(zip): _zip}
