@@ -10,9 +10,11 @@ from __future__ import annotations
 
 import ast
 import difflib
+import keyword
 import math
 import operator
 import re
+import unicodedata
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -51,27 +53,39 @@ _OPERATORS: dict[type, Any] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
-_SPELLINGS = {"^": "**", "²": "**2", "³": "**3", "÷": "/", "≤": "<=", "≥": ">="}
-_SPELLINGS |= dict.fromkeys("−–—", "-") | dict.fromkeys("×·⋅∗", "*")
+_SPELLINGS = {"^": "**", "÷": "/", "≤": "<=", "≥": ">="}
+_SPELLINGS |= dict.fromkeys("−–—‐‑", "-") | dict.fromkeys("×·⋅∗", "*")
 _SIDE_BY_SIDE = re.compile(r"(?<![\w.])[\d.]+(?![eE][-+]?\d)[^\W\d]|[\w)] +\w|\)\w")  # As in "2x".
 _NO_OPERATOR = "an operator is missing; multiply with *"
 _LONGEST = 1000
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"
+_EXPONENT = re.compile(f"[{_RAISED}]+")
+_NAME = re.compile(rf"[^\W\d{_RAISED}][^\W{_RAISED}]*")
+_COMMA = "this comma is ambiguous; write a number as 0.5 or 1000, and a list as [1, 2]"
+_PLAIN_LIST = re.compile(r"\([-\d.,\s]*\)|[-\d.]+(,[-\d.]+){2,}")  # (1,2) or 1,2,3.
+_THOUSANDS = re.compile(r"\(?-?\d{1,3}(,\d{2,3})*,\d{3}(\.\d*)?\)?")
 
 
 class Formula:
     """One expression, perhaps after "name =". `names` are its variables, as they first appear."""
 
     def __init__(self, text: str) -> None:
-        self.text = text = re.sub(r"\s", " ", text).strip()
+        self.text = text = _tidied(text)
         if len(text) > _LONGEST:
             raise UsageError(f"an expression may have {_LONGEST} characters, not {len(text)}")
         left = re.match(r"([^\W\d]\w*)\s*(\([\w, ]*\))?\s*=(?!=)\s*", text)
-        self.result: str | None = left[1] if left else None
+        self.result: str | None = _folded(left[1]) if left else None
         start = left.end() if left else 0
-        spelled = [_SPELLINGS.get(letter, letter) for letter in text[start:]]
+        spelled = _in_python(text[start:])
         self._python = "".join(spelled)
         self._places = [start + i for i, piece in enumerate(spelled) for _ in piece] + [len(text)]
         self._tree = self._parse()
+        self._refuse_ambiguities()
+        for node in ast.walk(self._tree):
+            if isinstance(node, ast.Name) and keyword.iskeyword(node.id.removesuffix("_")):
+                end = len(self._python.encode()[: node.end_col_offset].decode())
+                if self._places[end - 1] == self._places[end - 2]:  # The "_" was not typed.
+                    node.id = node.id[:-1]
         called = {node.func for node in ast.walk(self._tree) if isinstance(node, ast.Call)}
         found = [n for n in ast.walk(self._tree) if isinstance(n, ast.Name) and n not in called]
         self.names = list(dict.fromkeys(n.id for n in sorted(found, key=lambda n: n.col_offset)))
@@ -84,6 +98,8 @@ class Formula:
                 warnings.simplefilter("ignore")
                 return ast.parse(self._python, mode="eval").body
         except SyntaxError as error:
+            if comma := re.search(r"(?<=\d),0\d", self._python):
+                raise self._mistake(comma.start(), _COMMA) from None
             if glued := _SIDE_BY_SIDE.search(self._python):
                 raise self._mistake(glued.end() - 1, _NO_OPERATOR) from None
             place = error.offset - 1 if error.offset else len(self._python)
@@ -93,6 +109,22 @@ class Formula:
             raise self._mistake(place, problem) from None
         except (ValueError, RecursionError, MemoryError):
             raise self._mistake(0, "this cannot be read") from None
+
+    def _refuse_ambiguities(self) -> None:
+        """Python reads "0,5" as two numbers, "[1,000]" too, and x²^3 from the right."""
+        if found := re.search(rf"(?<=[{_RAISED}])\s*(\^|\*\*)|(?<![\w.])[\d.]+[₀-₉]", self.text):
+            place = self._places.index(found.end() - 1)
+            raise self._mistake(place, "this can be read in two ways; use ^ and brackets")
+        if found := re.search(r"(?<=\d),0\d", self._python):
+            raise self._mistake(found.start(), _COMMA)
+        if _PLAIN_LIST.fullmatch(self._python) and not _THOUSANDS.fullmatch(self._python):
+            return
+        code = self._python.encode()
+        for node in ast.walk(self._tree):
+            for item in node.elts[:-1] if isinstance(node, ast.Tuple) else ():
+                end = item.end_col_offset or 0
+                if re.match(rb"\d,\d", code[end - 1 :]):
+                    raise self._mistake(len(code[:end].decode()), _COMMA)
 
     def _mistake(self, where: int | ast.expr, problem: str) -> UsageError:
         if isinstance(where, ast.expr):  # The parser counts bytes.
@@ -152,24 +184,49 @@ class Formula:
             raise self._mistake(node, str(error).partition("\n")[0]) from None
 
 
+def _tidied(text: str) -> str:
+    """`text` without the invisible characters and odd spaces that come with pasting."""
+    visible = "".join(letter for letter in text if unicodedata.category(letter) != "Cf")
+    return re.sub(r"\s", " ", unicodedata.normalize("NFC", visible)).strip()
+
+
+def _folded(text: str) -> str:
+    """One spelling for characters that look alike, such as the micro sign and the Greek mu."""
+    return unicodedata.normalize("NFKC", text)
+
+
+def _in_python(text: str) -> list[str]:
+    """What Python's parser is to read in place of each character."""
+    pieces = ["".join(_SPELLINGS.get(c, c) for c in _folded(letter)) for letter in text]
+    for power in _EXPONENT.finditer(text):
+        pieces[power.start()] = "**(" + pieces[power.start()]
+        pieces[power.end() - 1] += ")"
+    for name in _NAME.finditer(text):
+        if keyword.iskeyword(_folded(name[0])):  # Such as lambda.
+            pieces[name.end() - 1] += "_"
+    return pieces
+
+
 def _tensor(value: Any) -> Any:
     return tf.constant(value, tf.float64) if isinstance(value, float) else value
 
 
 def read_bindings(words: list[str]) -> dict[str, np.ndarray]:
     """Values by name, from "x=7" or "x = pi/2, w = [1, 2]", however a shell has cut them up."""
-    before, *pairs = re.split(r"([^\W\d]\w*)\s*=", " ".join(words))
+    before, *pairs = re.split(r"([^\W\d]\w*)\s*[=＝]", _tidied(" ".join(words)))
     if before.strip(" ,;") not in ("", "at"):
         raise UsageError(f"expected name=value, not {before.strip()!r}. Quote the expression.")
     values: dict[str, np.ndarray] = {}
-    for name, value in zip(pairs[::2], pairs[1::2]):
+    for name, value in zip(map(_folded, pairs[::2]), pairs[1::2]):
         value = value.strip(" ,;")
         if name in values:
             raise UsageError(f"{name} is given two values")
         if not value:
             raise UsageError(f"{name} has no value: add {name}=...")
         if re.fullmatch(r"[-−]?\d+,\d+", value):
-            raise UsageError(f"write {name}={value.replace(',', '.')} or {name}=[{value}]")
+            point, whole, two = (value.replace(",", mark) for mark in (".", "", ", "))
+            options = f"{name}={point}, {name}={whole} or {name}=[{two}]"
+            raise UsageError(f"the comma in {value} is ambiguous; write {options}")
         formula = Formula(value)
         if unknown := [word for word in formula.names if word not in CONSTANTS]:
             raise UsageError(f"the value of {name} must be a number or a list, not {unknown[0]!r}")

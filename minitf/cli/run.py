@@ -1,6 +1,7 @@
 """Run an unedited TensorFlow script, with `tensorflow` and `keras` standing for minitf.
 
 minitf run lesson.py --epochs 3
+minitf run lesson.ipynb
 minitf run --v1 old_lesson.py
 minitf run --draw page.html lesson.py
 
@@ -10,13 +11,21 @@ Options for minitf come before the script. All that follows it goes to the scrip
 from __future__ import annotations
 
 import argparse
+import builtins
 import contextlib
+import importlib
+import io
 import os
+import pkgutil
 import runpy
 import sys
+from collections.abc import Callable
+from importlib.machinery import SourceFileLoader
+from types import ModuleType
 from typing import Any
 
 import minitf
+from minitf.cli.aliasing import stand_in_for_tensorflow
 from minitf.cli.errors import UsageError
 from minitf.core import observing
 
@@ -25,26 +34,63 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The script, its arguments, and how to run it."""
     parser.add_argument("--v1", action="store_true", help="the script is for TensorFlow 1")
     parser.add_argument("--draw", metavar="PAGE", help="save the steps of its first backward pass")
-    parser.add_argument("script")
+    parser.add_argument("script", help="a Python file or a notebook")
     parser.add_argument("arguments", nargs=argparse.REMAINDER)
+
+
+def prepare(words: list[str]) -> list[str]:
+    """Mark where the options end, or argparse would take a "--" that is meant for the script."""
+    at = 0
+    while at < len(words) and words[at].startswith("-"):
+        if words[at] == "--":
+            return words
+        at += 2 if words[at] == "--draw" else 1
+    return [*words[:at], "--", *words[at:]] if at < len(words) else words
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Run the script as `__main__`."""
-    if not os.path.isfile(arguments.script):
+    if not os.path.exists(arguments.script):
         raise UsageError(f"There is no script {arguments.script}.")
     if arguments.draw:
         _check_page(arguments.draw)
-    _stand_in_for_tensorflow(arguments.v1)
+    path = os.path.abspath(arguments.script)  # Its source must be found after a chdir, too.
+    start = _load(path)
     sys.argv = [arguments.script, *arguments.arguments]
-    sys.path.insert(0, os.path.dirname(os.path.abspath(arguments.script)))
+    stand_in_for_tensorflow(arguments.v1)
     try:
         with _FirstBackwardPass(arguments.draw) if arguments.draw else contextlib.nullcontext():
-            runpy.run_path(arguments.script, run_name="__main__")
+            start()
     except Exception as error:
-        _report(error, arguments.script)
+        _report(error, path)
         return 1
     return 0
+
+
+def _load(path: str) -> Callable[[], object]:
+    """Set up `__main__` and `sys.path` as Python would for `path`, and return what runs it."""
+    from minitf.cli.notebooks import Notebook, read_cells
+
+    if not getattr(sys.flags, "safe_path", False):
+        del sys.path[0]  # The folder of the `minitf` command, or the current one.
+    if (home := os.path.dirname(minitf.__path__[0])) not in sys.path:
+        sys.path.append(home)  # So that a spawned worker finds this minitf.
+    if importer := pkgutil.get_importer(path):  # A folder or a zip archive.
+        if importer.find_spec("__main__") is None:
+            raise UsageError(f"There is no __main__.py in {path}.")
+        return lambda: runpy.run_path(path, run_name="__main__")
+
+    sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
+    # It stays `__main__` to the end, for the threads and exit handlers that outlive the script.
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    vars(main)["__builtins__"] = builtins
+    with io.open_code(path) as file:
+        source = file.read()
+    if path.lower().endswith(".ipynb") or (source.lstrip()[:1] == b"{" and b'"nbformat"' in source):
+        cells = read_cells(path)
+        return lambda: Notebook(path, vars(main)).run(cells)
+    vars(main).update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
+    return lambda: exec(compile(source, path, "exec", dont_inherit=True), vars(main))
 
 
 def _check_page(page: str) -> None:
@@ -58,21 +104,9 @@ def _check_page(page: str) -> None:
 def _report(error: Exception, script: str) -> None:
     """Show the script's error as Python would, without the frames that started the script."""
     frames = error.__traceback__
-    while frames is not None and frames.tb_frame.f_code.co_filename != script:
+    while frames is not None and not frames.tb_frame.f_code.co_filename.startswith(script):
         frames = frames.tb_next
     sys.excepthook(type(error), error.with_traceback(frames), frames)
-
-
-def _stand_in_for_tensorflow(is_v1: bool) -> None:
-    from minitf.compat import v1
-    from minitf.compat.aliases import importable_as
-
-    importable_as("tensorflow", v1 if is_v1 else minitf)
-    importable_as("keras", minitf.keras)
-    if is_v1:
-        v1.disable_eager_execution()
-    else:
-        vars(minitf)["examples"] = v1.examples
 
 
 class _FirstBackwardPass(contextlib.ExitStack):

@@ -8,6 +8,8 @@ minitf show model.meta --focus gradients --depth 2 -o part.png
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
+from typing import Any
 
 from minitf.cli.errors import UsageError
 from minitf.core import errors
@@ -30,11 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Print the picture as text, or save it."""
     from minitf import viz
-    from minitf.io.graph.drawable import drawable_graph, read_graph_def
+    from minitf.io.graph.drawable import drawable_graph
 
     try:
         picture = viz.draw(
-            drawable_graph(read_graph_def(arguments.file)),
+            drawable_graph(_read(arguments.file)),
             depth=arguments.depth,
             focus=arguments.focus,
             raw=arguments.raw,
@@ -46,3 +48,15 @@ def run(arguments: argparse.Namespace) -> None:
     except (errors.OpError, ValueError, ModuleNotFoundError) as error:
         raise UsageError(str(error)) from None
     print(f"Saved {arguments.output}" if arguments.output else picture)
+
+
+def _read(file: str) -> Any:
+    from minitf.cli.file_kinds import describe
+    from minitf.io.graph.drawable import read_graph_def
+
+    try:
+        return read_graph_def(file)
+    except (errors.OpError, OSError):
+        if kind := describe(Path(file)):
+            raise UsageError(f"'{file}' is {kind}") from None
+        raise

@@ -89,3 +89,45 @@ def test_a_file_that_cannot_be_written_has_status_2(capsys, tmp_path, name):
 def test_a_result_with_too_many_axes_is_a_plain_mistake(capsys):
     status, text = explain(capsys, "[" * 13 + "x" + "]" * 13, "x=1")
     assert status == 2 and "the limit is 12" in text
+
+
+@pytest.mark.parametrize(
+    ("words", "answer"),
+    [
+        (["x²³", "x=2"], f"dy/dx = {23 * 2**22}"),
+        (["x⁻¹ + x⁴", "x=2"], "dy/dx = 31.75"),
+        (["\u00b5*x", "\u00b5=2", "x=3"], "dy/dx = 2"),
+        (["\u03bc*x", "\u00b5=2", "x=3"], "dy/dx = 2"),
+        (["lambda*x", "lambda=2", "x=3"], "dy/dlambda = 3\ndy/dx = 2"),
+        (["lambda²*lambda_", "lambda=2", "lambda_=3"], "dy/dlambda_ = 4"),
+        (["w₁*𝑥", "w₁=2", "x=3"], "dy/dx = 2"),
+        (["\ufeff（x＋１）\u00a0*\u200b x", "x＝２"], "dy/dx = 5"),
+        (["max(0,5*x)", "x=1"], "dy/dx = 5"),
+        (["sum(x*x)", "x=(1,2)"], "dy/dx = [2, 4]"),
+        (["sum(x*x)", "x=1,2,3"], "dy/dx = [2, 4, 6]"),
+        (["sum(x*x)", "x=[100,200]"], "dy/dx = [200, 400]"),
+    ],
+)
+def test_it_reads_powers_and_names_in_any_spelling(capsys, words, answer):
+    status, text = explain(capsys, *words)
+    assert status == 0 and text.endswith(answer + "\n")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["x*x*0,1", "x=7"],
+        ["x*1,000", "x=7"],
+        ["x*(1+0,5)", "x=7"],
+        ["x*1,05", "x=7"],
+        *(["x*x", f"x={n}"] for n in ("1,000.5", "1.000,5", "1,234,567", "0,5*pi", "[1,000]")),
+    ],
+)
+def test_a_comma_that_may_be_part_of_a_number_is_named(capsys, words):
+    status, text = explain(capsys, *words)
+    assert status == 2 and "comma" in text
+
+
+@pytest.mark.parametrize("expression", ["x²^3", "x²3", "10₂*x", "1½*x"])
+def test_digits_that_could_run_together_are_refused(capsys, expression):
+    assert explain(capsys, expression, "x=2")[0] == 2
