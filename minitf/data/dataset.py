@@ -22,6 +22,7 @@ from minitf import ops
 from minitf.core import (
     GraphTensor,
     Nest,
+    Operand,
     Tensor,
     TensorLike,
     TensorShape,
@@ -35,6 +36,7 @@ from minitf.core import (
 )
 from minitf.data import elements, iterators, sources, streams
 from minitf.data.description import (
+    Argument,
     Count,
     Description,
     ElementFunction,
@@ -58,7 +60,22 @@ class Dataset:
     thread, so `num_parallel_calls`, `deterministic` and `name` are only hints.
     """
 
-    def __init__(self, description: Description) -> None:
+    def __init__(
+        self,
+        one_pass: Callable[[], Stream],
+        spec: Callable[[], Nest[TensorSpec]],
+        size: float | None,
+        arguments: Sequence[Argument] = (),
+    ) -> None:
+        self._describe(Description(lambda _: iter(one_pass()), spec, size, inputs_of(arguments)))
+
+    @staticmethod
+    def _of(description: Description) -> Dataset:
+        dataset = Dataset.__new__(Dataset)
+        dataset._describe(description)
+        return dataset
+
+    def _describe(self, description: Description) -> None:
         self._description = description._replace(spec=functools.cache(description.spec))
         self._start, self._size = description.start, description.size
 
@@ -72,7 +89,9 @@ class Dataset:
     ) -> Dataset:
         """A dataset that reads from this one, and needs `inputs` beside those that this needs."""
         before = self._description
-        return Dataset(Description(start, spec or before.spec, size, before.inputs + inputs, table))
+        return Dataset._of(
+            Description(start, spec or before.spec, size, before.inputs + inputs, table)
+        )
 
     def _rearranged(
         self,
@@ -90,12 +109,12 @@ class Dataset:
     @staticmethod
     def from_tensors(tensors: Nest[TensorLike], name: str | None = None) -> Dataset:
         """A dataset whose one element is `tensors`."""
-        return Dataset(sources.single(tensors))
+        return Dataset._of(sources.single(tensors))
 
     @staticmethod
     def from_tensor_slices(tensors: Nest[TensorLike], name: str | None = None) -> Dataset:
         """The rows of `tensors`, which must all have the same number of them."""
-        return Dataset(sources.slices(tensors))
+        return Dataset._of(sources.slices(tensors))
 
     @staticmethod
     def from_generator(
@@ -108,12 +127,12 @@ class Dataset:
     ) -> Dataset:
         """What `generator(*args)` yields. Give an `output_signature`, or `output_types`."""
         spec = sources.promised_spec(output_signature, output_types, output_shapes)
-        return Dataset(sources.generated(generator, args or (), spec))
+        return Dataset._of(sources.generated(generator, args or (), spec))
 
     @staticmethod
     def range(*args: Any, output_type: Any = dtypes.int64, name: str | None = None) -> Dataset:
         """The numbers of Python's `range`."""
-        return Dataset(sources.counted(args, as_dtype(output_type)))
+        return Dataset._of(sources.counted(args, as_dtype(output_type)))
 
     @staticmethod
     def zip(*args: Any, datasets: Any = None, name: str | None = None) -> Dataset:
@@ -125,7 +144,7 @@ class Dataset:
         if not parts or not all(isinstance(part, Dataset) for part in parts):
             raise TypeError(f"zip takes datasets, not {nested!r:.80}.")
         sizes = [part._size for part in parts]
-        return Dataset(
+        return Dataset._of(
             Description(
                 lambda feeds: streams.Zipped([part._start(feeds) for part in parts], nested),
                 lambda: map_leaves(lambda part: part.element_spec, nested),
@@ -199,14 +218,14 @@ class Dataset:
     def shuffle(
         self,
         buffer_size: TensorLike,
-        seed: TensorLike | None = None,
+        seed: int | Tensor | None = None,
         reshuffle_each_iteration: bool | None = True,
         name: str | None = None,
     ) -> Dataset:
         """Draw each element from the next `buffer_size`. `tf.random.set_seed` fixes the order."""
         count = Count("buffer_size", buffer_size, least=1)
-        own = None if seed is None else Count("seed", seed)
-        key = _seed_from_global() if own is None else None
+        own = Count("seed", seed) if isinstance(seed, Operand) else None
+        key = _seed_from_global() if seed is None else None if own else int(seed)
         # Iterators draw their numbers from here, so that each epoch has another order.
         passes = itertools.repeat(0) if reshuffle_each_iteration is False else itertools.count()
 

@@ -26,6 +26,7 @@ from typing import Any
 
 from minitf.core import GraphTensor, Operand, nest
 from minitf.tracing.autograph.source import is_library
+from minitf.tracing.function import Function
 
 # What code does with a variable. A fixed item or an attribute is named: "['size']" or "size".
 _ASSIGNS, _READS_ITEM, _HANDS_ON = "=", "[]", "()"
@@ -37,6 +38,9 @@ def snapshot(
     function: Callable[..., Any], replace: Callable[[GraphTensor], Any] = lambda tensor: tensor
 ) -> Callable[..., Any]:
     """`function` with the values that it sees now, and `replace(x)` for each graph's tensor."""
+    call = type(function).__call__
+    if isinstance(call, FunctionType) and not is_library(call.__code__.co_filename):
+        function = MethodType(call, function)
     survey = _Copier(lambda tensor: tensor, set())
     survey.value(function)  # A first round finds all that any of the functions may change.
     return _Copier(replace, survey.shared).value(function)
@@ -65,6 +69,8 @@ class _Copier:
             return value if uses <= _KNOWN_WITHOUT_A_VALUE else self.replace(value)
         if isinstance(value, FunctionType) and _HANDS_ON in uses:
             return self.function(value)
+        if isinstance(value, Function) and uses == {_HANDS_ON}:  # It would be traced too late.
+            return Function(self.value(value.python_function), value.input_signature, True)
         if isinstance(value, MethodType) and isinstance(method := value.__func__, FunctionType):
             return self.method(method, value.__self__)
         if type(value) is functools.partial:

@@ -156,3 +156,14 @@ def test_threads_that_share_an_iterator_get_each_element_once():
         )
         item = slow.shuffle(5).make_one_shot_iterator().get_next()
         assert sorted(pool.map(lambda _: session.run(item), range(200))) == list(range(200))
+
+
+def test_a_function_concatenates_batches():
+    @tf.function
+    def joined(dataset):
+        result = tf.zeros([0], tf.int64)
+        for batch in dataset:
+            result = tf.concat([result, batch], 0)
+        return result
+
+    assert joined(Dataset.range(5).batch(2)).numpy().tolist() == [0, 1, 2, 3, 4]

@@ -89,3 +89,15 @@ def test_a_placeholder_whose_value_it_does_not_read_needs_no_feed():
         parts, three = {"input": x, "by": 2}, tf.constant(3, tf.int64)
         dataset = ZERO.map(lambda n: tf.reshape(n + parts["by"] * three, x.shape))
         assert session.run(dataset.make_one_shot_iterator().get_next()).tolist() == [6]
+
+
+def test_a_tf_function_and_a_callable_object():
+    class Shift:
+        def __call__(self, x):
+            return x + self.by
+
+    shift, datasets = Shift(), []
+    for k in range(3):
+        shift.by = 10 * k
+        datasets.append(ZERO.map(shift).map(tf.function(lambda x: x + k)))  # noqa: B023
+    assert firsts(datasets) == [0, 11, 22]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from minitf import ops
-from minitf.control_flow import Assert, cond, while_loop
+from minitf.control_flow import Assert, TensorArray, cond, while_loop
 from minitf.core import (
     GraphTensor,
     Operand,
@@ -19,6 +19,8 @@ from minitf.tracing.autograph.refusals import describe, refusal, user_line
 from minitf.tracing.autograph.state import MISSING, State, Values
 from minitf.tracing.autograph.values import data_of, matched, stand_in, truth, with_data
 
+Invariant = Callable[[Any], TensorShape]  # From a variable's first value to the shape it must keep.
+
 
 @dataclass
 class Rows:
@@ -31,7 +33,7 @@ class Rows:
     item: Callable[[Any], Any]
     in_python: Callable[[], Any]
     count_dtype: str = "int32"  # What `enumerate` counts in.
-    has_unknown_rank: bool = False
+    invariant: Invariant | None = None
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.in_python())
@@ -49,7 +51,10 @@ def rows_of(sequence: Any) -> Rows | None:
     if is_dataset(sequence) and not executing_eagerly():
         has_next, get_next = sequence._traced_loop()
         vague = any(spec.shape.rank is None for spec in nest.flatten(sequence.element_spec))
-        return Rows(lambda _: has_next(), lambda _: get_next(), lambda: sequence, "int64", vague)
+        invariant = (lambda _: TensorShape(None)) if vague else _open_where_empty
+        return Rows(
+            lambda _: has_next(), lambda _: get_next(), lambda: sequence, "int64", invariant
+        )
     if not isinstance(sequence, Operand):
         return None
     tensor = ops.identity(sequence)  # While tracing, this makes an eager tensor a graph's tensor.
@@ -61,17 +66,20 @@ def rows_of(sequence: Any) -> Rows | None:
     return Rows(lambda i: i < length, lambda i: ops.gather(tensor, i), lambda: sequence)
 
 
+def _open_where_empty(value: Any) -> TensorShape:
+    """An axis that starts empty is there to grow, as when a loop concatenates its batches."""
+    dims = None if isinstance(value, TensorArray) else convert_to_tensor(value).shape.dims
+    return TensorShape(None if dims is None else [size or None for size in dims])
+
+
 def trace_loop(
     enters: Any,
     test: Callable[[Any], Any],
     body: Callable[[Any], Any],
     state: State,
-    any_shapes: bool = False,
+    invariant: Invariant | None = None,
 ) -> None:
-    """Trace `while test(turn): body(turn)`. `enters` is the outcome of the first test.
-
-    With `any_shapes`, the variables need not keep their shapes, which are then unknown.
-    """
+    """Trace `while test(turn): body(turn)`. `enters` is the outcome of the first test."""
     enters = convert_to_tensor(enters)
     start = state.get()
     if lacking := [name for name in state.live if start[name] is MISSING]:
@@ -94,7 +102,7 @@ def trace_loop(
         return [turn + 1, convert_to_tensor(outcomes[0]), *data_of(after)]
 
     first = data_of(carried)
-    shapes = [TensorShape([])] * 2 + [TensorShape(None)] * len(first) if any_shapes else None
+    shapes = [TensorShape([])] * 2 + list(map(invariant, first)) if invariant else None
     _, _, *data = while_loop(lambda _, go, *data: go, step, [0, enters, *first], shapes)
     state.set(start | with_data(carried, data))
 

@@ -57,9 +57,7 @@ def for_stmt(items: Any, body: Callable, stop: Block = list, **names: Sequence[s
             return and_(_none_set(stop()), lambda: rows.has(turn))
 
         state = State([body], **names)
-        trace_loop(
-            has_turn(0), has_turn, lambda i: body(rows.item(i)), state, rows.has_unknown_rank
-        )
+        trace_loop(has_turn(0), has_turn, lambda i: body(rows.item(i)), state, rows.invariant)
         return
     goes_on, guarded_turns = True, 0
     for item in items:

@@ -88,7 +88,7 @@ def _zip(*iterables: Any, **options: Any) -> Any:
         lambda i: tuple(column.item(i) for column in columns),
         lambda: zip(*iterables),
         max(column.count_dtype for column in columns),
-        any(column.has_unknown_rank for column in columns),
+        next((column.invariant for column in columns if column.invariant), None),
     )
 
 
