@@ -13,7 +13,6 @@ from __future__ import annotations
 import argparse
 import builtins
 import contextlib
-import importlib
 import io
 import os
 import pkgutil

@@ -24,7 +24,7 @@ from minitf.core import (
     eagerly,
     errors,
     first_tensor,
-    off_the_record,
+    paused,
 )
 from minitf.data.elements import map_leaves, to_array, to_tensors
 from minitf.data.streams import Element, Stream
@@ -147,7 +147,7 @@ class ElementFunction:
         def placeholder(like: Any) -> Any:
             return ops.placeholder(like.dtype, like.shape)
 
-        with FunctionGraph("element_spec").as_default(), off_the_record():
+        with FunctionGraph("element_spec").as_default(), paused():
             function = autograph.convert(self._with_inputs(placeholder))
             results = to_tensors(_call(function, map_leaves(placeholder, specs)))
         return map_leaves(lambda y: TensorSpec(y.shape, y.dtype), results)
@@ -158,7 +158,7 @@ class ElementFunction:
         def zeros(like: Any) -> Any:
             return ops.zeros([1 if n is None else n for n in like.shape.dims or ()], like.dtype)
 
-        with eagerly(), off_the_record():
+        with eagerly(), paused():
             results = to_tensors(_call(self._with_inputs(zeros), map_leaves(zeros, specs)))
         return map_leaves(lambda y: TensorSpec([None] * y.shape.rank, y.dtype), results)
 
