@@ -14,29 +14,31 @@ from minitf.io.proto import schema, tensors
 from minitf_c.tensor import from_numpy, view
 from minitf_c.values import Kind
 
-_HOLDERS = {
-    "resource": schema.DATA_TYPES["DT_RESOURCE"],
-    "variant": schema.DATA_TYPES["DT_VARIANT"],
-}
-_NUMBERS = {dtype.name: tensors.type_number(dtype.numpy) for dtype in dtypes.ALL} | _HOLDERS
-_DTYPES = {number: as_dtype(name) for name, number in _NUMBERS.items()}
-
 # A list of which a file does not say what it holds. Gradients must not skip it.
-SOME_LIST = _DTYPES[_HOLDERS["variant"]] = DType("variant", Kind.LIST)
+SOME_LIST = DType("variant", Kind.LIST)
 SOME_LIST.is_differentiable = True
 
 
+@functools.cache  # On first use, since the schema imports protobuf.
+def _dtypes() -> dict[int, DType]:
+    plain = {tensors.type_number(dtype.numpy): dtype for dtype in dtypes.ALL}
+    return plain | {type_number(x): x for x in (as_dtype("resource"), SOME_LIST)}
+
+
+@functools.cache
 def type_number(dtype: DType) -> int:
     """The DataType number of a dtype."""
-    return _NUMBERS[dtype.name]
+    if dtype.is_list or dtype.is_handle:
+        return schema.DATA_TYPES["DT_VARIANT" if dtype.is_list else "DT_RESOURCE"]
+    return tensors.type_number(dtype.numpy)
 
 
 def dtype_of(number: int) -> DType:
     """The dtype of a DataType number. A reference type counts as the type that it refers to."""
-    if number % 100 not in _DTYPES:
+    if number % 100 not in _dtypes():
         names = {value: name for name, value in schema.DATA_TYPES.items()}
         raise ValueError(f"minitf has no dtype {names.get(number, number)}")
-    return _DTYPES[number % 100]
+    return _dtypes()[number % 100]
 
 
 def write_attribute(attrs: Mapping[str, schema.AttrValue], name: str, value: Any) -> None:

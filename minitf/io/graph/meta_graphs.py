@@ -121,7 +121,7 @@ def add_saver(
     saver.save_tensor_name = add("saved", "Identity", [path, f"^{save}"], T=dtypes.string) + ":0"
     saver.restore_op_name = add("restore_all", "NoOp", [f"^{name}" for name in assigns])
     saver.max_to_keep, saver.keep_checkpoint_every_n_hours = max_to_keep or 0, 10000.0
-    saver.version = "V2"
+    saver.version = 2  # V2: the tensor bundle.
 
 
 def from_meta_graph(
