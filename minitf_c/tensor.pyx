@@ -151,6 +151,8 @@ def from_numpy(source, int kind):
     )
     if array.ndim > MAX_RANK:
         raise ValueError(f"A tensor has at most {MAX_RANK} axes, and this one has {array.ndim}.")
+    if NUMPY_TYPE[kind] == cnp.NPY_BOOL:  # NumPy lets any byte but 0 be True, and kernels only 1.
+        array = cnp.PyArray_Cast(array.view("uint8"), cnp.NPY_BOOL)
     cdef Value* value = new_value(kind, array.ndim, <int64_t*>array.shape)
     if value == NULL:
         shape, size = (<object>array).shape, (<object>array).nbytes / 1e9

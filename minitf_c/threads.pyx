@@ -11,6 +11,7 @@ share. Then it sleeps, and an idle pool costs nothing.
 
 import operator
 import os
+import warnings
 
 from cpython.pythread cimport PyThread_type_lock
 from libc.stdint cimport int32_t, int64_t
@@ -152,15 +153,20 @@ def set_thread_count(count):
     count = operator.index(count)
     if count < 0:
         raise ValueError(f"The thread count cannot be negative, but it is {count}.")
-    atomic_write(&wanted_threads, min(count or _default_thread_count(), <int>MOST_THREADS))
+    asked = count or _threads_in_environment()
+    if asked > MOST_THREADS:
+        warnings.warn(f"minitf uses at most {MOST_THREADS} threads, not {asked}.")
+    atomic_write(&wanted_threads, min(asked or _core_count(), <int>MOST_THREADS))
 
 
-def _default_thread_count():
+def _threads_in_environment():
     setting = os.environ.get("MINITF_THREADS", "").strip() or "0"
     if not setting.isdecimal():
         raise ValueError(f"MINITF_THREADS must be a number of threads, but it is {setting!r}.")
-    if int(setting) > 0:
-        return int(setting)
+    return int(setting)
+
+
+def _core_count():
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

@@ -1,8 +1,7 @@
-"""Other names for the same thing: for a keyword, and for a module in `import` statements."""
+"""Other names for a module, in `import` statements too."""
 
 from __future__ import annotations
 
-import functools
 import importlib
 import sys
 from importlib.machinery import ModuleSpec
@@ -10,21 +9,6 @@ from types import ModuleType
 from typing import Any
 
 from minitf.core import explain_missing
-
-
-def with_old_keywords(function: Any, **new_names: str) -> Any:
-    """`function`, which also takes each old keyword in place of the new one that it maps to."""
-
-    @functools.wraps(function)
-    def tolerant(*args: Any, **kwargs: Any) -> Any:
-        for old, new in new_names.items():
-            if (value := kwargs.pop(old, None)) is not None:
-                if kwargs.get(new) is not None:
-                    raise ValueError(f"{function.__name__} takes {new} or {old}, not both.")
-                kwargs[new] = value
-        return function(*args, **kwargs)
-
-    return tolerant
 
 
 def namespace(name: str, *bases: Any, **members: Any) -> Any:

@@ -33,7 +33,7 @@ class TensorArray:
     """A list of `size` tensors, or more if `dynamic_size`. An element that is not written is zeros.
 
     Each change returns the array to use from then on. With `infer_shape`, all elements must have
-    the shape of the first. `clear_after_read` is a hint: memory is freed when nothing needs it.
+    the shape of the first. With `clear_after_read=True`, an eager element can be read only once.
 
     In a graph, `flow` is the tensor that holds the list. In eager mode it is a Python list.
     """
@@ -45,6 +45,7 @@ class TensorArray:
         dynamic_size: bool | None = None,
         clear_after_read: bool | None = None,
         *,
+        tensor_array_name: str | None = None,
         infer_shape: bool = True,
         element_shape: Any = None,
         name: str | None = None,
@@ -52,7 +53,8 @@ class TensorArray:
         if size is None:
             raise ValueError("A TensorArray needs a size. With dynamic_size=True it may be 0.")
         self.dtype, self.dynamic_size = as_dtype(dtype), bool(dynamic_size)
-        self._infer_shape = infer_shape
+        self._infer_shape, self._clears = infer_shape, bool(clear_after_read)
+        self._cleared: frozenset[int] = frozenset()
         self._shared = {"shape": as_shape(element_shape)}  # What a loop's body learns, all know.
         size = convert_to_tensor(size, dtype_hint="int32")
         length = known_value(size)
@@ -64,7 +66,10 @@ class TensorArray:
             self.flow = [None] * int(size)
         else:
             self.flow = lists.TensorListReserve(
-                self._shape_input, size, element_dtype=self.dtype, name=name or "TensorArray"
+                self._shape_input,
+                size,
+                element_dtype=self.dtype,
+                name=name or tensor_array_name or "TensorArray",
             )
 
     @property
@@ -79,7 +84,7 @@ class TensorArray:
     def with_flow(self, flow: Any) -> TensorArray:
         """An array like this one that holds another list."""
         twin = copy.copy(self)
-        twin.flow = flow
+        twin.flow, twin._cleared = flow, frozenset()
         return twin
 
     def _admit(self, shape: TensorShape) -> None:
@@ -126,6 +131,7 @@ class TensorArray:
             _check_length(place + 1)
             self.flow += [None] * (place + 1 - len(self.flow))
             self.flow[place] = value
+            self._cleared -= {place}
             return self
         grows = self.dynamic_size
         return self.with_flow(
@@ -137,8 +143,15 @@ class TensorArray:
     def read(self, index: Any, name: str | None = None) -> Tensor:
         """The element at `index`."""
         if isinstance(self.flow, list):
-            item = self.flow[self._place(index, len(self.flow))]
-            return ops.zeros(self._unwritten_shape(), self.dtype) if item is None else item
+            place = self._place(index, len(self.flow))
+            if place in self._cleared:
+                message = f"Element {place} was read before, and clear_after_read is set."
+                raise errors.InvalidArgumentError(None, None, message)
+            if (item := self.flow[place]) is None:
+                return ops.zeros(self._unwritten_shape(), self.dtype)
+            if self._clears:
+                self._cleared |= {place}
+            return item
         return lists.TensorListGetItem(
             self.flow, index, self._shape_input, element_dtype=self.dtype, name=name
         )

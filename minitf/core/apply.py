@@ -16,7 +16,7 @@ from minitf.core.operand import Operand
 from minitf.core.registry import SERVES_AS
 from minitf.core.support import messages
 from minitf.core.support.dtypes import DType, as_dtype
-from minitf.core.support.literals import KIND_OF, common_dtype, first_tensor, to_eager
+from minitf.core.support.literals import KIND_OF, common_dtype, first_tensor, to_eager, uncut
 from minitf.core.support.types import DTypeLike
 from minitf.core.tensor import EagerTensor, GraphTensor, Tensor
 from minitf_c.node import users_line
@@ -72,9 +72,7 @@ def _as_tensors(op_def: Any, inputs: tuple[Any, ...], graph: Graph | None, name:
         shared = common_dtype([x for x, role in zip(inputs, roles) if role.kind == "T"])
         for x, role in zip(inputs, roles):
             dtype = shared if role.kind == "T" else role.dtype_for(x)
-            if isinstance(x, np.ndarray) and x.dtype.kind == "f" and dtype and dtype.is_integer:
-                x = x.tolist()  # Nobody asked for this cast, so it must not cut off fractions.
-            tensors.append(convert(x, dtype, graph, f"{name}/{role.name}/"))
+            tensors.append(convert(uncut(x, dtype), dtype, graph, f"{name}/{role.name}/"))
     except (TypeError, ValueError) as error:
         raise messages.reworded(error, op_def.type, (), users_line()) from None
     return tuple(tensors)
@@ -116,7 +114,7 @@ def convert_to_tensor(
     dtype = None if dtype is None else as_dtype(dtype)
     if dtype is None and dtype_hint is not None and not isinstance(value, Operand):
         try:
-            return convert_to_tensor(value, dtype_hint, name=name)
+            return convert_to_tensor(uncut(value, dtype_hint), dtype_hint, name=name)
         except TypeError:
             pass
     tensor = convert(value, dtype, graph, name)

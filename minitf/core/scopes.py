@@ -15,6 +15,7 @@ from minitf.core.recorders import paused
 from minitf.core.registry import NAMED_GRADIENTS, SERVES_AS
 from minitf.core.support.names import Names
 from minitf_c.node import Node, Rules
+from minitf_c.tensor import NativeTensor
 from minitf_c.thread_state import current_graph, thread_state
 
 _DEVICE = re.compile(r"(?i)(?:^/?|/)(?:device:)?(cpu|gpu|tpu):")
@@ -98,7 +99,8 @@ class Scopes(Names):
         """Make new operations wait for these. Nested blocks add up, and None starts afresh."""
         if control_inputs is None:
             return self.setting(blocks=())
-        elements = [self.as_graph_element(item) for item in control_inputs]
+        pending = [x for x in control_inputs if not isinstance(x, NativeTensor)]  # Eager: done.
+        elements = [self.as_graph_element(item) for item in pending]
         ops = [getattr(item, "op", item) for item in elements]
         return self.setting(blocks=(*self.scope.blocks, Block([self._reach_op(op) for op in ops])))
 

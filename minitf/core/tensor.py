@@ -41,7 +41,7 @@ class EagerTensor(native.NativeTensor, Concrete, Tensor):
     def shape(self) -> TensorShape:  # type: ignore[override]
         """The size of each axis."""
         shape = TensorShape.__new__(TensorShape)
-        shape.dims = self.dims
+        shape.sizes = self.dims
         return shape
 
     def set_shape(self, shape: Any) -> None:
@@ -115,7 +115,7 @@ class GraphTensor(Tensor):
     @property
     def dims(self) -> Dims | None:  # type: ignore[override]
         """The shape as a plain tuple, or None if the rank is unknown."""
-        return self.shape.dims
+        return self.shape.sizes
 
     def consumers(self) -> list[Node]:
         """The operations that read this tensor."""

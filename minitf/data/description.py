@@ -156,7 +156,7 @@ class ElementFunction:
         """One call on zeros shows the dtypes and ranks. The sizes may depend on the data."""
 
         def zeros(like: Any) -> Any:
-            return ops.zeros([1 if n is None else n for n in like.shape.dims or ()], like.dtype)
+            return ops.zeros([1 if n is None else n for n in like.shape.sizes or ()], like.dtype)
 
         with eagerly(), paused():
             results = to_tensors(_call(self._with_inputs(zeros), map_leaves(zeros, specs)))

@@ -7,14 +7,14 @@ changing, as with sentences. A cache can then *relax* them: after (32, 7) and (3
 
 import threading
 import warnings
+import weakref
 from collections.abc import Callable, Hashable
 from typing import Any
 
 from minitf.core import TensorSpec, nest
 from minitf.tracing.concrete import ConcreteFunction
-from minitf.tracing.signatures import is_input, map_inputs, signature
-
-Arguments = dict[str, Any]
+from minitf.tracing.dict_order import with_sorted_dicts
+from minitf.tracing.signatures import Arguments, Weak, is_input, map_inputs, signature
 
 MOST_TRACES = 256
 _TRACES_WORTH_A_WARNING = 10
@@ -29,6 +29,11 @@ class TraceCache:
         self._traces: dict[Hashable, ConcreteFunction] = {}
         # For calls that differ only in sizes: how many shapes they had, and what those share.
         self._shapes: dict[Hashable, tuple[int, list[Any]]] = {}
+        self._watches: dict[Hashable, list[Any]] = {}
+
+    def traces(self) -> list[ConcreteFunction]:
+        """Each trace once, the oldest first."""
+        return list(dict.fromkeys(self._traces.copy().values()))
 
     def find(
         self, arguments: Arguments, trace: Callable[[Arguments], ConcreteFunction]
@@ -38,21 +43,37 @@ class TraceCache:
         with self._lock:
             if (known := self._traces.get(key)) is not None:
                 return known, known
-            arguments = self._relaxed(arguments)
-            relaxed_key = signature(arguments)
-            known = self._traces.pop(relaxed_key, None)  # It goes back in as the newest.
-            first, later = (known, known) if known else self._new(arguments, trace)
-            self._traces[relaxed_key] = self._traces[key] = later
+            relaxed = self._relaxed(arguments)
+            known = self._traces.pop(signature(relaxed), None)  # It goes back in as the newest.
+            in_order = with_sorted_dicts(relaxed)
+            if known is None and (other := self._traces.get(signature(in_order))) is not None:
+                known = None if other.graph.uses_of_order else other
+            first, later = (known, known) if known else self._new(relaxed, trace)
+            # The trace may have changed a mutable argument, so its signature is taken again.
+            for served in [relaxed, arguments] + [in_order] * (not later.graph.uses_of_order):
+                self._keep(signature(served), later)
             while len(self._traces) > MOST_TRACES:
-                del self._traces[next(iter(self._traces))]
+                self._forget(next(iter(self._traces.copy())))
         return first, later
+
+    def _keep(self, key: Hashable, concrete: ConcreteFunction) -> None:
+        """Keep a trace for as long as the objects in its signature live."""
+        self._traces[key] = concrete
+        objects = [part() for part in nest.flatten(key) if isinstance(part, Weak)]
+        self._watches[key] = [weakref.ref(x, lambda _: self._forget(key)) for x in objects]
+
+    def _forget(self, key: Hashable) -> None:
+        self._traces.pop(key, None)
+        self._watches.pop(key, None)
 
     def _relaxed(self, arguments: Arguments) -> Arguments:
         """`arguments`; or after enough shapes, specs with None for the sizes that have differed."""
-        if self._relax_after is None:
+        shapes = [x.shape.sizes for x in nest.flatten(arguments) if is_input(x)]
+        if self._relax_after is None or None in shapes:
             return arguments
-        ranks = signature(map_inputs(lambda x: TensorSpec([None] * x.ndim, x.dtype), arguments))
-        shapes = [x.dims for x in nest.flatten(arguments) if is_input(x)]
+        ranks = signature(
+            map_inputs(lambda x: TensorSpec([None] * len(x.shape), x.dtype), arguments)
+        )
         count, shared = self._shapes.get(ranks, (0, shapes))
         shared = [[m if m == n else None for m, n in zip(*pair)] for pair in zip(shared, shapes)]
         self._shapes[ranks] = count + 1, shared

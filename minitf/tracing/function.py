@@ -15,6 +15,7 @@ Later calls skip Python and run that graph's plan, on the executor that `Session
 
 from __future__ import annotations
 
+import copy
 import functools
 import inspect
 import weakref
@@ -22,10 +23,20 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from minitf.core import TensorSpec, current_graph, graph_of, init_scope, nest
-from minitf.tracing.cache import MOST_TRACES, Arguments, TraceCache
+from minitf.tracing.cache import MOST_TRACES, TraceCache
 from minitf.tracing.concrete import ConcreteFunction
+from minitf.tracing.dict_order import with_noting_dicts
 from minitf.tracing.function_graph import FunctionGraph, inline
-from minitf.tracing.signatures import fitted, is_input, map_inputs, with_arrays_as_tensors
+from minitf.tracing.nested import call_in_trace
+from minitf.tracing.signatures import (
+    Arguments,
+    as_spec,
+    fitted,
+    inputs_of,
+    is_input,
+    map_inputs,
+    with_arrays_as_tensors,
+)
 from minitf_c.tensor import forms_of
 
 _run_eagerly = False
@@ -49,16 +60,20 @@ def function(
     jit_compile: bool | None = None,
     reduce_retracing: bool = False,
     experimental_relax_shapes: bool | None = None,
+    *,
+    experimental_compile: bool | None = None,
 ) -> Any:
     """Make `func` run as a graph. Use it as `@tf.function`, or with arguments.
 
     With an `input_signature` of `TensorSpec`s there is one trace, and other arguments are refused.
     With `autograph`, Python's `if`, `while` and `for` on tensors become `cond` and `while_loop`.
-    The other arguments are hints.
+    With `reduce_retracing`, or its old name `experimental_relax_shapes`, a size that has changed
+    once is left open in later traces. `jit_compile` and `experimental_compile` are hints.
     """
+    relax_after = 1 if reduce_retracing or experimental_relax_shapes else None
     if func is None:
-        return functools.partial(Function, input_signature=input_signature, autograph=autograph)
-    return Function(func, input_signature, autograph)
+        return lambda func: Function(func, input_signature, autograph, relax_after)
+    return Function(func, input_signature, autograph, relax_after)
 
 
 class Function:
@@ -82,7 +97,7 @@ class Function:
         functools.update_wrapper(self, python_function, updated=())
         self.python_function = python_function
         self.input_signature = input_signature
-        self._autograph = autograph
+        self._autograph, self._relax_after = autograph, relax_after
         self._name = getattr(python_function, "__name__", type(python_function).__name__)
         self._parameters = inspect.signature(python_function)
         self._owner: Callable[[], Any] | None = None  # For a method, a weak reference to `self`.
@@ -90,18 +105,21 @@ class Function:
         self._cache = TraceCache(self._name, relax_after)
         self._short_cuts: dict[Any, ConcreteFunction] = {}
 
+    def __reduce__(self) -> Any:
+        """A copy starts without traces, since those hold the original's variables."""
+        settings = self.input_signature, self._autograph, self._relax_after
+        return Function, (self.python_function, *settings)
+
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         """As a method, it has separate traces for each object, which go when the object goes."""
         if instance is None or self._owner is not None or inspect.ismethod(self.python_function):
             return self
         if id(instance) not in self._methods:
-            method = self._methods[id(instance)] = Function(
-                self.python_function, self.input_signature, self._autograph
-            )
+            method = self._methods[id(instance)] = copy.copy(self)
             method._parameters = inspect.signature(functools.partial(self.python_function, None))
             method._owner = weakref.ref(instance)
             weakref.finalize(instance, self._methods.pop, id(instance), None)
-        return _BoundFunction(self._methods[id(instance)], instance)
+        return _BoundFunction(self, instance)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run the trace for these arguments, making it first if there is none."""
@@ -111,7 +129,7 @@ class Function:
         if (concrete := self._short_cuts.get(short_cut)) is not None:
             return concrete.run(list(args))
         arguments = self._bind(args, kwargs)
-        tensors = [x for x in nest.flatten(list(arguments.values())) if is_input(x)]
+        tensors = inputs_of(arguments)
         graph_of(tensors)  # Raises if one has leaked from a trace.
         concrete, later = self._trace_for(arguments)
         has_room = len(self._short_cuts) < MOST_TRACES
@@ -124,7 +142,11 @@ class Function:
         if self.input_signature is not None and not args and not kwargs:
             args = tuple(self.input_signature)
         with init_scope():
-            return self._trace_for(self._bind(args, kwargs))[1]
+            concrete = self._trace_for(self._bind(args, kwargs))[1]
+        # Whoever holds a trace may call it without these objects, so it keeps them alive.
+        others = [x for x in nest.flatten([args, kwargs]) if not is_input(x)]
+        vars(concrete).setdefault("_arguments", others)
+        return concrete
 
     def experimental_get_tracing_count(self) -> int:
         """How many signatures it has been traced for."""
@@ -157,8 +179,12 @@ class Function:
         return lambda: target(*owner, *bound.args, **bound.kwargs)
 
     def _call_in_python(self, args: Any, kwargs: Any) -> Any:
-        call = self._python_call(self._bind(args, kwargs))
-        return call() if current_graph() is None else inline(call)
+        arguments, graph = self._bind(args, kwargs), current_graph()
+        if graph is None:
+            return self._python_call(arguments)()
+        if isinstance(graph, FunctionGraph) and not _run_eagerly:
+            return call_in_trace(self, arguments, lambda own: self._python_call(own)())
+        return inline(self._python_call(arguments))
 
     def _trace_for(self, arguments: Arguments) -> tuple[ConcreteFunction, ConcreteFunction]:
         """The trace for this call and the one for later calls, which makes no variables."""
@@ -172,12 +198,13 @@ class Function:
         graph = FunctionGraph(self._name)
 
         def placeholders(name: str, value: Any) -> Any:
-            return map_inputs(lambda x: graph.add_input(x, name), value)
+            inputs = map_inputs(lambda x: graph.add_input(x, name), value)
+            return with_noting_dicts(inputs, graph.uses_of_order)
 
         graph.trace(
             lambda: self._python_call({k: placeholders(k, v) for k, v in arguments.items()})()
         )
-        specs = {k: map_inputs(TensorSpec.from_tensor, v) for k, v in arguments.items()}
+        specs = {k: nest.map_structure(as_spec, v) for k, v in arguments.items()}
         return ConcreteFunction(graph, functools.partial(self._call_concrete, specs))
 
     def _call_concrete(
@@ -190,15 +217,22 @@ class Function:
         }
         if current_graph() is not None:
             return inline(self._python_call(arguments))
-        return concrete.run([x for x in nest.flatten(list(arguments.values())) if is_input(x)])
+        return concrete.run(inputs_of(arguments))
 
 
 class _BoundFunction:
     """A method's `Function`, which keeps its object alive for as long as it is held."""
 
-    def __init__(self, function: Function, instance: Any) -> None:
-        self._function, self.__self__ = function, instance
-        self.__signature__ = function._parameters
+    def __init__(self, unbound: Function, instance: Any) -> None:
+        self._unbound, self.__self__ = unbound, instance
+        self._function = unbound._methods[id(instance)]
+        self.__signature__ = self._function._parameters
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        return self._unbound.__get__(copy.deepcopy(self.__self__, memo))
+
+    def __reduce__(self) -> Any:
+        return getattr, (self.__self__, self._function._name)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._function(*args, **kwargs)

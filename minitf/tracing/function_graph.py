@@ -43,6 +43,7 @@ class FunctionGraph(Graph):
         self.structured_outputs: Any = None
         self.variables_made: list[ops.Variable] = []
         self.variables_read: dict[int, ops.Variable] = {}
+        self.uses_of_order: list[str] = []  # See `dict_order.py`.
         self._first_values: dict[GraphTensor, EagerTensor] = {}
 
     def add_input(self, like: Any, name: str) -> GraphTensor:

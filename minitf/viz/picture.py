@@ -13,6 +13,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from minitf.core import errors
+from minitf.io.files import replacing
 from minitf.viz.model.options import Options, TooBig
 from minitf.viz.model.scene import Scene, plain
 from minitf.viz.page import html as page
@@ -40,7 +42,7 @@ class _Drawing:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it to a file, in the format that the name ends with."""
-        Path(path).write_bytes(self._encode(self._suffix(path)))
+        _write(path, self._encode(self._suffix(path)))
 
     def _suffix(self, path: str | os.PathLike[str]) -> str:
         suffix = Path(path).suffix.lower()
@@ -189,7 +191,7 @@ class Trace(_Drawing, Generic[StepKind]):
         if suffix not in (".svg", ".png", ".pdf", ".dot"):
             raise ValueError(f"A {suffix} file holds all the steps, so its name needs no {{}}.")
         for index, content in enumerate(self._files(suffix)):
-            Path(path).with_name(name.replace("{}", str(index))).write_bytes(content)
+            _write(Path(path).with_name(name.replace("{}", str(index))), content)
 
     def _encode(self, suffix: str) -> bytes:
         if suffix == ".gif":
@@ -227,3 +229,12 @@ def _bind(pages: list[bytes]) -> bytes:
         writer.append(io.BytesIO(content))
     writer.write(file)
     return file.getvalue()
+
+
+def _write(path: str | os.PathLike[str], content: bytes) -> None:
+    """Write a file whole, or leave the old one."""
+    try:
+        with replacing(path) as file:
+            file.write(content)
+    except errors.OpError as error:
+        raise OSError(getattr(error.__cause__, "errno", None), error.message) from None

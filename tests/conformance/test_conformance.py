@@ -18,6 +18,7 @@ GROUPS = [
     "eager",
     "function",
     "reported_data",
+    "reported_function",
     "train",
     "layers",
     "pitfalls",

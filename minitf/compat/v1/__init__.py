@@ -10,7 +10,9 @@ import minitf as _v2
 from minitf import *
 from minitf import __version__, ops as _ops
 from minitf.compat import aliases as _aliases
-from minitf.compat.v1 import sessions as _sessions
+from minitf.compat.arguments import as_in_v1 as _as_in_v1
+from minitf.compat.v1 import reordered as _reordered, sessions as _sessions
+from minitf.compat.v1.changed import Variable, cond, constant, name_scope, while_loop  # type: ignore[assignment]
 from minitf.compat.v1.sessions import ConfigProto, InteractiveSession
 from minitf.core import (
     disable_eager_execution,
@@ -34,7 +36,6 @@ from minitf.ops import (
     assign,
     assign_add,
     assign_sub,
-    categorical as multinomial,
     get_variable_scope,
     global_norm,
     global_variables_initializer as initialize_all_variables,
@@ -120,21 +121,24 @@ def argmin(  # type: ignore[no-redef]
 
 # Old names and keywords
 
-arg_max, arg_min = argmax, argmin
+arg_max = _as_in_v1(argmax, "input dimension output_type name")
+arg_min = _as_in_v1(argmin, "input dimension output_type name")
 disable_v2_behavior, GPUOptions = disable_eager_execution, _Settings
-for _kind in ("all", "any", "logsumexp", "max", "mean", "min", "prod", "sum"):
-    globals()[f"reduce_{_kind}"] = _aliases.with_old_keywords(
-        getattr(_ops, f"reduce_{_kind}"), reduction_indices="axis", keep_dims="keepdims"
-    )
-expand_dims = _aliases.with_old_keywords(_ops.expand_dims, dim="axis")
-squeeze = _aliases.with_old_keywords(_ops.squeeze, squeeze_dims="axis")
-norm = _aliases.with_old_keywords(_ops.norm, keep_dims="keepdims")
+globals().update(_reordered.TOP | _reordered.DEBUGGING)
+globals().update({name: f for name, f in _reordered.MATH.items() if not name.startswith("arg")})
 
 # Old namespaces
 
 app = _aliases.namespace("app", run=_sessions.run_main)
 compat = _aliases.namespace("compat", v1=_sys.modules[__name__], v2=_v2)
-random = _aliases.namespace("random", _v2.random, set_random_seed=set_random_seed)
+debugging = _aliases.namespace("debugging", _v2.debugging, **_reordered.DEBUGGING)
+linalg = _aliases.namespace(
+    "linalg", _v2.linalg, norm=_reordered.TOP["norm"], l2_normalize=_reordered.MATH["l2_normalize"]
+)
+math = _aliases.namespace("math", _v2.math, **_reordered.MATH)
+random = _aliases.namespace(
+    "random", _v2.random, set_random_seed=set_random_seed, multinomial=_reordered.TOP["multinomial"]
+)
 # minitf logs nothing, so there is nothing to silence.
 logging = _aliases.namespace(
     "logging", set_verbosity=lambda level: None, DEBUG=10, INFO=20, WARN=30, ERROR=40
@@ -172,7 +176,9 @@ for _name in [*_MODULES, *_INITIALIZERS]:
     globals().pop(_name, None)  # Version 2's, which came with `*`.
 
 __all__ = [
-    name for name in dir() if name[0] != "_" and name not in ("Any", "importlib", "sessions")
+    name
+    for name in dir()
+    if name[0] != "_" and name not in ("Any", "changed", "importlib", "reordered", "sessions")
 ]
 __all__ += [*_MODULES, *_INITIALIZERS]
 _aliases.importable_as(__name__, _sys.modules[__name__])

@@ -29,7 +29,7 @@ def _old(kind: Any, **defaults: float) -> Any:
             return initializer
         return lambda shape, dtype=None: initializer(shape, dtype or own)
 
-    return type(kind.__name__, (), {"__new__": make, "__doc__": kind.__doc__})
+    return type(kind.__name__, (), {"__new__": make, "__doc__": kind.__doc__, "old_order": names})
 
 
 # These replace what `*` has brought.

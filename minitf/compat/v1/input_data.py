@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,6 +67,7 @@ def read_data_sets(
         images = images / 255 if as_dtype(dtype).is_floating else images
         return DataSet(images, to_categorical(labels, 10, "float64") if one_hot else labels, seed)
 
-    (x, y), test = mnist.load_data(train_dir)
+    has_files = train_dir and any(Path(train_dir).glob("*ubyte*"))  # Else it was for a download.
+    (x, y), test = mnist.load_data(train_dir if has_files else None)
     cut = validation_size
     return Datasets(part(x[cut:], y[cut:]), part(x[:cut], y[:cut]), part(*test))

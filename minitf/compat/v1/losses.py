@@ -42,7 +42,7 @@ def compute_weighted_loss(
     loss_collection: str | None = "losses",
     reduction: str = Reduction.SUM_BY_NONZERO_WEIGHTS,
 ) -> Any:
-    """`losses * weights`, reduced. Every loss below takes these keywords."""
+    """`losses * weights`, reduced. Every loss below ends with these arguments."""
     losses = as_floats(losses)
     weights = as_floats(weights, losses.dtype) * ops.ones_like(losses)
     divisors: dict[str, Any] = {
@@ -67,41 +67,57 @@ def _pair(labels: Any, predictions: Any) -> tuple[Any, Any]:
     return labels, predictions
 
 
-def mean_squared_error(labels: Any, predictions: Any, weights: Any = 1.0, **options: Any) -> Any:
+def mean_squared_error(
+    labels: Any, predictions: Any, weights: Any = 1.0, *more: Any, **options: Any
+) -> Any:
     """The mean of `(predictions - labels) ** 2`."""
     labels, predictions = _pair(labels, predictions)
-    return compute_weighted_loss(ops.square(predictions - labels), weights, **options)
+    return compute_weighted_loss(ops.square(predictions - labels), weights, *more, **options)
 
 
-def absolute_difference(labels: Any, predictions: Any, weights: Any = 1.0, **options: Any) -> Any:
+def absolute_difference(
+    labels: Any, predictions: Any, weights: Any = 1.0, *more: Any, **options: Any
+) -> Any:
     """The mean of `|predictions - labels|`."""
     labels, predictions = _pair(labels, predictions)
-    return compute_weighted_loss(ops.abs(predictions - labels), weights, **options)
+    return compute_weighted_loss(ops.abs(predictions - labels), weights, *more, **options)
 
 
 def huber_loss(
-    labels: Any, predictions: Any, weights: Any = 1.0, delta: float = 1.0, **options: Any
+    labels: Any,
+    predictions: Any,
+    weights: Any = 1.0,
+    delta: float = 1.0,
+    *more: Any,
+    **options: Any,
 ) -> Any:
     """Squared for errors up to `delta`, and linear beyond."""
     columns = [ops.expand_dims(y, -1) for y in _pair(labels, predictions)]
     return compute_weighted_loss(
-        loss_functions.huber(columns[0], columns[1], delta), weights, **options
+        loss_functions.huber(columns[0], columns[1], delta), weights, *more, **options
     )
 
 
-def hinge_loss(labels: Any, logits: Any, weights: Any = 1.0, **options: Any) -> Any:
+def hinge_loss(labels: Any, logits: Any, weights: Any = 1.0, *more: Any, **options: Any) -> Any:
     """The hinge loss, for labels 0 and 1."""
     labels, logits = _pair(labels, logits)
-    return compute_weighted_loss(ops.relu(1.0 - (2.0 * labels - 1.0) * logits), weights, **options)
+    return compute_weighted_loss(
+        ops.relu(1.0 - (2.0 * labels - 1.0) * logits), weights, *more, **options
+    )
 
 
 def log_loss(
-    labels: Any, predictions: Any, weights: Any = 1.0, epsilon: float = 1e-7, **options: Any
+    labels: Any,
+    predictions: Any,
+    weights: Any = 1.0,
+    epsilon: float = 1e-7,
+    *more: Any,
+    **options: Any,
 ) -> Any:
     """Binary cross-entropy, from probabilities."""
     y, p = _pair(labels, predictions)
     losses = -y * ops.log(p + epsilon) - (1.0 - y) * ops.log(1.0 - p + epsilon)
-    return compute_weighted_loss(losses, weights, **options)
+    return compute_weighted_loss(losses, weights, *more, **options)
 
 
 def sigmoid_cross_entropy(
@@ -109,33 +125,39 @@ def sigmoid_cross_entropy(
     logits: Any,
     weights: Any = 1.0,
     label_smoothing: float = 0,
+    *more: Any,
     **options: Any,
 ) -> Any:
     """Binary cross-entropy, from logits."""
     y, logits = _pair(multi_class_labels, logits)
     y = y * (1.0 - label_smoothing) + label_smoothing / 2 if label_smoothing else y
     return compute_weighted_loss(
-        ops.sigmoid_cross_entropy_with_logits(y, logits), weights, **options
+        ops.sigmoid_cross_entropy_with_logits(y, logits), weights, *more, **options
     )
 
 
 def softmax_cross_entropy(
-    onehot_labels: Any, logits: Any, weights: Any = 1.0, label_smoothing: float = 0, **options: Any
+    onehot_labels: Any,
+    logits: Any,
+    weights: Any = 1.0,
+    label_smoothing: float = 0,
+    *more: Any,
+    **options: Any,
 ) -> Any:
     """Cross-entropy for one-hot labels."""
     y, logits = _pair(onehot_labels, logits)
     losses = loss_functions.categorical_crossentropy(
         ops.stop_gradient(y), logits, True, label_smoothing
     )
-    return compute_weighted_loss(losses, weights, **options)
+    return compute_weighted_loss(losses, weights, *more, **options)
 
 
 def sparse_softmax_cross_entropy(
-    labels: Any, logits: Any, weights: Any = 1.0, **options: Any
+    labels: Any, logits: Any, weights: Any = 1.0, *more: Any, **options: Any
 ) -> Any:
     """Cross-entropy for labels that are class numbers."""
     losses = loss_functions.sparse_categorical_crossentropy(labels, logits, from_logits=True)
-    return compute_weighted_loss(losses, weights, **options)
+    return compute_weighted_loss(losses, weights, *more, **options)
 
 
 def add_loss(loss: Any, loss_collection: str | None = "losses") -> None:
@@ -154,12 +176,16 @@ def get_regularization_losses(scope: str | None = None) -> list[Any]:
     return get_losses(scope, "regularization_losses")
 
 
-def get_regularization_loss(scope: str | None = None) -> Any:
+def get_regularization_loss(
+    scope: str | None = None, name: str = "total_regularization_loss"
+) -> Any:
     """The sum of those penalties."""
-    return ops.add_n(get_regularization_losses(scope) or [ops.constant(0.0)])
+    return ops.add_n(get_regularization_losses(scope) or [ops.constant(0.0)], name=name)
 
 
-def get_total_loss(add_regularization_losses: bool = True, name: str = "total_loss") -> Any:
+def get_total_loss(
+    add_regularization_losses: bool = True, name: str = "total_loss", scope: str | None = None
+) -> Any:
     """The sum of all losses."""
-    penalties = get_regularization_losses() if add_regularization_losses else []
-    return ops.add_n(get_losses() + penalties, name=name)
+    penalties = get_regularization_losses(scope) if add_regularization_losses else []
+    return ops.add_n(get_losses(scope) + penalties, name=name)

@@ -4,8 +4,9 @@ from typing import Any
 
 import minitf.nn
 from minitf import ops
-from minitf.compat.aliases import importable_as, with_old_keywords
-from minitf.compat.v1 import rnn_cell
+from minitf.compat.aliases import importable_as
+from minitf.compat.arguments import as_in_v1
+from minitf.compat.v1 import reordered, rnn_cell
 from minitf.compat.v1.rnn import (
     bidirectional_dynamic_rnn,
     dynamic_rnn,
@@ -28,14 +29,55 @@ __all__ += minitf.nn.__all__
 __getattr__ = explain_missing(__name__)
 importable_as(f"{__name__}.rnn_cell", rnn_cell)
 
-softmax = with_old_keywords(ops.softmax, dim="axis")
-log_softmax = with_old_keywords(ops.log_softmax, dim="axis")
-l2_normalize = with_old_keywords(ops.l2_normalize, dim="axis")
-moments = with_old_keywords(ops.moments, keep_dims="keepdims")
-max_pool = with_old_keywords(ops.max_pool, value="input")
-avg_pool = with_old_keywords(ops.avg_pool, value="input")
-conv1d = with_old_keywords(ops.conv1d, value="input")
-conv2d_transpose = with_old_keywords(ops.conv2d_transpose, value="input", filter="filters")
+_POOL = "value ksize strides padding data_format name input"
+_SAMPLED = (
+    "weights biases labels inputs num_sampled num_classes num_true sampled_values"
+    " remove_accidental_hits partition_strategy name"
+)
+
+softmax, log_softmax = reordered.MATH["softmax"], reordered.MATH["log_softmax"]
+l2_normalize, in_top_k = reordered.MATH["l2_normalize"], reordered.MATH["in_top_k"]
+moments = as_in_v1(ops.moments, "x axes shift name keep_dims keepdims", keep_dims="keepdims")
+max_pool = as_in_v1(ops.max_pool, _POOL, value="input")
+avg_pool = as_in_v1(ops.avg_pool, _POOL, value="input")
+avg_pool2d = as_in_v1(ops.avg_pool2d, _POOL, value="input")
+conv1d = as_in_v1(
+    ops.conv1d,
+    "value filters stride padding use_cudnn_on_gpu data_format name input dilations",
+    value="input",
+)
+conv2d_transpose = as_in_v1(
+    ops.conv2d_transpose,
+    "value filter output_shape strides padding data_format name input filters dilations",
+    value="input",
+    filter="filters",
+)
+convolution = as_in_v1(
+    ops.convolution,
+    "input filter padding strides dilation_rate name data_format filters dilations",
+    filter="filters",
+    dilation_rate="dilations",
+)
+depthwise_conv2d = as_in_v1(
+    ops.depthwise_conv2d,
+    "input filter strides padding rate name data_format dilations",
+    rate="dilations",
+)
+separable_conv2d = as_in_v1(
+    ops.separable_conv2d,
+    "input depthwise_filter pointwise_filter strides padding rate name data_format dilations",
+    rate="dilations",
+)
+embedding_lookup = as_in_v1(
+    ops.embedding_lookup, "params ids partition_strategy name validate_indices max_norm"
+)
+nce_loss = as_in_v1(ops.nce_loss, _SAMPLED)
+sampled_softmax_loss = as_in_v1(ops.sampled_softmax_loss, f"{_SAMPLED} seed")
+weighted_cross_entropy_with_logits = as_in_v1(
+    ops.weighted_cross_entropy_with_logits,
+    "labels logits pos_weight name targets",
+    targets="labels",
+)
 
 
 def conv2d(  # type: ignore[no-redef]
@@ -80,11 +122,19 @@ def softmax_cross_entropy_with_logits_v2(
     return ops.softmax_cross_entropy_with_logits(labels, logits, axis, name)
 
 
-def softmax_cross_entropy_with_logits(*, labels: Any, logits: Any, **options: Any) -> Any:  # type: ignore[no-redef]
+def softmax_cross_entropy_with_logits(  # type: ignore[no-redef]
+    labels: Any,
+    logits: Any,
+    dim: int | None = None,
+    name: str | None = None,
+    axis: int | None = None,
+) -> Any:
     """The same, but no gradient goes to the labels."""
     logits = convert_to_tensor(logits)
     labels = ops.stop_gradient(convert_to_tensor(labels, dtype_hint=logits.dtype))
-    return softmax_cross_entropy_with_logits_v2(ops.cast(labels, logits.dtype), logits, **options)
+    return softmax_cross_entropy_with_logits_v2(
+        ops.cast(labels, logits.dtype), logits, axis, name, dim
+    )
 
 
 def xw_plus_b(x: Any, weights: Any, biases: Any, name: str | None = None) -> Any:

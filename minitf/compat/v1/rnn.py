@@ -79,7 +79,8 @@ def bidirectional_dynamic_rnn(
     initial_state_fw: Any = None,
     initial_state_bw: Any = None,
     dtype: Any = None,
-    *,
+    parallel_iterations: int | None = None,
+    swap_memory: bool = False,
     time_major: bool = False,
     scope: Any = None,
 ) -> Any:

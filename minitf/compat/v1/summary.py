@@ -21,23 +21,30 @@ __all__ = ["FileWriter", "histogram", "merge", "merge_all", "scalar"]
 __getattr__ = explain_missing(__name__)
 
 
-def _summary(op: OpDef, name: str, value: Any, collections: Sequence[str] | None) -> Tensor:
+def _summary(
+    op: OpDef, name: str, value: Any, collections: Sequence[str] | None, family: str | None
+) -> Tensor:
     graph = require_graph("A version 1 summary", "Use the tf.summary of `import minitf as tf`")
-    with graph.name_scope(re.sub(r"[^-/\w.]", "_", name).strip("/")) as scope:
-        summary = op(scope.removesuffix("/"), value, name=scope)
+    prefix = f"{family}/" if family else ""
+    with graph.name_scope(prefix + re.sub(r"[^-/\w.]", "_", name).strip("/")) as scope:
+        summary = op(prefix + scope.removesuffix("/"), value, name=scope)
     for key in [GraphKeys.SUMMARIES] if collections is None else collections:
         graph.add_to_collection(key, summary)
     return summary
 
 
-def scalar(name: str, tensor: Any, collections: Sequence[str] | None = None) -> Tensor:
-    """A summary of one number."""
-    return _summary(summary_ops.ScalarSummary, name, tensor, collections)
+def scalar(
+    name: str, tensor: Any, collections: Sequence[str] | None = None, family: str | None = None
+) -> Tensor:
+    """A summary of one number. TensorBoard groups those of one `family`."""
+    return _summary(summary_ops.ScalarSummary, name, tensor, collections, family)
 
 
-def histogram(name: str, values: Any, collections: Sequence[str] | None = None) -> Tensor:
+def histogram(
+    name: str, values: Any, collections: Sequence[str] | None = None, family: str | None = None
+) -> Tensor:
     """A summary of how the elements of `values` are spread."""
-    return _summary(summary_ops.HistogramSummary, name, values, collections)
+    return _summary(summary_ops.HistogramSummary, name, values, collections, family)
 
 
 def merge(

@@ -71,6 +71,14 @@ def to_eager(value: Any, dtype: DType | None) -> Any:
         return from_numpy(array, dtype.kind)
 
 
+def uncut(value: Any, dtype: Any) -> Any:
+    """`value`, ready for a cast that nobody asked for, which must not cut off fractions."""
+    is_float = isinstance(value, (np.ndarray, np.generic)) and value.dtype.kind == "f"
+    if not is_float or dtype is None or not as_dtype(dtype).is_integer:
+        return value
+    return value if np.array_equal(value, np.trunc(value)) else value.tolist()
+
+
 def _as_array(value: Any) -> np.ndarray:
     try:
         array = np.asarray(value)

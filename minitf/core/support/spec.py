@@ -33,7 +33,7 @@ class Spec:
     @property
     def dims(self) -> Any:
         """The shape as a plain tuple, or None if the rank is unknown."""
-        return self.shape.dims
+        return self.shape.sizes
 
 
 class TensorSpec:

@@ -1,6 +1,7 @@
 """Find a data set on this computer, or else download it into the cache."""
 
 import os
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -44,11 +45,18 @@ def _files_in(folder: Path) -> dict[str, Path]:
 
 
 def load_idx_set(
-    name: str, url: str, checksums: tuple[str, ...], folder: PathLike | None = None
+    name: str, url: str, checksums: tuple[str, ...], path: PathLike | None = None
 ) -> Splits:
-    """`(x_train, y_train), (x_test, y_test)`, from the first folder that has all four files."""
-    if folder and any(Path(folder).glob("*ubyte*")):  # The user's own data: no other will do.
-        return _read_set(Path(folder))
+    """`(x_train, y_train), (x_test, y_test)`, from `path` or else the cache.
+
+    To Keras, a bare name such as "mnist.npz" only says what its cache should call the download.
+    """
+    if path and Path(path).is_file():
+        return read_npz(path)
+    if path and (Path(path).is_dir() or Path(path).suffix != ".npz" or Path(path).parent.parts):
+        if not Path(path).exists():
+            raise FileNotFoundError(f"'{path}' does not exist. Leave it out to use the cache.")
+        return _read_set(Path(path))
     cache = cache_folder() / name
     for place in (cache, SYSTEM_FOLDER / name):
         if len(_files_in(place)) == len(IDX_NAMES):
@@ -57,10 +65,21 @@ def load_idx_set(
     return _read_set(cache)
 
 
+def read_npz(path: PathLike) -> Splits:
+    """The four arrays of a file like Keras's `mnist.npz`."""
+    try:
+        with np.load(path, allow_pickle=False) as arrays:
+            return (arrays["x_train"], arrays["y_train"]), (arrays["x_test"], arrays["y_test"])
+    except (KeyError, ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise ValueError(
+            f"'{path}' is not a whole .npz file of x_train, y_train, x_test and y_test: {error}"
+        ) from None
+
+
 def _read_set(folder: Path) -> Splits:
     paths = _files_in(folder)
     if missing := [name for name in IDX_NAMES if name not in paths]:
-        raise FileNotFoundError(f"{folder} has idx files, but lacks {', '.join(missing)}.")
+        raise FileNotFoundError(f"{folder} lacks {', '.join(missing)}.")
     x_train, y_train, x_test, y_test = map(read_idx, paths.values())
     for x, y in ((x_train, y_train), (x_test, y_test)):
         if x.shape[:1] != y.shape:

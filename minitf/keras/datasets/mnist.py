@@ -16,6 +16,6 @@ CHECKSUMS = (
 def load_data(path: PathLike | None = None) -> Splits:
     """`(x_train, y_train), (x_test, y_test)` as uint8: 60,000 and 10,000 images of 28 by 28.
 
-    If `path` is a folder with idx files, they are read in place of those in the cache.
+    `path` may be an `.npz` file or a folder of idx files, which is read in place of the cache.
     """
     return load_idx_set("mnist", URL, CHECKSUMS, path)

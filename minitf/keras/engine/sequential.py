@@ -87,7 +87,7 @@ class Sequential(Model):
     def _wiring(self) -> Any:
         if not self._chain and self._first_call is not None:
             spec = self._first_call[0]
-            self._connect(Input(batch_shape=spec.shape.dims, dtype=spec.dtype))
+            self._connect(Input(batch_shape=spec.shape.sizes, dtype=spec.dtype))
         return Network(self.name, self._chain[0], self._chain[-1]) if self._chain else None
 
     def _as_arrays(self, x: Any, y: Any) -> tuple[Any, Any]:

@@ -76,7 +76,7 @@ def record_call(layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> No
     """The node for a call of `layer` on symbolic tensors, with new ones as its outputs."""
     node = Node(layer, args, kwargs)
     node.outputs = nest.map_structure(
-        lambda y: KerasTensor(y.shape.dims, y.dtype, node) if isinstance(y, Operand) else y,
+        lambda y: KerasTensor(y.shape.sizes, y.dtype, node) if isinstance(y, Operand) else y,
         dry_run(layer, args, kwargs),
     )
     return node

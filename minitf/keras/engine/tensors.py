@@ -52,7 +52,9 @@ def as_inputs(value: Any, dtype: Any) -> Any:
 
 def shapes_of(structure: Any) -> Any:
     """The shape of each tensor in `structure`, as a tuple."""
-    return nest.map_structure(lambda x: getattr(getattr(x, "shape", None), "dims", None), structure)
+    return nest.map_structure(
+        lambda x: getattr(getattr(x, "shape", None), "sizes", None), structure
+    )
 
 
 def batch_specs(structure: Any) -> Any:

@@ -19,8 +19,10 @@ from minitf.core import (
     Tensor,
     TensorLike,
     common_dtype,
-    convert_to_tensor,
+    convert,
+    current_graph,
     dtypes,
+    uncut,
 )
 from minitf.ops.math.elementwise import define_elementwise
 from minitf.ops.native.elementwise import running_sum
@@ -116,7 +118,7 @@ def divide(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     dtype = x.dtype if isinstance(x, Tensor) else common_dtype([x, y])
     if dtype is not None and dtype.is_integer:
         real = dtypes.float32 if dtype.size <= 2 else dtypes.float64
-        x, y = (convert_to_tensor(side, dtype_hint=dtype) for side in (x, y))
+        x, y = (convert(uncut(side, dtype), dtype, current_graph(), None) for side in (x, y))
         if x.dtype == y.dtype:
             x, y = ops.cast(x, real), ops.cast(y, real)
     return RealDiv(x, y, name=name or "truediv")

@@ -140,8 +140,8 @@ class Variable(NativeVariable, Concrete, Operand):
 
     @property
     def op(self) -> Operation:
-        """The operation that makes the handle, in a graph."""
-        return self._handle.op
+        """The operation that makes the handle, in a graph; in a trace, a read of the value now."""
+        return self._handle.op if self._reader is None else self.read_value().op
 
     @property
     def graph(self) -> Graph:

@@ -63,7 +63,7 @@ def fed_value(tensor: GraphTensor, value: Any) -> EagerTensor:
         result = from_numpy(value, dtype.kind)
     else:
         result = _converted(tensor, value)
-    if result.dims != tensor.shape.dims and not tensor.shape.is_compatible_with(result.dims):
+    if result.dims != tensor.shape.sizes and not tensor.shape.is_compatible_with(result.dims):
         raise ValueError(
             f"'{tensor.name}' has shape {tensor.shape}, so it cannot be fed shape {result.dims}.\n"
             f"  created at {messages.describe_origin(tensor.op.origin)}"

@@ -64,7 +64,7 @@ class FusedRoutine(Routine):
         answers: dict[Any, list[Spec]] = {}  # A long chain asks the same few questions.
 
         def infer(op: Step, specs: tuple[Spec, ...]) -> list[Spec]:
-            key = (op.op_def, *op.attrs.values(), *[(x.dtype, x.shape.dims) for x in specs])
+            key = (op.op_def, *op.attrs.values(), *[(x.dtype, x.shape.sizes) for x in specs])
             if key not in answers:
                 answers[key] = op.op_def.infer_outputs(specs, op.attrs)
             return answers[key]

@@ -68,7 +68,7 @@ def rows_of(sequence: Any) -> Rows | None:
 
 def _open_where_empty(value: Any) -> TensorShape:
     """An axis that starts empty is there to grow, as when a loop concatenates its batches."""
-    dims = None if isinstance(value, TensorArray) else convert_to_tensor(value).shape.dims
+    dims = None if isinstance(value, TensorArray) else convert_to_tensor(value).shape.sizes
     return TensorShape(None if dims is None else [size or None for size in dims])
 
 

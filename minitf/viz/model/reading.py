@@ -85,7 +85,7 @@ class Reading:
         """Whether `x` is a nameless scalar constant."""
         x = uncaptured(x) if self.program.graph else x
         op = self.program.producer(x)
-        if not op.is_a(Const, None) or x.shape.dims != () or x.dtype.is_handle:
+        if not op.is_a(Const, None) or x.shape.sizes != () or x.dtype.is_handle:
             return False
         return id(x) not in self._given and id(x) not in self._ends
 

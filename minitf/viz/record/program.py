@@ -52,7 +52,7 @@ class Program:
     def dims(self, tensor: Any) -> Any:
         """The shape that `tensor` had, or else what is known of it."""
         values = self.values(tensor)
-        return values[0].shape if values and hasattr(values[0], "shape") else tensor.shape.dims
+        return values[0].shape if values and hasattr(values[0], "shape") else tensor.shape.sizes
 
 
 def as_array(tensor: EagerTensor) -> Any:

@@ -90,7 +90,7 @@ def _pop(handle: EagerTensor, *, elem_type: DType) -> Any:
 @_op("TensorArrayV3", "size:int", lambda size, **attrs: [_HANDLE, _FLOW])
 def _new_array(size: Any, *, dtype: DType, element_shape: TensorShape, dynamic_size: bool) -> Any:
     array = _Container(int(size), dynamic_size)
-    array.item_shape = element_shape.dims if element_shape.is_fully_defined() else None
+    array.item_shape = element_shape.sizes if element_shape.is_fully_defined() else None
     return [array.handle(), 0.0]
 
 
@@ -137,7 +137,7 @@ def _gather(
     element_shape: TensorShape,
 ) -> Any:
     if not len(at):
-        return np.zeros([0, *(size or 0 for size in element_shape.dims or ())])
+        return np.zeros([0, *(size or 0 for size in element_shape.sizes or ())])
     return np.stack([_inside(handle).read(index, dtype) for index in at.tolist()])
 
 

@@ -49,7 +49,7 @@ def _continues(last: Step, step: Step, readers: dict[Slot, Any]) -> bool:
     """Can `step` join the run that ends in `last`?"""
     before, after = last.outputs[0], step.outputs[0]
     shape = after.tensor.shape
-    if last.frame is not step.frame or before.tensor.dims != shape.dims:
+    if last.frame is not step.frame or before.tensor.dims != shape.sizes:
         return False
     if before.may_be_dead != after.may_be_dead:
         return False
