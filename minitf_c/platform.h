@@ -6,9 +6,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+typedef void (*ForkHook)(void);
+
 #ifdef _WIN32
 #include <intrin.h>
 #include <malloc.h>
+/* Without these, windows.h takes ordinary words for its macros: small, min, max. */
+#ifndef WIN32_LEAN_AND_MEAN
+#define WIN32_LEAN_AND_MEAN
+#endif
+#ifndef NOMINMAX
+#define NOMINMAX
+#endif
 #include <windows.h>
 
 static inline int32_t atomic_add(int32_t *at, int32_t step) {
@@ -35,11 +44,14 @@ static inline int64_t available_memory(void) {
 }
 static inline int highest_bit(uint64_t x) {
     unsigned long at;
-    _BitScanReverse64(&at, x);
+    if (_BitScanReverse(&at, (unsigned long)(x >> 32))) return 32 + at;
+    _BitScanReverse(&at, (unsigned long)x);
     return at;
 }
+static inline void around_fork(ForkHook before, ForkHook in_parent, ForkHook in_child) {}
 
 #else /* Linux and macOS */
+#include <pthread.h>
 #include <sched.h>
 #include <time.h>
 #include <unistd.h>
@@ -84,6 +96,9 @@ static inline int64_t available_memory(void) {
     return room < allowed ? room : allowed;
 }
 static inline int highest_bit(uint64_t x) { return 63 - __builtin_clzll(x); }
+static inline void around_fork(ForkHook before, ForkHook in_parent, ForkHook in_child) {
+    pthread_atfork(before, in_parent, in_child);
+}
 #endif
 
 /* AddressSanitizer can guard only blocks that are neither rounded up nor recycled. */

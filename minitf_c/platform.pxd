@@ -2,6 +2,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 
 
 cdef extern from "platform.h" nogil:
+    ctypedef void (*ForkHook)() noexcept nogil
     const bint SANITIZING
     int32_t atomic_add(int32_t* at, int32_t step)
     int32_t atomic_swap(int32_t* at, int32_t value)
@@ -13,6 +14,7 @@ cdef extern from "platform.h" nogil:
     int64_t nanoseconds()
     int64_t available_memory()
     int highest_bit(uint64_t x)
+    void around_fork(ForkHook before, ForkHook in_parent, ForkHook in_child)
     int widest_instruction_set()
 
 

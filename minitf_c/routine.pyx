@@ -11,6 +11,7 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport uint8_t
 from libc.string cimport memcmp
 
+from minitf_c.forks cimport call_between_forks
 from minitf_c.kernel cimport Kernel, may_overwrite
 from minitf_c.tensor cimport NativeTensor, wrap_all
 from minitf_c.values cimport (
@@ -103,7 +104,7 @@ cdef bint run_native(const Bound* bound, Call* call) noexcept nogil:
     if call.output_count > 0 and answers[0] != NULL:
         return True
     call.parameters = bound.parameters
-    if ready and bound.function(call):
+    if ready and call_between_forks(bound.function, call):
         return True
     for i in range(call.output_count):
         release(call.outputs[i])
@@ -145,7 +146,6 @@ cdef class Routine:
         if self.latest is not None and fits(&self.latest.bound, inputs, count):
             return self.latest
         cdef uint64_t digest = 0
-        cdef Value* value
         for i in range(count):
             digest = mix(digest, inputs[i].kind + 256 * inputs[i].rank + 1)
             for axis in range(inputs[i].rank):

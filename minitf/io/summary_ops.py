@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import io
+
 import numpy as np
 
 from minitf.core import NUMBERS, Spec, define_op, dtypes
 from minitf.io import events
 from minitf.io.proto import schema
+
+_RED = (255, 0, 0, 255)  # For pixels that are not finite.
 
 
 def _as_string(summary: schema.Summary) -> np.ndarray:
@@ -31,6 +35,45 @@ def _merge(*summaries: np.ndarray) -> np.ndarray:
     return _as_string(merged)
 
 
+def _pixels(image: np.ndarray) -> np.ndarray:
+    """Floats are scaled to fill a byte. If some are negative, zero becomes the middle grey."""
+    if image.dtype == np.uint8:
+        return image
+    is_good = np.isfinite(image).all(axis=-1, keepdims=True)
+    image = np.where(is_good, image, 0).astype(np.float32)
+    span, zero = (127, 128) if image.min() < 0 else (255, 0)
+    largest = np.abs(image).max()
+    scaled = image * (0 if largest < 1e-6 else span / largest) + zero
+    return np.where(is_good, scaled, _RED[: image.shape[-1]]).astype(np.uint8)
+
+
+def _images(tag: np.ndarray, images: np.ndarray, *, max_images: int) -> np.ndarray:
+    from PIL import Image
+
+    if images.ndim != 4 or images.shape[3] not in (1, 3, 4):
+        raise ValueError(f"images have 4 axes and 1, 3 or 4 channels, not the shape {images.shape}")
+    summary, (_, height, width, channels) = schema.Summary(), images.shape
+    for number, image in enumerate(images[:max_images]):
+        pixels, png = _pixels(image), io.BytesIO()
+        Image.fromarray(pixels[..., 0] if channels == 1 else pixels).save(png, "PNG")
+        summary.value.add(
+            tag=f"{tag.item().decode()}/image" + (f"/{number}" if max_images > 1 else ""),
+            image=dict(
+                height=height, width=width, colorspace=channels, encoded_image_string=png.getvalue()
+            ),
+        )
+    return _as_string(summary)
+
+
+ImageSummary = define_op(
+    "ImageSummary",
+    "tag:string images",
+    infer=lambda tag, images, max_images: Spec(dtypes.string, []),
+    reference=_images,
+    accepts=NUMBERS,
+    differentiable=False,
+    defined_by="files",
+)
 ScalarSummary = define_op(
     "ScalarSummary",
     "tag:string value",

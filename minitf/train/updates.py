@@ -1,8 +1,8 @@
 """The update rules, each written once, for graphs, eager mode and Keras alike.
 
 A rule takes the values of a variable and its slots, and returns their new values. The common ones
-also have a native kernel, which does the same in place and in one pass over memory. The last two
-rules are made of plain ops, which a plan fuses into native loops.
+also have a native kernel, which does the same in place and in one pass over memory. Each rule is
+one op, so that no other thread can come between its parts.
 """
 
 from typing import Any
@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS
+from minitf.core import FLOATS, control_dependencies
 from minitf.ops.state.updates import define_update
 from minitf.ops.state.variable import Variable
+from minitf.ops.state.variable_ops import AssignVariableOp, VarHandleOp
 
 ResourceApplyGradientDescent = define_update(
     "ResourceApplyGradientDescent",
@@ -110,6 +111,7 @@ ResourceApplyRMSProp = define_update(
     "ResourceApplyRMSProp",
     "variable:resource mean_square:resource velocity:resource rate rho momentum epsilon grad",
     lambda *inputs: _rmsprop(*inputs),
+    kernel="rmsprop",
     accepts=FLOATS,
 )
 
@@ -130,17 +132,31 @@ ResourceApplyCenteredRMSProp = define_update(
 )
 
 
+def _adamax(w: Any, m: Any, largest: Any, *inputs: Any) -> list[Any]:
+    beta1_power, rate, beta1, beta2, epsilon, g = inputs
+    m = m + (g - m) * (1 - beta1)
+    largest = np.maximum(beta2 * largest, np.abs(g))
+    return [w - rate / (1 - beta1_power) * m / (largest + epsilon), m, largest]
+
+
+ResourceApplyAdaMax = define_update(
+    "ResourceApplyAdaMax",
+    "variable:resource m:resource largest:resource beta1_power rate beta1 beta2 epsilon grad",
+    _adamax,
+    kernel="adamax",
+    accepts=FLOATS,
+)
+
+
 def apply_rmsprop(w: Variable, mean_square: Variable, *inputs: Any) -> None:
-    """RMSprop without momentum, which needs no velocity."""
+    """RMSprop without momentum. The op wants a velocity all the same, and gets one to discard."""
     rate, rho, epsilon, g = inputs
-    new = rho * mean_square + (1 - rho) * g * g
-    mean_square.assign(new)
-    w.assign_sub(rate * g / ops.sqrt(new + epsilon))
+    velocity = VarHandleOp(dtype=w.dtype, shape=w.shape, name="unused_velocity")
+    cleared = AssignVariableOp(velocity, ops.zeros_like(g))
+    with control_dependencies([] if cleared is None else [cleared]):
+        ResourceApplyRMSProp(w.handle, mean_square.handle, velocity, rate, rho, 0.0, epsilon, g)
 
 
 def apply_adamax(w: Variable, m: Variable, largest: Variable, *inputs: Any) -> None:
     """Adam, dividing by the largest recent gradient in place of the root mean square."""
-    beta1_power, rate, beta1, beta2, epsilon, g = inputs
-    m.assign_add((g - m) * (1 - beta1))
-    largest.assign(ops.maximum(beta2 * largest, ops.abs(g)))
-    w.assign_sub(rate / (1 - beta1_power) * m / (largest + epsilon))
+    ResourceApplyAdaMax(w.handle, m.handle, largest.handle, *inputs)

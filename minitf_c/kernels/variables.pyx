@@ -7,7 +7,7 @@ variable's lock, so that threads lose no updates.
 
 from cython cimport floating
 from libc.float cimport DBL_MIN, FLT_MIN
-from libc.math cimport sqrt
+from libc.math cimport fabs, sqrt
 from libc.stdint cimport int32_t, int64_t
 
 from minitf_c.kernel cimport Call, register
@@ -21,7 +21,7 @@ from minitf_c.values cimport (
 
 cdef enum:
     # In the order of `minitf.ops.state.updates.UPDATES`.
-    ADD, SUBTRACT, DESCENT, ADAM, MOMENTUM
+    ADD, SUBTRACT, DESCENT, ADAM, MOMENTUM, ADAMAX, RMSPROP
     MOST_VARIABLES = 4
     MOST_SETTINGS = 8
     BLOCK = 1024
@@ -102,6 +102,37 @@ cdef void momentum(
         velocity[i] = step
 
 
+cdef void adamax(
+    const Update* update, const floating* g, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
+    cdef floating* w = <floating*>update.state[0]
+    cdef floating* m = <floating*>update.state[1]
+    cdef floating* largest = <floating*>update.state[2]
+    cdef const double* s = &update.settings[0]  # beta1^t, rate, beta1, beta2, epsilon
+    cdef floating rate = s[1] / (1 - s[0]), m_gain = 1 - s[2], beta2 = s[3], epsilon = s[4]
+    cdef floating mean, size
+    for i in range(start, stop):
+        mean = flushed(m[i] + (g[i] - m[i]) * m_gain)
+        size = flushed(max(beta2 * largest[i], <floating>fabs(g[i])))
+        w[i] -= rate * mean / (size + epsilon)
+        m[i], largest[i] = mean, size
+
+
+cdef void rmsprop(
+    const Update* update, const floating* g, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
+    cdef floating* w = <floating*>update.state[0]
+    cdef floating* mean_square = <floating*>update.state[1]
+    cdef floating* velocity = <floating*>update.state[2]
+    cdef const double* s = &update.settings[0]  # rate, rho, momentum, epsilon
+    cdef floating rate = s[0], gain = 1 - s[1], inertia = s[2], epsilon = s[3], square, step
+    for i in range(start, stop):
+        square = flushed(mean_square[i] + (g[i] * g[i] - mean_square[i]) * gain)
+        step = flushed(velocity[i] * inertia + rate * g[i] / <floating>sqrt(square + epsilon))
+        w[i] -= step
+        mean_square[i], velocity[i] = square, step
+
+
 cdef void run_typed(
     const Update* update, const number* g, Py_ssize_t start, Py_ssize_t stop
 ) noexcept nogil:
@@ -115,6 +146,10 @@ cdef void run_typed(
     elif number in floating:
         if update.rule == ADAM:
             adam(update, g, start, stop)
+        elif update.rule == ADAMAX:
+            adamax(update, g, start, stop)
+        elif update.rule == RMSPROP:
+            rmsprop(update, g, start, stop)
         else:
             momentum(update, g, start, stop)
 

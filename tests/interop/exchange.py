@@ -2,7 +2,7 @@
 
     exchange.py PYTHON_WITH_TENSORFLOW [FOLDER]
 
-The files stay in FOLDER, if one is given. tests/io/from_tensorflow/models/ is a copy of some.
+The files stay in FOLDER, if one is given. tests/io/from_tensorflow/ holds copies of some.
 """
 
 import json
@@ -12,12 +12,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+import function_graphs
 import numpy as np
 import programs
 from op_examples import families
 
 import minitf as tf
 from minitf import core
+from minitf.io.graph.decompositions import DECOMPOSITIONS, RENAMED
+from minitf.io.graph.nodes import OUTPUT_LABELS
 from minitf.io.graph.signatures import HINTS, REQUIRED, signatures
 
 OPS = {type: op for type, op in core.OPS.items() if op.defined_by == "minitf"}
@@ -41,7 +44,8 @@ def write_signatures(path):
         }
         for name, signature in signatures().items()
     }
-    path.write_text(json.dumps({"ops": ops, "hints": sorted(HINTS)}))
+    labels = {name: OUTPUT_LABELS.get(name, "").split() for name in [*DECOMPOSITIONS, *RENAMED]}
+    path.write_text(json.dumps({"ops": ops, "hints": sorted(HINTS), "labels": labels}))
 
 
 def write_example(example, path):
@@ -101,6 +105,9 @@ def main(python, folder):
     subprocess.run([python, side, folder], check=True, env=quiet)
     programs.read_objects(tf, theirs / "objects")
     print("ok  minitf restores TensorFlow's object checkpoint")
+    for name in function_graphs.expected(theirs / "functions"):
+        function_graphs.check(tf, theirs / "functions", name)
+        print(f"ok  minitf runs TensorFlow's graph of {name}")
     for model in sorted(theirs.glob("*-*")):
         programs.resume(tf, model, differentiate=True)
         print(f"ok  minitf restores TensorFlow's {model.name}, differentiates it and trains on")

@@ -4,6 +4,7 @@ import json
 import sys
 from pathlib import Path
 
+import function_graphs
 import numpy as np
 import programs
 import tensorflow as tf
@@ -26,6 +27,9 @@ def check_signatures(folder):
         assert ours["outputs"] == (outputs if len(outputs) > 1 else []), name
         rest = [a for a in theirs.attr if a.name not in ours["derived"] + table["hints"]]
         assert ours["attributes"] == {a.name: default_of(a) for a in rest}, name
+    for name, labels in table["labels"].items():
+        outputs = [argument.name for argument in op_def_registry.get(name).output_arg]
+        assert labels == (outputs if len(outputs) > 1 else []), name
     print(f"ok  TensorFlow defines all {len(table['ops'])} ops as minitf writes them")
 
 
@@ -41,6 +45,8 @@ def default_of(attribute):
     kind = value.WhichOneof("value")
     if kind in (None, "shape"):
         return kind and ("any shape" if value.shape.unknown_rank else "a shape")
+    if kind == "tensor":
+        return tf.make_ndarray(value.tensor).tolist()
     if kind == "type":
         return tf.as_dtype(value.type).name
     return {"list": list(value.list.i), "s": value.s.decode()}.get(kind, getattr(value, kind))
@@ -91,6 +97,7 @@ def main(folder):
     programs.read_objects(tf, ours / "objects")
     print("ok  TensorFlow restores minitf's object checkpoint")
     programs.write_objects(tf, theirs / "objects")
+    function_graphs.write(tf, theirs / "functions")
     for model in programs.MODELS:
         programs.resume(tf, ours / model, differentiate=False)
         print(f"ok  TensorFlow restores minitf's {model} and trains on")

@@ -9,10 +9,13 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from minitf import ops
 from minitf.control_flow import lists
 from minitf.core import OPS, DType, Graph, OpDef, Operation, Tensor, dtypes, errors, nest
 from minitf.io import summary_ops  # noqa: F401  It registers ops that files may hold.
+from minitf.io.graph import stateless  # noqa: F401  So does this.
 from minitf.io.graph.decompositions import DECOMPOSITIONS, RENAMED
 from minitf.io.graph.functions import LOWERINGS, Function, Library
 from minitf.io.graph.nodes import Node, Output, in_order
@@ -105,7 +108,7 @@ class Builder:
                 continue
             elif name not in signature.fixed:
                 raise ValueError(f"minitf does not know its attribute '{name}'")
-            elif node.attr(name) != signature.fixed[name]:
+            elif not np.array_equal(node.attr(name), signature.fixed[name]):
                 raise ValueError(f"minitf has it only with {name}={signature.fixed[name]!r}")
         for name, value in attrs.items():
             if value is REQUIRED:

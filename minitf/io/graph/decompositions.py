@@ -5,14 +5,17 @@ A decomposition takes the node's inputs, and as keywords the attributes that mat
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 from minitf import ops
 from minitf.control_flow import lists
-from minitf.core import DType, Tensor, dtypes
+from minitf.core import DType, Tensor, dtypes, get_default_graph
 from minitf.io.graph.attributes import SOME_LIST
+from minitf.io.graph.rearrangements import REARRANGEMENTS
 from minitf.io.graph.tf1.variables import VARIABLE_DECOMPOSITIONS
+from minitf.ops.strings.printing import print as print_op
 
 # Ops that differ from one of minitf's in name only.
 RENAMED = {
@@ -31,10 +34,12 @@ _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 
 DECOMPOSITIONS: dict[str, Callable[..., Any]] = {
     **VARIABLE_DECOMPOSITIONS,
+    **REARRANGEMENTS,
     "BiasAddV1": lambda x, bias: ops.bias_add(x, bias),
     "ClipByValue": lambda x, low, high: ops.clip_by_value(x, low, high),
     "Concat": lambda axis, *values: ops.concat(list(values), axis),
     "Einsum": lambda *inputs, equation: ops.einsum(equation, *inputs),
+    "Erfc": lambda x: ops.cast(1 - ops.erf(ops.cast(x, dtypes.float64)), x.dtype),
     "Gather": lambda values, indices: ops.gather(values, indices),
     "InTopKV2": lambda predictions, targets, k: ops.in_top_k(targets, predictions, k),
     "InvertPermutation": lambda order: ops.cast(ops.argsort(order), order.dtype),
@@ -43,9 +48,14 @@ DECOMPOSITIONS: dict[str, Callable[..., Any]] = {
     "IsNan": lambda x: ops.is_nan(x),
     "L2Loss": lambda x: ops.l2_loss(x),
     "LeakyRelu": lambda x, *, alpha=0.2: ops.leaky_relu(x, alpha),
+    "LinSpace": lambda start, stop, num: ops.linspace(start, stop, num),
     "MatrixBandPart": lambda x, lower, upper: ops.band_part(x, lower, upper),
     "PreventGradient": lambda x: x,  # minitf has the second derivatives that TensorFlow lacks.
     "Relu6": lambda x: ops.relu6(x),
+    "SegmentMax": lambda x, ids: ops.segment_max(x, ids),
+    "SegmentMean": lambda x, ids: ops.segment_mean(x, ids),
+    "SegmentMin": lambda x, ids: ops.segment_min(x, ids),
+    "SegmentSum": lambda x, ids: ops.segment_sum(x, ids),
     "Selu": lambda x: ops.selu(x),
     "ShapeN": lambda *xs, out_type=dtypes.int32: [ops.shape(x, out_type=out_type) for x in xs],
     "Softsign": lambda x: ops.softsign(x),
@@ -98,6 +108,18 @@ def _all_but_last_axis(x: Tensor) -> Any:
 @_decomposes("Div")
 def _divide(x: Tensor, y: Tensor) -> Tensor:
     return x / y if x.dtype.is_floating else ops.sign(x) * ops.sign(y) * (ops.abs(x) // ops.abs(y))
+
+
+@_decomposes("Print")
+def _print(
+    x: Tensor, *data: Tensor, message: str = "", first_n: int = -1, summarize: int = 3
+) -> Tensor:
+    if first_n >= 0:
+        warnings.warn(f"An imported Print prints in every run, not {first_n} times.", stacklevel=1)
+    with get_default_graph().control_dependencies(
+        [print_op(message, *data, summarize=summarize, sep="")]
+    ):
+        return ops.identity(x)
 
 
 @_decomposes("BiasAddGrad")

@@ -44,6 +44,7 @@ from minitf.io.proto import schema
 from minitf.ops.array.creation import Placeholder
 
 _ROUTING = {op.type for op in OPS.values() if op.is_control_flow}
+_LAST_WITHOUT_SCALAR_PLACEHOLDERS = 21
 
 
 def as_ours(message: Any, kind: Any) -> Any:
@@ -63,6 +64,8 @@ def import_nodes(
     """Build the nodes of `graph_def`, and return what tells their ops by their old names."""
     check_version("The graph", graph_def.versions.min_consumer, schema.GRAPH_VERSION)
     nodes = without_saving(read_nodes(graph_def.node))
+    if graph_def.versions.producer <= _LAST_WITHOUT_SCALAR_PLACEHOLDERS:
+        _forget_empty_shapes(nodes.values())
     library = {f.signature.name: Function(f) for f in graph_def.library.function}
     _check_ops_are_known(nodes.values(), library)
     limits.check_size(nodes.values(), library)
@@ -74,6 +77,13 @@ def import_nodes(
         scope = "import" if name is None else name
         with graph.name_scope(scope or graph.scope.prefix):
             return _build(graph, library, nodes, mapped)
+
+
+def _forget_empty_shapes(nodes: Iterable[Node]) -> None:
+    """In early files, a Placeholder's empty shape stands for an unknown one."""
+    for node in nodes:
+        if node.op == "Placeholder" and "shape" in node.attrs and not node.attr("shape").rank:
+            node.attrs = {name: node.attrs[name] for name in node.attrs if name != "shape"}
 
 
 def _build(

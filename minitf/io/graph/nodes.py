@@ -15,11 +15,19 @@ from minitf.io.proto import schema
 Output = tuple[str, int]  # A node's name, and the number of one of its outputs.
 
 _SAVING = {"SaveV2", "RestoreV2", "MergeV2Checkpoints"}
-_SPARE = "reserve_space_1 reserve_space_2 reserve_space_3"
-_DECOMPOSED_OUTPUTS = {
+_NORMALIZED = "y batch_mean batch_variance reserve_space_1 reserve_space_2"
+_BACKPROPS = "x_backprop scale_backprop offset_backprop"
+# The outputs of the ops that have several, and no line in `signatures.txt`.
+OUTPUT_LABELS = {
     "ListDiff": "out idx",
-    "FusedBatchNormV3": f"y batch_mean batch_variance {_SPARE}",
-    "FusedBatchNormGradV3": "x_backprop scale_backprop offset_backprop",
+    "FusedBatchNorm": _NORMALIZED,
+    "FusedBatchNormV2": _NORMALIZED,
+    "FusedBatchNormV3": f"{_NORMALIZED} reserve_space_3",
+    "FusedBatchNormGrad": f"{_BACKPROPS} reserve_space_3 reserve_space_4",
+    "FusedBatchNormGradV2": f"{_BACKPROPS} reserve_space_3 reserve_space_4",
+    "FusedBatchNormGradV3": f"{_BACKPROPS} reserve_space_4 reserve_space_5",
+    "RefMerge": "output value_index",
+    "RefSwitch": "output_false output_true",
 }
 
 
@@ -52,8 +60,12 @@ def parse_output(text: str, types: dict[str, str] | None = None) -> Output:
         raise ValueError(f"'{text}' is not the name of a tensor.")
     kind = (types or {}).get(name, "")
     known = signatures().get(kind)
-    labels = known.outputs if known else _DECOMPOSED_OUTPUTS.get(kind, "").split()
-    return name, int(index) + (labels.index(label[0]) if label and label[0] in labels else 0)
+    labels = known.outputs if known else OUTPUT_LABELS.get(kind, "").split()
+    if not (label and labels):
+        return name, int(index)
+    if label[0] not in labels:
+        raise ValueError(f"'{text}' is not an output of {kind}, which has {', '.join(labels)}.")
+    return name, labels.index(label[0]) + int(index)
 
 
 def read_nodes(

@@ -19,6 +19,7 @@ HINTS = {
     *("grad_a", "grad_b", "grad_x", "grad_y", "bad_indices_policy", "allowed_devices"),
     *("container", "shared_name", "debug_name", "stack_name", "tensor_array_name"),
     *("clear_after_read", "identical_element_shapes"),
+    "incompatible_shape_error",  # Comparing shapes that do not broadcast is always an error.
 }
 
 

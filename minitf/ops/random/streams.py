@@ -8,22 +8,25 @@ chance.
 
 import contextlib
 import os
+from collections import OrderedDict
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from minitf.core import EagerTensor, OpDef, Tensor, current_graph, define_op, dtypes
+from minitf.ops.state.updates import update_atomically
 from minitf_c.tensor import from_numpy, load, new_handle, store
 
 _DEFAULT_GLOBAL_SEED = 87654321
+MOST_EAGER_STREAMS = 1024  # A program may well give each of its steps another seed.
 
 
 class _Seeds:
     """The global seed, and the streams of eager ops and of `tf.function`s."""
 
     seed: int | None = None
-    streams: dict[int | None, EagerTensor] = {}  # By the op's own seed.
+    streams: OrderedDict[int | None, EagerTensor] = OrderedDict()  # By own seed, in order of use.
     resets = 0  # Lets a function see that its streams must start again.
     traced = 0  # Random ops traced since the last reset; it tells them apart.
 
@@ -34,14 +37,14 @@ def set_seed(seed: int | None) -> None:
     if graph is not None:
         graph.seed = seed
     else:
-        _Seeds.seed, _Seeds.streams, _Seeds.traced = seed, {}, 0
+        _Seeds.seed, _Seeds.streams, _Seeds.traced = seed, OrderedDict(), 0
         _Seeds.resets += 1
 
 
 @contextlib.contextmanager
 def state_kept(streams: bool) -> Iterator[None]:
     """Undo what a `with` block traces, and with `streams` what it draws, to later random ops."""
-    traced, before = _Seeds.traced, dict(_Seeds.streams)
+    traced, before = _Seeds.traced, _Seeds.streams.copy()
     positions = [stream_position(stream) for stream in before.values()]
     try:
         yield
@@ -97,9 +100,27 @@ def move_stream(stream: EagerTensor, position: int) -> None:
 
 def eager_stream(seed: int | None) -> EagerTensor:
     """The stream that eager ops with this seed of their own draw from."""
-    if seed not in _Seeds.streams:
-        _Seeds.streams[seed] = new_stream(**_seeds(_Seeds.seed, seed, -1))
-    return _Seeds.streams[seed]
+    streams = _Seeds.streams
+    try:
+        streams.move_to_end(seed)
+        return streams[seed]
+    except KeyError:
+        stream = streams.setdefault(seed, new_stream(**_seeds(_Seeds.seed, seed, -1)))
+    if len(streams) > MOST_EAGER_STREAMS:
+        if None in streams:  # All ops without a seed share this one, so it always stays.
+            streams.move_to_end(None)
+        streams.popitem(last=False)
+    return stream
+
+
+def _leave_to_chance_again() -> None:
+    """Or else all the children of a process would draw the same unseeded numbers."""
+    if _Seeds.seed is None:
+        _Seeds.streams.pop(None, None)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_to_chance_again)
 
 
 def eager_seeds() -> tuple[int | None, list[int | None]]:
@@ -128,8 +149,8 @@ def draw(op: OpDef, *inputs: Any, seed: int | None, **attrs: Any) -> Tensor:
 
 def next_bits(stream: EagerTensor, count: int) -> np.ndarray:
     """For references: the next `count` random 64-bit numbers of a stream."""
-    key, first = load(stream).numpy()
-    store(stream, from_numpy(np.array([key, int(first) + count], np.uint64), dtypes.uint64.kind))
+    step = np.array([0, count], np.uint64)
+    ((key, first),) = update_atomically((stream,), lambda state: [state + step])
     return _bits_at(key, first + np.arange(count, dtype=np.uint64))
 
 

@@ -5,11 +5,26 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from minitf.core import NUMBERS, Native, OpDef, Spec, TensorShape, define_op
+from minitf.core import NUMBERS, EagerTensor, Native, OpDef, Spec, TensorShape, define_op
 from minitf.ops.state.variable_ops import value_of
-from minitf_c.tensor import from_numpy, store, view
+from minitf_c.atomic import compare_and_swap
+from minitf_c.tensor import from_numpy, view
 
-UPDATES = ["add", "subtract", "descent", "adam", "momentum"]  # The native kernel's rules.
+# The native kernel's rules.
+UPDATES = ["add", "subtract", "descent", "adam", "momentum", "adamax", "rmsprop"]
+
+
+def update_atomically(handles: tuple[EagerTensor, ...], rule: Callable[..., Any]) -> list[Any]:
+    """For references: replace the variables' arrays by `rule(*arrays)`, and return the old ones.
+
+    If another thread changes one of them meanwhile, the rule runs again on what that left.
+    """
+    while True:
+        old = [value_of(handle) for handle in handles]
+        arrays = [view(value) for value in old]
+        new = [from_numpy(array, value.dtype.kind) for array, value in zip(rule(*arrays), old)]
+        if compare_and_swap(handles, old, new):
+            return arrays
 
 
 def define_update(
@@ -39,10 +54,12 @@ def define_update(
         return []
 
     def reference(*values: Any, **attrs: Any) -> list[Any]:
-        arrays = [view(value_of(handle)) for handle in values[:handles]] + [*values[handles:]]
-        check([TensorShape(array.shape) for array in arrays])
-        for handle, new in zip(values, rule(*arrays, **attrs)):
-            store(handle, from_numpy(new, handle.dtype.element.kind))
+        def checked_rule(*state: Any) -> Any:
+            arrays = [*state, *values[handles:]]
+            check([TensorShape(array.shape) for array in arrays])
+            return rule(*arrays, **attrs)
+
+        update_atomically(values[:handles], checked_rule)
         return []
 
     def native(*specs: Spec, use_nesterov: bool = False) -> Native:

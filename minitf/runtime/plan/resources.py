@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import weakref
 
 from minitf.core import EagerTensor, Operation
@@ -17,8 +18,10 @@ class Resources:
     # streams started; and the positions that restored streams start from.
     of_functions: weakref.WeakKeyDictionary[Resources, int] = weakref.WeakKeyDictionary()
     resumed: dict[tuple[int, str], int] = {}
+    alive: weakref.WeakSet[Resources] = weakref.WeakSet()
 
     def __init__(self) -> None:
+        Resources.alive.add(self)
         self.handles: dict[Operation, EagerTensor] = {}
 
     def handle(self, op: Operation) -> EagerTensor:
@@ -49,6 +52,18 @@ class Resources:
         twin = Resources()
         twin.handles = {op: copy_handle(handle) for op, handle in self.handles.items()}
         return twin
+
+
+def _leave_to_chance_again() -> None:
+    """Give the unseeded ops of a forked child other numbers than those of its parent."""
+    for resources in Resources.alive:
+        for op, handle in resources.handles.items():
+            if op.op_def.is_random and op.attrs["seed"] == op.attrs["seed2"] == 0:
+                store(handle, stream_start(0, 0))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_to_chance_again)
 
 
 def stream_name(op: Operation) -> str:

@@ -1,0 +1,3 @@
+from typing import Any
+
+def compare_and_swap(handles: tuple[Any, ...], old: list[Any], new: list[Any]) -> bool: ...
