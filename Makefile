@@ -6,7 +6,7 @@ INSTALL := $(PIP) --no-build-isolation --editable
 COMPILE := $(BIN)/python setup.py --quiet build_ext --inplace
 NATIVE := $(shell find minitf_c -name '*.pyx' -o -name '*.pxd' -o -name '*.h') setup.py
 
-.PHONY: proto tutorials sanitize bench interop wheel demo docs test lint build clean
+.PHONY: aarch64 proto tutorials sanitize bench interop wheel demo docs test lint build clean
 
 demo: .venv/built-for-demo  ## Train on handwritten digits and write demo.html.
 	@echo 'Training on handwritten digits.'
@@ -67,6 +67,13 @@ sanitize: build  ## Run the tests on a copy that gcc has built with its sanitize
 	cd build/sanitize && CC=gcc CFLAGS='$(SANITIZERS)' LDFLAGS='$(SANITIZERS)' ../../$(BIN)/python setup.py --quiet build_ext --inplace
 	cd build/sanitize && PYTHONPATH=$$PWD PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" ../../$(BIN)/pytest -q -s $(TESTS)
+
+# On Debian, after: apt-get install qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+aarch64: build build/aarch64/root  ## Cross-compile for Arm, and run tests on an emulated one.
+	tests/machines/test_on_aarch64.sh build/aarch64 $(or $(TESTS),tests/minitf_c tests/conformance)
+
+build/aarch64/root:
+	tests/machines/fetch_aarch64.sh $@ || (rm -rf $@; false)
 
 build: .venv/built  ## Install the tools for development, and compile for every instruction set.
 

@@ -1,8 +1,8 @@
 """Declares the Cython extensions. Everything else is in pyproject.toml."""
 
 import os
-import platform
 import sys
+import sysconfig
 from pathlib import Path
 
 import numpy
@@ -19,7 +19,7 @@ DIRECTIVES = {
 
 # No -ffast-math: NaN and infinity are part of the lesson. Integers wrap, as NumPy's do.
 if sys.platform == "win32":
-    COMMON = ["/O2"]
+    COMMON = ["/O2", "/std:c11"]
     WIDER = {"avx2": ["/arch:AVX2"], "avx512": ["/arch:AVX512"]}
 else:
     COMMON = ["-O3", "-g0", "-fwrapv", "-fno-math-errno", "-fno-trapping-math"]
@@ -31,9 +31,16 @@ FEATURES = {"baseline": "", "avx2": "AVX2 FMA3", "avx512": "AVX512F AVX512DQ AVX
 CORES = os.cpu_count() or 1
 
 
+def is_for_x86_64() -> bool:
+    """Whether the code will run on x86-64 alone. The machine that compiles it may be another."""
+    if sys.platform == "darwin" and os.environ.get("ARCHFLAGS"):
+        return set(os.environ["ARCHFLAGS"].split()) == {"-arch", "x86_64"}
+    return sysconfig.get_platform().endswith(("x86_64", "amd64"))
+
+
 def instruction_sets() -> dict[str, list[str]]:
     """The flags of each set to compile for: all, or with MINITF_BUILD=native this CPU's widest."""
-    sets = {"baseline": []} | (WIDER if platform.machine().lower() in ("x86_64", "amd64") else {})
+    sets = {"baseline": []} | (WIDER if is_for_x86_64() else {})
     if os.environ.get("MINITF_BUILD") != "native":
         return sets
     from numpy._core._multiarray_umath import __cpu_features__ as has

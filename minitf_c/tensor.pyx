@@ -12,6 +12,7 @@ from libc.stdlib cimport calloc
 from libc.string cimport memcpy
 
 from minitf_c.platform cimport lock, unlock
+from minitf_c.shapes cimport new_array_like, new_value_like
 from minitf_c.values cimport (
     FLOAT32, LIST, MAX_RANK, STRING, VARIABLE, Cell, Items, Value, byte_size, is_numeric, new_value,
     release, retain,
@@ -78,9 +79,7 @@ cdef class NativeTensor:
         if self.value.rank == 0:
             descriptor = cnp.PyArray_DescrFromType(NUMPY_TYPE[self.value.kind])
             return PyArray_Scalar(self.value.data, descriptor, None)
-        cdef cnp.ndarray array = cnp.PyArray_SimpleNew(
-            self.value.rank, <cnp.npy_intp*>self.value.shape, NUMPY_TYPE[self.value.kind]
-        )
+        cdef cnp.ndarray array = new_array_like(self.value, NUMPY_TYPE[self.value.kind], NULL)
         memcpy(cnp.PyArray_DATA(array), self.value.data, byte_size(self.value))
         return array
 
@@ -153,7 +152,7 @@ def from_numpy(source, int kind):
         raise ValueError(f"A tensor has at most {MAX_RANK} axes, and this one has {array.ndim}.")
     if NUMPY_TYPE[kind] == cnp.NPY_BOOL:  # NumPy lets any byte but 0 be True, and kernels only 1.
         array = cnp.PyArray_Cast(array.view("uint8"), cnp.NPY_BOOL)
-    cdef Value* value = new_value(kind, array.ndim, <int64_t*>array.shape)
+    cdef Value* value = new_value_like(kind, array)
     if value == NULL:
         shape, size = (<object>array).shape, (<object>array).nbytes / 1e9
         raise MemoryError(f"There is no room for a tensor of shape {shape}: {size:.1f} GB.")
@@ -175,9 +174,7 @@ def view(NativeTensor tensor not None):
         array = (<object>value.data).view()
     else:
         require_array(value)
-        array = cnp.PyArray_SimpleNewFromData(
-            value.rank, <cnp.npy_intp*>value.shape, NUMPY_TYPE[value.kind], value.data
-        )
+        array = new_array_like(value, NUMPY_TYPE[value.kind], value.data)
         cnp.set_array_base(array, tensor)
     cnp.PyArray_CLEARFLAGS(array, cnp.NPY_ARRAY_WRITEABLE)
     return array

@@ -6,7 +6,7 @@ references in `minitf.ops.random` do the same arithmetic and get the same number
 """
 
 from cython cimport floating
-from libc.math cimport M_PI, cos, fabs, log, sqrt
+from libc.math cimport cos, fabs, log, sqrt
 from libc.stdint cimport int64_t, uint64_t
 
 from minitf_c.kernel cimport Call, register
@@ -14,6 +14,8 @@ from minitf_c.kernels.cells cimport writable
 from minitf_c.platform cimport lock, unlock
 from minitf_c.values cimport FLOAT32, FLOAT64, Cell, Value
 
+
+cdef double TWO_PI = 6.283185307179586  # M_PI is not in standard C.
 
 cdef enum:
     UNIFORM, NORMAL, TRUNCATED_NORMAL
@@ -33,7 +35,7 @@ cdef inline uint64_t bits_at(uint64_t key, uint64_t position) noexcept nogil:
 cdef inline double normal(uint64_t bits) noexcept nogil:
     """Box and Muller's transform of the two halves of `bits`."""
     cdef double radius = sqrt(-2 * log(((bits >> 32) + 0.5) / 4294967296.0))
-    return radius * cos(2 * M_PI * (bits & 0xFFFFFFFFULL) / 4294967296.0)
+    return radius * cos(TWO_PI * (bits & 0xFFFFFFFFULL) / 4294967296.0)
 
 
 cdef void draw(

@@ -98,8 +98,8 @@ MATH_FUNCTION float tanh_float(float x) {
 }
 
 MATH_FUNCTION float sigmoid_float(float x) {
-    float small = exp_float(-fabsf(x)); /* Cannot overflow. */
-    return (x < 0.0f ? small : 1.0f) / (1.0f + small);
+    float decay = exp_float(-fabsf(x)); /* Cannot overflow. */
+    return (x < 0.0f ? decay : 1.0f) / (1.0f + decay);
 }
 
 #endif

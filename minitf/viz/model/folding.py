@@ -6,10 +6,10 @@ lines that a Python loop ran again and again. What is still too much is cut into
 
 import collections
 import math
-import os
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from minitf.viz.model import notation
@@ -91,7 +91,9 @@ class Folding:
         """The scopes around each op. One that is around all of them is not folded."""
         paths = {op: name_of(op).split("/")[:-1] for op in self.ops if op not in self.apart}
         paths = {op: path for op, path in paths.items() if not is_input(op)}
-        self._shared = len(os.path.commonprefix(list(paths.values()))) if paths else 0
+        self._shared = len(
+            list(takewhile(lambda names: len(set(names)) == 1, zip(*paths.values())))
+        )
         if self.options.depth is not None and self.options.focus is None:
             self._shared = 0
         return paths

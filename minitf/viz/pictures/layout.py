@@ -1,13 +1,13 @@
 """Run Graphviz on DOT sources, in a child process that can be stopped when it takes too long.
 
-A `dot` on the PATH is used first. Otherwise the child is this file, run as a script: it calls the
-Graphviz that comes inside pygraphviz. The fonts are matplotlib's, so no system package is needed.
+The child is this file, run as a script: it calls the Graphviz that comes inside pygraphviz. A `dot`
+on the PATH is never used, since old ones fail on these graphs. The fonts are matplotlib's, so no
+system package is needed.
 """
 
 import html
 import importlib.util
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -35,12 +35,11 @@ def lay_out(sources: Sequence[str], format: str) -> list[bytes]:
 
 
 def _command(format: str) -> list[str]:
-    if dot := shutil.which("dot"):
-        return [dot, f"-T{format}", "-O"]
     if importlib.util.find_spec("pygraphviz"):
         return [sys.executable, __file__, format]
     raise ModuleNotFoundError(
-        f"Drawing {format.upper()} needs Graphviz: run `pip install pygraphviz`, or install `dot`."
+        f"Drawing {format.upper()} needs Graphviz: run `pip install pygraphviz`. Where that has no "
+        "wheel, first install Graphviz with its headers (on Debian, libgraphviz-dev)."
         "\nprint(picture) and picture.save('picture.dot') work without it."
     )
 

@@ -72,13 +72,19 @@ def test_an_unknown_format_is_refused_and_writes_nothing(tmp_path):
 
 
 def test_without_graphviz_text_and_dot_still_work(monkeypatch, tmp_path):
-    monkeypatch.setattr(layout.shutil, "which", lambda name: None)
     monkeypatch.setattr(layout.importlib.util, "find_spec", lambda name: None)
     scalar().save(tmp_path / "a.dot")
     assert (tmp_path / "a.dot").read_text(encoding="utf-8").startswith("digraph")
     assert "1.4" in scalar()._repr_mimebundle_()["text/plain"]
     with pytest.raises(ModuleNotFoundError, match="pip install"):
         scalar().save(tmp_path / "a.png")
+
+
+def test_a_dot_on_the_path_is_not_used(monkeypatch, tmp_path):
+    (tmp_path / "dot").write_text("#!/bin/sh\nexit 1\n")
+    (tmp_path / "dot").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert b"<svg" in layout.lay_out(["digraph { a -> b }\n"], "svg")[0]
 
 
 def test_graphviz_is_stopped_when_its_time_is_up(monkeypatch):
