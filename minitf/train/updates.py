@@ -5,15 +5,17 @@ also have a native kernel, which does the same in place and in one pass over mem
 one op, so that no other thread can come between its parts.
 """
 
+import functools
 from typing import Any
 
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, control_dependencies
+from minitf.core import FLOATS, DType, Tensor, control_dependencies, current_graph
 from minitf.ops.state.updates import define_update
 from minitf.ops.state.variable import Variable
 from minitf.ops.state.variable_ops import AssignVariableOp, VarHandleOp
+from minitf_c.tensor import new_handle, store
 
 ResourceApplyGradientDescent = define_update(
     "ResourceApplyGradientDescent",
@@ -148,15 +150,34 @@ ResourceApplyAdaMax = define_update(
 )
 
 
+@functools.lru_cache(maxsize=64)
+def _eager_scalar(number: float, dtype: DType) -> Tensor:
+    return ops.constant(number, dtype)
+
+
+def _converted(inputs: tuple[Any, ...], dtype: DType) -> list[Any]:
+    """Converting the same settings at each eager step would take longer than a small update."""
+    is_eager = current_graph() is None
+    return [_eager_scalar(x, dtype) if is_eager and type(x) is float else x for x in inputs]
+
+
 def apply_rmsprop(w: Variable, mean_square: Variable, *inputs: Any) -> None:
     """RMSprop without momentum. The op wants a velocity all the same, and gets one to discard."""
     rate, rho, epsilon, g = inputs
+    handles, rest = (
+        (w.handle, mean_square.handle),
+        _converted((rate, rho, 0.0, epsilon, g), w.dtype),
+    )
+    if current_graph() is None:
+        velocity = new_handle(w.dtype.kind)
+        store(velocity, g)  # Any value of this shape will do, since it is multiplied by zero.
+        ResourceApplyRMSProp(*handles, velocity, *rest)
+        return
     velocity = VarHandleOp(dtype=w.dtype, shape=w.shape, name="unused_velocity")
-    cleared = AssignVariableOp(velocity, ops.zeros_like(g))
-    with control_dependencies([] if cleared is None else [cleared]):
-        ResourceApplyRMSProp(w.handle, mean_square.handle, velocity, rate, rho, 0.0, epsilon, g)
+    with control_dependencies([AssignVariableOp(velocity, ops.zeros_like(g))]):
+        ResourceApplyRMSProp(*handles, velocity, *rest)
 
 
 def apply_adamax(w: Variable, m: Variable, largest: Variable, *inputs: Any) -> None:
     """Adam, dividing by the largest recent gradient in place of the root mean square."""
-    ResourceApplyAdaMax(w.handle, m.handle, largest.handle, *inputs)
+    ResourceApplyAdaMax(w.handle, m.handle, largest.handle, *_converted(inputs, w.dtype))
