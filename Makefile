@@ -32,6 +32,7 @@ docs: build  ## Rebuild the table of ops, the reference and the list of public n
 
 proto: build  ## Compile the schema of TensorFlow's files.
 	cd minitf/io/proto && python -m grpc_tools.protoc -I. --descriptor_set_out=schema.binpb schema.proto
+	cd minitf/io/proto && python -m grpc_tools.protoc -I. --descriptor_set_out=examples.binpb examples.proto
 
 # To use a Python that has TensorFlow and TensorBoard already: make interop TENSORFLOW_PYTHON=...
 TENSORFLOW_PYTHON ?= .venv-tensorflow/bin/python

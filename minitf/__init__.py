@@ -18,6 +18,15 @@ newaxis = None
 
 # These are imported when they are first used, so that `import minitf` stays quick.
 _ON_FIRST_USE = "autograph compat data initializers keras losses metrics optimizers summary viz"
+_RARE = (
+    "as_string get_static_value grad_pass_through identity_n strings tensor_scatter_nd_max"
+    " tensor_scatter_nd_min types"
+)
+
+
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext minitf`: from now on, `import tensorflow` and `import keras` mean minitf."""
+    importlib.import_module("minitf.cli.aliasing").stand_in_for_tensorflow(is_v1=False)
 
 
 def _where_else(name: str) -> str:
@@ -33,7 +42,8 @@ def _where_else(name: str) -> str:
 __getattr__, __dir__, _names = lazy_namespace(__name__, _where_else)
 __all__ = [name for name in _names if name not in _ON_FIRST_USE.split()]
 for _name in __all__:  # The rest is loaded now,
-    __getattr__(_name)
+    if _name not in _RARE.split():
+        __getattr__(_name)
 for _name in _ops.__all__:  # and so is every op.
     getattr(_ops, _name)
 __all__.append("newaxis")

@@ -4,8 +4,10 @@
 from . import (
     autodiff as autodiff, autograph as autograph, compat as compat, config as config,
     control_flow as control_flow, data as data, debugging as debugging, image as image,
-    initializers as initializers, keras as keras, linalg as linalg, losses as losses, math as math,
+    initializers as initializers, io as io, keras as keras, linalg as linalg,
+    losses as losses, math as math,
     metrics as metrics, nn as nn, optimizers as optimizers, random as random, raw_ops as raw_ops,
+    strings as strings, types as types,
     summary as summary, test as test, train as train, viz as viz,
 )
 from .autodiff.custom import (
@@ -13,6 +15,7 @@ from .autodiff.custom import (
     define_op as define_op,
 )
 from .autodiff.jacobians import hessians as hessians
+from .autodiff.passing import grad_pass_through as grad_pass_through, identity_n as identity_n
 from .autodiff.python_ops import numpy_function as numpy_function, py_function as py_function
 from .autodiff.reverse import (
     AggregationMethod as AggregationMethod, UnconnectedGradients as UnconnectedGradients,
@@ -83,8 +86,13 @@ from .ops.random.initializers import (
     random_uniform_initializer as random_uniform_initializer,
     zeros_initializer as zeros_initializer,
 )
+from .ops.rare import (
+    get_static_value as get_static_value, tensor_scatter_nd_max as tensor_scatter_nd_max,
+    tensor_scatter_nd_min as tensor_scatter_nd_min,
+)
 from .ops.strings.printing import print as print
 from .runtime.session import Session as Session
+from .strings import as_string as as_string
 from .tracing.function import function as function
 from .train.module import Module as Module
 __version__: str

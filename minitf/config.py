@@ -6,7 +6,14 @@ from typing import NamedTuple
 from minitf.tracing.function import functions_run_eagerly, run_functions_eagerly
 from minitf_c.threads import set_thread_count, thread_count
 
-__all__ = ["functions_run_eagerly", "list_physical_devices", "run_functions_eagerly", "threading"]
+__all__ = [
+    "experimental",
+    "functions_run_eagerly",
+    "list_logical_devices",
+    "list_physical_devices",
+    "run_functions_eagerly",
+    "threading",
+]
 
 threading = SimpleNamespace(
     get_intra_op_parallelism_threads=thread_count,
@@ -24,3 +31,21 @@ class PhysicalDevice(NamedTuple):
 def list_physical_devices(device_type: str | None = None) -> list[PhysicalDevice]:
     """The devices of one type, or all of them. minitf has one, the CPU."""
     return [PhysicalDevice("/physical_device:CPU:0", "CPU")] if device_type in (None, "CPU") else []
+
+
+def list_logical_devices(device_type: str | None = None) -> list[PhysicalDevice]:
+    """The same devices, under the names that `tf.device` takes."""
+    return [device._replace(name="/device:CPU:0") for device in list_physical_devices(device_type)]
+
+
+def _set_memory_growth(device: PhysicalDevice, enable: bool) -> None:
+    """A setting for GPUs, of which minitf lists none."""
+    raise ValueError(f"Memory growth can be set to {enable} for a GPU, and not for {device}.")
+
+
+experimental = SimpleNamespace(
+    list_physical_devices=list_physical_devices,
+    list_logical_devices=list_logical_devices,
+    set_memory_growth=_set_memory_growth,
+    enable_op_determinism=lambda: None,  # minitf is always deterministic.
+)

@@ -1,5 +1,6 @@
 """`tf.image`: resizing, cropping, flipping and colours."""
 
+from minitf.core import on_first_use as _on_first_use
 from minitf.ops.image.colours import (
     adjust_brightness,
     adjust_contrast,
@@ -34,3 +35,6 @@ from minitf.ops.image.geometry import (
 )
 
 __all__ = [name for name in dir() if not name.startswith("_")]
+__getattr__ = _on_first_use(
+    __name__, {"minitf.io": "decode_image decode_jpeg decode_png encode_jpeg encode_png"}
+)

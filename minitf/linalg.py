@@ -1,5 +1,6 @@
 """`tf.linalg`: products, norms, linear systems and decompositions."""
 
+from minitf.core import on_first_use as _on_first_use
 from minitf.ops import (
     band_part,
     cholesky,
@@ -32,3 +33,4 @@ from minitf.ops import (
 )
 
 __all__ = [name for name in dir() if not name.startswith("_")]
+__getattr__ = _on_first_use(__name__, {"minitf.ops.rare": "tensor_diag"})

@@ -1,5 +1,6 @@
 """`tf.math`: arithmetic, functions and reductions."""
 
+from minitf.core import on_first_use as _on_first_use
 from minitf.ops import (
     abs,
     acos,
@@ -97,3 +98,6 @@ from minitf.ops import (
 )
 
 __all__ = [name for name in dir() if not name.startswith("_")]
+__getattr__ = _on_first_use(
+    __name__, {"minitf.ops.rare": "nextafter reduce_euclidean_norm segment_prod xdivy xlog1py"}
+)

@@ -3,7 +3,7 @@
     with tf.summary.create_file_writer("logs").as_default():
         tf.summary.scalar("loss", loss, step=step)
 
-Outside such a block, `scalar` and `histogram` do nothing. They work in a `tf.function` too.
+Outside such a block, summaries do nothing. They work in a `tf.function` too.
 """
 
 from __future__ import annotations
@@ -12,6 +12,8 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
+
+import numpy as np
 
 from minitf.autodiff.python_ops import py_function
 from minitf.core import (
@@ -23,8 +25,10 @@ from minitf.core import (
     observing,
 )
 from minitf.io import events
+from minitf.io.content.images import image_file
 from minitf.io.files import PathLike
 from minitf.io.graph.exporting import to_graph_def
+from minitf.ops.image.colours import convert_image_dtype
 
 __all__ = [
     "SummaryWriter",
@@ -32,8 +36,10 @@ __all__ = [
     "flush",
     "graph",
     "histogram",
+    "image",
     "record_if",
     "scalar",
+    "text",
     "trace_export",
     "trace_off",
     "trace_on",
@@ -124,6 +130,32 @@ def histogram(
         return events.histogram_summary(tag, values, buckets or 30)
 
     return _record(summarize, name, data, step, description)
+
+
+def text(name: str, data: Any, step: Any = None, description: str | None = None) -> Any:
+    """Add a string in Markdown, or a list or table of them. Returns whether it was written."""
+
+    def summarize(tag: str, strings: Any) -> Any:
+        return events.strings_summary(tag, "text", np.array(strings, object))
+
+    return _record(summarize, name, convert_to_tensor(data, "string"), step, description)
+
+
+def image(
+    name: str, data: Any, step: Any = None, max_outputs: int = 3, description: str | None = None
+) -> Any:
+    """Add the first images of a batch, as floats from 0 to 1 or as uint8."""
+    data = convert_to_tensor(data)
+    data.shape.with_rank(4)
+
+    def summarize(tag: str, images: Any) -> Any:
+        files = [image_file(pixels, "PNG") for pixels in images]
+        sizes = [b"%d" % images.shape[2], b"%d" % images.shape[1]]
+        return events.strings_summary(tag, "images", np.array(sizes + files, object))
+
+    return _record(
+        summarize, name, convert_image_dtype(data[:max_outputs], "uint8"), step, description
+    )
 
 
 def _record(summarize: Callable[..., Any], name: str, data: Any, step: Any, about: Any) -> Any:

@@ -27,6 +27,7 @@ HINTS = {
     *("a_is_sparse", "b_is_sparse", "conjugate", "shift", "validate_indices", "stateful", "config"),
     *("use_locking", "use_resource", "values", "sharded", "restore_sequentially", "name"),
     *("max_queue", "flush_secs", "flush_millis", "writer", "profiler_outdir", "num_parallel_reads"),
+    *("example_names", "example_name", "prefetch_buffer_size", "sloppy"),
 }
 OURS = re.compile(r"minitf\.(?!keras)")
 ALWAYS_ON = {"saturate", "save_relative_paths"}
@@ -34,7 +35,8 @@ ALWAYS_ON = {"saturate", "save_relative_paths"}
 
 def unread_parameters(function):
     function = inspect.unwrap(function.__init__ if inspect.isclass(function) else function)
-    if not inspect.isfunction(function) or function.__name__ == "<lambda>":
+    is_written = inspect.isfunction(function) and function.__code__.co_filename.endswith(".py")
+    if not is_written or function.__name__ == "<lambda>":
         return set()
     (tree,) = ast.parse(textwrap.dedent(inspect.getsource(function))).body
     if isinstance(tree.body[-1], ast.Raise) or not OURS.match(function.__module__):

@@ -16,7 +16,9 @@ ON_FIRST_USE = "autograph compat data keras summary viz".split()  # noqa: SIM905
 
 def arguments_of(item):
     """Their names in order, with a `*` before those that can only be given by name."""
-    if isinstance(item, enum.EnumMeta) or not getattr(item, "__module__", "").startswith("minitf"):
+    if isinstance(item, enum.EnumMeta) or not str(getattr(item, "__module__", "")).startswith(
+        "minitf"
+    ):
         return []  # These are Python's, and change with it.
     try:
         parameters = inspect.signature(item).parameters.values()

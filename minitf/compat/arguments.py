@@ -111,8 +111,11 @@ _KINDS: dict[str, Callable[[Any], bool]] = {
         ["conjugate", "gate_gradients", "keepdims", "strict", "validate_shape"],
         lambda value: isinstance(value, (int, np.bool_)),
     ),
-    "dilations": lambda value: not _is_text(value),
-    "maximum_iterations": lambda value: not _is_text(value),
+    **dict.fromkeys(
+        ["dilations", "example_names", "fixed_length", "maximum_iterations"],
+        lambda value: not _is_text(value),
+    ),
+    "unit": lambda value: value in ("BYTE", "UTF8_CHAR"),
     "stop_gradients": lambda value: not isinstance(value, int),
     "unconnected_gradients": lambda value: not isinstance(value, (list, tuple, Operand)),
     "weights": lambda value: isinstance(value, Operand) or not _is_dtype(value),

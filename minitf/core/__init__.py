@@ -30,7 +30,13 @@ from minitf.core.support.collector import collector_paused, without_collections
 from minitf.core.support.dtypes import FLOATS, INTEGERS, NUMBERS, DType, as_dtype
 from minitf.core.support.literals import common_dtype, first_tensor, to_eager, uncut
 from minitf.core.support.memory import require_room
-from minitf.core.support.namespaces import explain_missing, lazy_namespace, missing_name, nearest
+from minitf.core.support.namespaces import (
+    explain_missing,
+    lazy_namespace,
+    missing_name,
+    nearest,
+    on_first_use,
+)
 from minitf.core.support.routine import Native, make_binding
 from minitf.core.support.shapes import (
     Dims,

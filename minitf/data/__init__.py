@@ -1,8 +1,5 @@
-"""Data to learn from, and pipelines that feed it."""
+"""Data to learn from, and pipelines that feed it. `__init__.pyi` lists the names."""
 
-from minitf.core import explain_missing
-from minitf.data.dataset import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Dataset
-from minitf.data.digits import load_digits
+from minitf.core import lazy_namespace
 
-__all__ = ["AUTOTUNE", "INFINITE_CARDINALITY", "UNKNOWN_CARDINALITY", "Dataset", "load_digits"]
-__getattr__ = explain_missing(__name__)
+__getattr__, __dir__, __all__ = lazy_namespace(__name__)

@@ -35,6 +35,7 @@ from minitf.core import (
     nest,
 )
 from minitf.data import elements, iterators, sources, streams
+from minitf.data.combining import Combining
 from minitf.data.description import (
     Argument,
     Count,
@@ -53,11 +54,12 @@ INFINITE_CARDINALITY, UNKNOWN_CARDINALITY = -1, -2
 _ENDLESS = float("inf")
 
 
-class Dataset:
+class Dataset(Combining):
     """Elements that all have one structure: a tensor, or tuples and dicts of tensors.
 
-    Start with `from_tensor_slices`, `from_generator` or `range`. All work is done on the calling
-    thread, so `num_parallel_calls`, `deterministic` and `name` are only hints.
+    Start with `from_tensor_slices`, `from_generator` or `range`. `combining.py` has more methods.
+    All work is done on the calling thread,
+    so `num_parallel_calls`, `deterministic` and `name` are only hints.
     """
 
     def __init__(
@@ -133,6 +135,17 @@ class Dataset:
     def range(*args: Any, output_type: Any = dtypes.int64, name: str | None = None) -> Dataset:
         """The numbers of Python's `range`."""
         return Dataset._of(sources.counted(args, as_dtype(output_type)))
+
+    @staticmethod
+    def list_files(
+        file_pattern: Any,
+        shuffle: bool | None = None,
+        seed: int | None = None,
+        name: str | None = None,
+    ) -> Dataset:
+        """The names of the files that match a pattern or several, shuffled unless told not to."""
+        names = Dataset.from_tensor_slices(sources.matching_files(file_pattern))
+        return names if shuffle is False else names.shuffle(len(names), seed)
 
     @staticmethod
     def zip(*args: Any, datasets: Any = None, name: str | None = None) -> Dataset:
@@ -230,7 +243,7 @@ class Dataset:
         passes = itertools.repeat(0) if reshuffle_each_iteration is False else itertools.count()
 
         def step(source: Start, feeds: Feeds) -> Stream:
-            chance = random.Random(f"{own.get(feeds) if own else key} {next(passes)}")
+            chance = random.Random(feeds.seed(f"{own.get(feeds) if own else key} {next(passes)}"))
             return streams.Shuffled(source(feeds), count.get(feeds), chance)
 
         return self._rearranged(step, self._size, count.inputs + (own.inputs if own else ()))

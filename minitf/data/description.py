@@ -26,7 +26,7 @@ from minitf.core import (
     first_tensor,
     paused,
 )
-from minitf.data.elements import map_leaves, to_array, to_tensors
+from minitf.data.elements import DatasetSpec, Described, map_leaves, to_array, to_tensors
 from minitf.data.streams import Element, Stream
 
 
@@ -36,6 +36,14 @@ class Feeds:
 
     values: dict[int, EagerTensor] = field(default_factory=dict)  # By the id of the graph's tensor.
     cached: dict[object, list[Element]] = field(default_factory=dict)
+    seeds: list[str] = field(default_factory=list)  # Of its shuffles so far.
+    saved_seeds: list[str] = field(default_factory=list)  # Those that a checkpoint had.
+
+    def seed(self, fresh: str) -> str:
+        """The seed for a shuffle that starts now: `fresh`, unless a saved pass is being redone."""
+        done = len(self.seeds)
+        self.seeds.append(self.saved_seeds[done] if done < len(self.saved_seeds) else fresh)
+        return self.seeds[-1]
 
     def value_of(self, tensor: GraphTensor) -> EagerTensor:
         """What `tensor` was when the iterator started."""
@@ -145,22 +153,29 @@ class ElementFunction:
         from minitf.tracing.function_graph import FunctionGraph
 
         def placeholder(like: Any) -> Any:
-            return ops.placeholder(like.dtype, like.shape)
+            is_dataset = isinstance(like, DatasetSpec)
+            return like.empty() if is_dataset else ops.placeholder(like.dtype, like.shape)
 
         with FunctionGraph("element_spec").as_default(), paused():
             function = autograph.convert(self._with_inputs(placeholder))
             results = to_tensors(_call(function, map_leaves(placeholder, specs)))
-        return map_leaves(lambda y: TensorSpec(y.shape, y.dtype), results)
+            return map_leaves(lambda y: _spec_of(y, lambda shape: shape), results)
 
     def _sampled_spec(self, specs: Nest[TensorSpec]) -> Nest[TensorSpec]:
         """One call on zeros shows the dtypes and ranks. The sizes may depend on the data."""
 
         def zeros(like: Any) -> Any:
+            if isinstance(like, DatasetSpec):
+                return like.empty()
             return ops.zeros([1 if n is None else n for n in like.shape.sizes or ()], like.dtype)
 
         with eagerly(), paused():
             results = to_tensors(_call(self._with_inputs(zeros), map_leaves(zeros, specs)))
-        return map_leaves(lambda y: TensorSpec([None] * y.shape.rank, y.dtype), results)
+        return map_leaves(lambda y: _spec_of(y, lambda shape: [None] * shape.rank), results)
+
+
+def _spec_of(y: Any, loosened: Callable[[Any], Any]) -> Any:
+    return y._spec() if isinstance(y, Described) else TensorSpec(loosened(y.shape), y.dtype)
 
 
 def _call(function: Callable[..., Any], tensors: Any) -> Any:

@@ -5,7 +5,9 @@ Only tuples and dicts nest. A list is data, so `[1, 2]` is one tensor and `(1, 2
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,12 +17,34 @@ from minitf.data.streams import same_kind
 from minitf_c.tensor import view
 
 
+class Described:
+    """The base of `Dataset`, by which an element that is itself a dataset is known."""
+
+    def _spec(self) -> DatasetSpec:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class DatasetSpec:
+    """In place of a `TensorSpec`, for an element that is a dataset, as a window is."""
+
+    element_spec: Any
+    _of_items: Any = field(default=None, repr=False, compare=False)
+
+    def empty(self) -> Any:
+        """A dataset of this kind, to try a function on."""
+        return self._of_items(self.element_spec, [])
+
+
 def map_leaves(function: Callable[..., Any], element: Any, *others: Any) -> Any:
     """Call `function` on each leaf of `element`, and on what `others` have in its place."""
     if type(element) is tuple and not others:  # The usual case, which every element of `map` meets.
         return tuple([map_leaves(function, part) for part in element])
     if isinstance(element, dict):
-        return {k: map_leaves(function, v, *(o[k] for o in others)) for k, v in element.items()}
+        kind = OrderedDict if type(element) is OrderedDict else dict
+        return kind(
+            (k, map_leaves(function, v, *(o[k] for o in others))) for k, v in element.items()
+        )
     if isinstance(element, tuple):
         parts = [map_leaves(function, *group) for group in zip(element, *others, strict=True)]
         return same_kind(element, parts)
@@ -34,6 +58,8 @@ def as_tuples(structure: Any) -> Any:
 
 def to_array(value: Any, dtype: Any = None) -> Any:
     """The value of a tensor or of plain data, which later changes to `value` do not reach."""
+    if isinstance(value, Described):
+        return value
     tensor = convert(value, dtype, None, None)
     if isinstance(tensor, GraphTensor):
         raise TypeError(f"An element cannot be '{tensor.name}', a tensor of a graph.")
@@ -44,7 +70,11 @@ def to_array(value: Any, dtype: Any = None) -> Any:
 
 def to_tensors(element: Any) -> Any:
     """An element as eager tensors."""
-    return map_leaves(convert_to_tensor, element)
+    return map_leaves(_to_tensor, element)
+
+
+def _to_tensor(leaf: Any) -> Any:
+    return leaf if isinstance(leaf, Described) else convert_to_tensor(leaf)
 
 
 def conforming(spec: TensorSpec, value: Any) -> Any:

@@ -5,6 +5,8 @@ A graph starts one, asks whether it has more, and moves it on through `py_functi
 
 from __future__ import annotations
 
+import contextlib
+import json
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -23,12 +25,14 @@ from minitf.core import (
     eagerly,
     errors,
     nest,
+    paused,
     require_graph,
 )
 from minitf.data.description import Description, Feeds
 from minitf.data.elements import map_leaves, to_tensors
 from minitf.data.streams import Element, Stream
 from minitf.ops.array.creation import Const
+from minitf.train.tracking import Trackable
 
 _MOST_TRACED_STEPS = 1000
 
@@ -36,8 +40,11 @@ _MOST_TRACED_STEPS = 1000
 class _Pass(Stream):
     """One pass over a dataset. Threads may share it, and each element goes to one of them."""
 
-    def __init__(self, description: Description, values: Sequence[EagerTensor]) -> None:
-        feeds = Feeds(dict(zip(map(id, description.inputs), values)))
+    def __init__(
+        self, description: Description, values: Sequence[EagerTensor], seeds: Sequence[str] = ()
+    ) -> None:
+        feeds = Feeds(dict(zip(map(id, description.inputs), values)), saved_seeds=list(seeds))
+        self._seeds, self._asked = feeds.seeds, 0
         self._stream = description.start(feeds)
         self._ahead: list[Element] = []  # What `has_next` had to read.
         self._lock = threading.RLock()
@@ -46,10 +53,26 @@ class _Pass(Stream):
         with self._lock:
             if self._ahead:
                 return self._ahead.pop()
+            self._asked += 1
             for element in self._stream:
                 return element
             self._stream = iter(())  # Let go of the feeds and buffers.
             raise StopIteration
+
+    def position(self) -> bytes:
+        """All that `resumed` needs to come to the same place."""
+        return json.dumps([self._asked - len(self._ahead), self._seeds]).encode()
+
+    @classmethod
+    def resumed(cls, description: Description, position: bytes) -> _Pass:
+        """A pass that has made the same elements, with the same shuffles, as a saved one."""
+        count, seeds = json.loads(position)
+        self = cls(description, (), seeds)
+        for _ in range(count):
+            with contextlib.suppress(errors.OpError):  # The saved pass met this error too.
+                if next(self, None) is None:
+                    break
+        return self
 
     def has_next(self) -> bool:
         with self._lock:
@@ -116,12 +139,29 @@ class Iterator:
         return to_tensors(next(self._started())) if current_graph() is None else self.get_next()
 
 
-class EagerIterator(Iterator):
-    """An iterator that starts at once. A `tf.function` that is handed it moves it on."""
+class EagerIterator(Iterator, Trackable):
+    """An iterator that starts at once. A `tf.function` that is handed it moves it on.
+
+    A checkpoint finds its position in a variable. If a restore changes that, it goes there.
+    """
 
     def __init__(self, description: Description) -> None:
         super().__init__(description)
+        self._saved: Any = None
+        self._last_shown = b""
         self._start()
+
+    def _started(self) -> _Pass:
+        if self._saved is not None and (position := self._saved.numpy()) != self._last_shown:
+            self._pass, self._last_shown = _Pass.resumed(self._description, position), position
+        return super()._started()
+
+    def _tracked_children(self) -> dict[str, Any]:
+        with eagerly(), paused():
+            self._last_shown = self._started().position()
+            if self._saved is None:
+                vars(self)["_saved"] = ops.Variable(self._last_shown, False, name="position")
+            return {"position": self._saved.assign(self._last_shown)}
 
 
 class GraphIterator(Iterator):

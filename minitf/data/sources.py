@@ -7,11 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from minitf.core import DType, Nest, TensorLike, TensorSpec, dtypes, nest
+from minitf.core import (
+    DType,
+    Nest,
+    Tensor,
+    TensorLike,
+    TensorSpec,
+    dtypes,
+    errors,
+    known_value,
+    nest,
+)
 from minitf.data import elements, streams
 from minitf.data.description import Argument, Description, Feeds, Table, inputs_of
 from minitf.data.elements import map_leaves
 from minitf.data.streams import Element, Stream
+from minitf.io import gfile
 
 
 def single(tensors: Nest[TensorLike]) -> Description:
@@ -44,6 +55,15 @@ def slices(tensors: Nest[TensorLike]) -> Description:
         whole.inputs,
         Table(arrays, lambda feeds: iter(np.arange(streams.count_rows(arrays(feeds))))),
     )
+
+
+def matching_files(file_pattern: Any) -> list[str]:
+    """The files that match a pattern, or any of several. There must be one."""
+    if isinstance(file_pattern, Tensor):
+        file_pattern = np.array(known_value(file_pattern), object).ravel()
+    if not (paths := gfile.glob(file_pattern)):
+        raise errors.InvalidArgumentError(None, None, f"No files match {file_pattern}.")
+    return paths
 
 
 def counted(bounds: Sequence[TensorLike], dtype: DType) -> Description:

@@ -1,9 +1,8 @@
-"""Files that TensorFlow, TensorBoard and Netron open: graphs, checkpoints and events.
+"""`tf.io`, whose names `__init__.pyi` lists; and the files of graphs, checkpoints and events.
 
-Nothing here is public. Programs reach it through `tf.train`, `tf.summary` and `import_graph_def`.
+Programs reach those through `tf.train`, `tf.summary` and `import_graph_def`.
 """
 
-from minitf.core import explain_missing
+from minitf.core import lazy_namespace
 
-__all__: list[str] = []
-__getattr__ = explain_missing(__name__)
+__getattr__, __dir__, __all__ = lazy_namespace(__name__)

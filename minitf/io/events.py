@@ -1,12 +1,8 @@
-"""Event files, which TensorBoard reads: a growing sequence of Event messages.
-
-Each record is a length (8 bytes), its checksum (4), the message, and the message's checksum (4).
-"""
+"""Event files, which TensorBoard reads: a growing TFRecord file of Event messages."""
 
 from __future__ import annotations
 
 import os
-import struct
 import threading
 import time
 from collections.abc import Iterator
@@ -16,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from minitf.core import TensorLike
-from minitf.io.files import PathLike, checksum, damaged, reporting
+from minitf.io.content.records import framed, read_records
+from minitf.io.files import PathLike, reporting
 from minitf.io.proto import schema
 from minitf.io.proto.messages import parse_binary
-
-_HEADER, _FOOTER = struct.Struct("<QI"), struct.Struct("<I")
+from minitf.io.proto.tensors import from_array
 
 
 class EventWriter:
@@ -39,8 +35,7 @@ class EventWriter:
     def write(self, **fields: Any) -> None:
         """Append an Event with these fields, such as `step` and `summary`, or `graph_def`."""
         message = schema.Event(**{"wall_time": time.time(), **fields}).SerializeToString()
-        header = _HEADER.pack(len(message), checksum(struct.pack("<Q", len(message))))
-        record = memoryview(header + message + _FOOTER.pack(checksum(message)))
+        record = memoryview(framed(message))
         with self._lock, reporting(f"write '{self.path}'"):
             if self._file.closed:
                 raise ValueError(f"The writer of '{self.path}' is closed.")
@@ -66,20 +61,7 @@ class EventWriter:
 
 def read_events(path: PathLike) -> Iterator[schema.Event]:
     """Yield a file's events. A damaged record raises DataLossError, after those before it."""
-    with reporting(f"read '{path}'"), open(path, "rb") as file:
-        while header := file.read(_HEADER.size):
-            record = f"the record at byte {file.tell() - len(header)}"
-            if len(header) < _HEADER.size:
-                raise damaged(path, f"{record} is cut off")
-            size, expected = _HEADER.unpack(header)
-            if checksum(header[:8]) != expected:
-                raise damaged(path, f"the length of {record} does not match its checksum")
-            if file.tell() + size + _FOOTER.size > os.fstat(file.fileno()).st_size:
-                raise damaged(path, f"{record} is cut off")
-            message = file.read(size)
-            if file.read(_FOOTER.size) != _FOOTER.pack(checksum(message)):
-                raise damaged(path, f"{record} does not match its checksum")
-            yield parse_binary(message, schema.Event, path)
+    return (parse_binary(record, schema.Event, path) for record in read_records(path))
 
 
 def scalar_summary(tag: str, value: float) -> schema.Summary:
@@ -102,3 +84,9 @@ def histogram_summary(tag: str, values: TensorLike, buckets: int = 30) -> schema
         histogram.bucket_limit.extend(edges[1:].tolist())
         histogram.bucket.extend(counts.tolist())
     return schema.Summary(value=[{"tag": tag, "histo": histogram}])
+
+
+def strings_summary(tag: str, plugin: str, strings: np.ndarray) -> schema.Summary:
+    """A Summary of strings, which one of TensorBoard's plugins shows: "text" or "images"."""
+    metadata = {"plugin_data": {"plugin_name": plugin}}
+    return schema.Summary(value=[{"tag": tag, "tensor": from_array(strings), "metadata": metadata}])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import explain_missing
+from minitf.core import on_first_use
 from minitf.keras.engine.batches import Sequence, unpack_x_y_sample_weight
 from minitf.keras.saving import get_custom_objects, register_keras_serializable
 
@@ -25,7 +25,14 @@ __all__ = [
     "to_categorical",
     "unpack_x_y_sample_weight",
 ]
-__getattr__ = explain_missing(__name__)
+__getattr__ = on_first_use(
+    __name__,
+    {
+        "minitf.keras.downloads": "get_file",
+        "minitf.keras.loaders": "image_dataset_from_directory text_dataset_from_directory"
+        " timeseries_dataset_from_array",
+    },
+)
 
 PyDataset = Sequence
 np_utils = sys.modules[f"{__name__}.np_utils"] = sys.modules[__name__]  # Its older name.

@@ -27,6 +27,7 @@ from minitf.tracing.cache import MOST_TRACES, TraceCache
 from minitf.tracing.concrete import ConcreteFunction
 from minitf.tracing.dict_order import with_noting_dicts
 from minitf.tracing.function_graph import FunctionGraph, inline
+from minitf.tracing.introspection import Trace
 from minitf.tracing.nested import call_in_trace
 from minitf.tracing.signatures import (
     Arguments,
@@ -152,6 +153,11 @@ class Function:
         """How many signatures it has been traced for."""
         return self._cache.trace_count
 
+    def pretty_printed_concrete_signatures(self, verbose: bool = True) -> str:
+        """What each of its traces takes and returns."""
+        traces: list[Any] = self._cache.traces()
+        return "\n\n".join(trace.pretty_printed_signature(verbose) for trace in traces)
+
     def _bind(self, args: Any, kwargs: Any) -> Arguments:
         """The arguments by name, with defaults filled in and checked against `input_signature`."""
         try:
@@ -205,12 +211,16 @@ class Function:
             lambda: self._python_call({k: placeholders(k, v) for k, v in arguments.items()})()
         )
         specs = {k: nest.map_structure(as_spec, v) for k, v in arguments.items()}
-        return ConcreteFunction(graph, functools.partial(self._call_concrete, specs))
+        return Trace(graph, functools.partial(self._call_concrete, specs), self._parameters, specs)
 
     def _call_concrete(
         self, specs: Arguments, concrete: ConcreteFunction, args: Any, kwargs: Any
     ) -> Any:
-        given = self._parameters.bind_partial(*args, **kwargs).arguments
+        if not kwargs and len(args) == len(inputs_of(specs)) and all(map(is_input, args)):
+            flat = iter(args)  # Just the tensors: the trace has all else built in.
+            given = {name: map_inputs(lambda _: next(flat), spec) for name, spec in specs.items()}
+        else:
+            given = self._parameters.bind_partial(*args, **kwargs).arguments
         arguments = {
             name: fitted(self._name, name, spec, given.get(name, spec))
             for name, spec in specs.items()

@@ -56,6 +56,8 @@ def signature(value: Any) -> Any:
         return type(value), *map(signature, value)
     if isinstance(value, float):
         return float, repr(value)  # NaN does not equal itself, and 0.0 equals -0.0.
+    if hasattr(type(value), "__tf_tracing_type__"):
+        return "chosen by the object", value.__tf_tracing_type__(None)
     if isinstance(value, MethodType):
         return MethodType, signature(value.__self__), value.__func__
     if isinstance(value, Operand) or type(value).__hash__ is object.__hash__:
@@ -146,4 +148,4 @@ def as_spec(leaf: Any) -> Any:
     if is_input(leaf):
         return TensorSpec.from_tensor(leaf)
     key = signature(leaf)
-    return key[1] if isinstance(key[1], Weak) else leaf
+    return key[-1] if isinstance(key[-1], Weak) else leaf

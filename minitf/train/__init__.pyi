@@ -1,5 +1,16 @@
 from .averages import ExponentialMovingAverage as ExponentialMovingAverage
 from .checkpoint import Checkpoint as Checkpoint, CheckpointManager as CheckpointManager
+from .examples import (
+    BytesList as BytesList,
+    Example as Example,
+    Feature as Feature,
+    FeatureList as FeatureList,
+    FeatureLists as FeatureLists,
+    Features as Features,
+    FloatList as FloatList,
+    Int64List as Int64List,
+    SequenceExample as SequenceExample,
+)
 from .optimizer import Optimizer as Optimizer
 from .optimizers import (
     AdadeltaOptimizer as AdadeltaOptimizer,
@@ -9,6 +20,7 @@ from .optimizers import (
     MomentumOptimizer as MomentumOptimizer,
     RMSPropOptimizer as RMSPropOptimizer,
 )
+from .reader import load_checkpoint as load_checkpoint
 from .saver import (
     Saver as Saver,
     export_meta_graph as export_meta_graph,

@@ -233,6 +233,7 @@ def _bind(pages: list[bytes]) -> bytes:
 
 def _write(path: str | os.PathLike[str], content: bytes) -> None:
     """Write a file whole, or leave the old one."""
+    Path(path).parent.stat()  # A mistyped folder is an error, and is not made.
     try:
         with replacing(path) as file:
             file.write(content)

@@ -23,7 +23,7 @@ def public_callables(space, path=""):
     names = vars(space) if isinstance(space, SimpleNamespace) else getattr(space, "__all__", [])
     for name in dict.fromkeys([*names, *([] if path else ON_FIRST_USE)]):
         value = getattr(space, name)
-        if isinstance(value, (ModuleType, SimpleNamespace)):
+        if isinstance(value, (ModuleType, SimpleNamespace)) and value is not space:
             if (
                 name not in ELSEWHERE or name in ON_FIRST_USE and not path
             ) and path + name != "train":

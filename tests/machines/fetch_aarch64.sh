@@ -17,4 +17,4 @@ version=$(readlink "$root/usr/bin/python3")
 pip install --quiet --disable-pip-version-check --no-compile --only-binary=:all: \
     --python-version "${version#python}" --target "$root/usr/lib/python3/dist-packages" \
     --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 \
-    numpy google-crc32c lazy-loader protobuf tqdm pooch pytest hypothesis threadpoolctl
+    numpy cityhash pillow google-crc32c lazy-loader protobuf tqdm pooch pytest hypothesis threadpoolctl

@@ -13,6 +13,7 @@ from minitf.compat import aliases as _aliases
 from minitf.compat.arguments import as_in_v1 as _as_in_v1
 from minitf.compat.v1 import reordered as _reordered, sessions as _sessions
 from minitf.compat.v1.changed import Variable, cond, constant, name_scope, while_loop  # type: ignore[assignment]
+from minitf.compat.v1.dropped import Print, py_func, scatter_update
 from minitf.compat.v1.sessions import ConfigProto, InteractiveSession
 from minitf.core import (
     disable_eager_execution,
@@ -29,6 +30,7 @@ from minitf.linalg import (
     matrix_transpose,
     solve as matrix_solve,
     svd,
+    tensor_diag as diag,
     trace,
 )
 from minitf.math import *
@@ -152,14 +154,25 @@ _MODULES = [
     "graph_util",
     "image",
     "initializers",
+    "io",
     "keras",
     "layers",
     "losses",
     "nn",
+    "strings",
     "summary",
     "test",
 ]
 _MESSAGES = ["GraphDef", "MetaGraphDef", "Summary"]
+_FROM_IO = [
+    "FixedLenFeature",
+    "decode_csv",
+    "decode_raw",
+    "gfile",
+    "read_file",
+    "parse_example",
+    "parse_single_example",
+]
 _INITIALIZERS = [
     "constant_initializer",
     "glorot_normal_initializer",
@@ -178,14 +191,15 @@ for _name in [*_MODULES, *_INITIALIZERS]:
 __all__ = [
     name
     for name in dir()
-    if name[0] != "_" and name not in ("Any", "changed", "importlib", "reordered", "sessions")
+    if name[0] != "_"
+    and name not in ("Any", "changed", "dropped", "importlib", "reordered", "sessions")
 ]
 __all__ += [*_MODULES, *_INITIALIZERS]
 _aliases.importable_as(__name__, _sys.modules[__name__])
 
 
 def __dir__() -> list[str]:
-    return __all__ + _MESSAGES
+    return __all__ + _MESSAGES + _FROM_IO
 
 
 def __getattr__(name: str) -> Any:
@@ -193,6 +207,10 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module(f"{__name__}.{name}")
     if name in _INITIALIZERS:
         return getattr(__getattr__("initializers"), name.removesuffix("_initializer"))
+    if name == "python_io":
+        return __getattr__("io")
+    if name in _FROM_IO:
+        return getattr(__getattr__("io"), name)
     if name in _MESSAGES:
         return getattr(importlib.import_module("minitf.io.proto.schema"), name)
     return _explain_missing(__name__)(name)

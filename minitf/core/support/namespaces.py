@@ -2,12 +2,32 @@
 
 from __future__ import annotations
 
+import importlib
 import sys
 from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 
 import lazy_loader
+
+# What is left out on purpose: its names, what it is, and what to use instead.
+_LEFT_OUT = [
+    ("ragged RaggedTensor RaggedTensorSpec RaggedFeature", "ragged tensors", "padding and a mask"),
+    (
+        "sparse SparseTensor SparseTensorSpec VarLenFeature SparseFeature",
+        "sparse tensors",
+        "dense ones; in an Example, FixedLenSequenceFeature",
+    ),
+    ("sets", "set operations", "Python's sets, or tf.unique"),
+    ("queue FIFOQueue RandomShuffleQueue PaddingFIFOQueue", "queues", "tf.data"),
+    (
+        "complex complex64 complex128 real imag conj angle",
+        "complex numbers",
+        "pairs of real tensors",
+    ),
+    ("applications", "pretrained networks", "a small model of your own"),
+    ("profiler", "the profiler's service", "viz.trace, which times each op"),
+]
 
 
 def lazy_namespace(
@@ -28,6 +48,19 @@ def lazy_namespace(
     return __getattr__, list_names, list(names)
 
 
+def on_first_use(module: str, homes: dict[str, str]) -> Callable[[str], Any]:
+    """A `__getattr__` that adds to a module's `__all__` some names, listed under their modules."""
+    home_of = {name: home for home, names in homes.items() for name in names.split()}
+    vars(sys.modules[module])["__all__"] += home_of
+
+    def __getattr__(name: str) -> Any:
+        if name not in home_of:
+            raise missing_name(module, name)
+        return getattr(importlib.import_module(home_of[name]), name)
+
+    return __getattr__
+
+
 def nearest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the known name most like `name`, or "" if there is none."""
     import difflib
@@ -42,6 +75,9 @@ def missing_name(module: str, name: str, hint: str = "") -> AttributeError:
     message = f"module '{module}' has no attribute '{name}'"
     if name.startswith("_"):
         return AttributeError(message)
+    for names, what, instead in _LEFT_OUT:
+        if name in names.split():
+            return AttributeError(f"{message}: minitf leaves out {what} on purpose. Use {instead}.")
     hint = hint or nearest(name, getattr(sys.modules[module], "__all__", dir(sys.modules[module])))
     return AttributeError(
         f"{message}: minitf has only a part of TensorFlow, and lacks this name here.{hint}"

@@ -20,22 +20,23 @@ GRAPH_VERSION = 1205  # Of the format of graphs. It is that of TensorFlow 2.9.
 
 
 def __getattr__(name: str) -> Any:
-    if name[:1].isupper() and name in _contents():
-        return _contents()[name]
+    if name[:1].isupper() and name in messages_in("schema"):
+        return messages_in("schema")[name]
     raise AttributeError(f"The schema has no message {name!r}.")
 
 
 @functools.cache
-def _contents() -> dict[str, Any]:
-    """A class for each message, and `DATA_TYPES`, the number of each dtype by its name."""
+def messages_in(name: str) -> dict[str, Any]:
+    """A class for each message of `<name>.proto`, and `DATA_TYPES`, the number of each dtype."""
     from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
-    compiled = Path(__file__).with_suffix(".binpb").read_bytes()
+    compiled = Path(__file__).with_name(f"{name}.binpb").read_bytes()
     (described,) = descriptor_pb2.FileDescriptorSet.FromString(compiled).file
     pool = descriptor_pool.DescriptorPool()
     pool.Add(described)
     file = pool.FindFileByName(described.name)
     messages = file.message_types_by_name
-    numbers = {value.name: value.number for value in file.enum_types_by_name["DataType"].values}
+    kinds = getattr(file.enum_types_by_name.get("DataType"), "values", ())
+    numbers = {value.name: value.number for value in kinds}
     classes = {name: message_factory.GetMessageClass(messages[name]) for name in messages}
     return {**classes, "DATA_TYPES": numbers}

@@ -1,7 +1,7 @@
-"""`keras.datasets`: small image data sets, downloaded once."""
+"""`keras.datasets`: small data sets, downloaded once."""
 
 from minitf.core import explain_missing
-from minitf.keras.datasets import fashion_mnist, mnist
+from minitf.keras.datasets import boston_housing, cifar10, fashion_mnist, imdb, mnist, reuters
 
-__all__ = ["fashion_mnist", "mnist"]
+__all__ = ["boston_housing", "cifar10", "fashion_mnist", "imdb", "mnist", "reuters"]
 __getattr__ = explain_missing(__name__)

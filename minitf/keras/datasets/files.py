@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from minitf.keras.datasets.idx import read_idx
+from minitf.keras.downloads import download
 
 PathLike = str | os.PathLike[str]
 Splits = tuple[tuple[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]  # Training, test.
@@ -24,14 +25,6 @@ def cache_folder() -> Path:
     """`$MINITF_DATA`, or else `minitf` in the user's cache."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return Path(os.environ.get("MINITF_DATA") or cache / "minitf")
-
-
-def download(url: str, path: Path, checksum: str) -> None:
-    """Fetch `url` to `path`, which appears only when it is whole. `checksum` is "md5:..." or so."""
-    import pooch
-
-    downloader = pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 16, timeout=30)
-    pooch.retrieve(url, checksum, path.name, path.parent, downloader=downloader)
 
 
 def _files_in(folder: Path) -> dict[str, Path]:

@@ -48,7 +48,7 @@ def as_arrays(data: Any, several: bool = True) -> Any:
     if isinstance(data, (list, tuple)) and several and not is_plain_data(data):
         return type(data)(as_arrays(item) for item in data)
     array = np.asarray(data)
-    if array.dtype == object:
+    if array.dtype == object and not all(isinstance(item, (str, bytes)) for item in array.flat):
         raise ValueError("The data must be numbers, in rows of one length. Pad short sequences.")
     return array
 

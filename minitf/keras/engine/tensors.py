@@ -36,7 +36,7 @@ def is_plain_data(value: Any) -> bool:
         return False
     while isinstance(value, (list, tuple)) and value:
         value = value[0]
-    return isinstance(value, (int, float, np.generic))
+    return isinstance(value, (int, float, str, bytes, np.generic))
 
 
 def as_inputs(value: Any, dtype: Any) -> Any:

@@ -34,6 +34,23 @@ from .core import (
     Rescaling as Rescaling,
     Softmax as Softmax,
 )
+from .encoding import (
+    CategoryEncoding as CategoryEncoding,
+    Discretization as Discretization,
+    Hashing as Hashing,
+    Normalization as Normalization,
+)
+from .images import (
+    CenterCrop as CenterCrop,
+    RandomBrightness as RandomBrightness,
+    RandomContrast as RandomContrast,
+    RandomCrop as RandomCrop,
+    RandomFlip as RandomFlip,
+    RandomRotation as RandomRotation,
+    RandomTranslation as RandomTranslation,
+    RandomZoom as RandomZoom,
+    Resizing as Resizing,
+)
 from .merging import (
     Add as Add,
     Average as Average,
@@ -71,5 +88,10 @@ from .reshaping import (
     Reshape as Reshape,
     UpSampling2D as UpSampling2D,
     ZeroPadding2D as ZeroPadding2D,
+)
+from .vocabulary import (
+    IntegerLookup as IntegerLookup,
+    StringLookup as StringLookup,
+    TextVectorization as TextVectorization,
 )
 from .wrappers import Bidirectional as Bidirectional, TimeDistributed as TimeDistributed

@@ -14,6 +14,7 @@ import numpy as np
 from minitf import ops
 from minitf.core import (
     FLOATS,
+    NUMBERS,
     Node,
     Spec,
     Tensor,
@@ -28,7 +29,7 @@ from minitf.ops.math.elementwise import define_elementwise
 from minitf.ops.native.elementwise import running_sum
 from minitf_c.tensor import list_items, new_list
 
-AddV2 = define_elementwise("AddV2", "x y", np.add)
+AddV2 = define_elementwise("AddV2", "x y", np.add, accepts=(*NUMBERS, dtypes.string))
 
 
 @AddV2.slope("x", formula="g")

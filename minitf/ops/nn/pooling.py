@@ -10,7 +10,8 @@ Padding never wins and is not counted:
 
 from typing import Any
 
-from minitf.core import OpDef, Tensor
+from minitf import ops
+from minitf.core import OpDef, Tensor, convert_to_tensor
 from minitf.ops.nn.pooling_ops import AvgPool, MaxPool
 from minitf.ops.nn.window_options import (
     count_spatial_axes,
@@ -116,6 +117,23 @@ def _pool(
     }
 
     def pool(images: Any) -> Tensor:
+        if op_def is MaxPool and attrs["ksize"][3] > 1:
+            return _over_channels(images, attrs["ksize"], attrs["strides"], name)
         return op_def(images, name=name, **attrs)
 
     return on_images(pool, x, spatial_axes, channels_first)
+
+
+def _over_channels(images: Any, ksize: Any, strides: Any, name: str | None) -> Tensor:
+    """The largest of each group of neighbouring channels. The first of equals gets the gradient."""
+    x, group = convert_to_tensor(images), ksize[3]
+    if ksize != strides or ksize[:3] != (1, 1, 1) or (x.shape[3] or 0) % group:
+        raise ValueError(
+            "To pool over channels, ksize and strides must both be [1, 1, 1, n], and n must"
+            f" divide the channels. They are {ksize} and {strides}, for the shape {x.shape}."
+        )
+    columns = ops.reshape(x, [-1, group, 1, 1])
+    largest = max_pool2d(columns, [group, 1], [group, 1], "VALID")
+    result = ops.reshape(largest, ops.shape(x) // [1, 1, 1, group], name)
+    result.set_shape(x.shape[:3] + [x.shape[3] and x.shape[3] // group])
+    return result

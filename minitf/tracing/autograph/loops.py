@@ -1,6 +1,6 @@
 """Trace the body of a `while` or `for` into a `while_loop`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +37,30 @@ class Rows:
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.in_python())
+
+
+@dataclass
+class LoopOptions:
+    """As the first statement of a loop in a `tf.function`, gives options to its `while_loop`.
+
+    `shape_invariants` are pairs of a variable and the shape that it keeps. The first two are hints.
+    """
+
+    parallel_iterations: int = 10
+    swap_memory: bool = False
+    maximum_iterations: Any = None
+    shape_invariants: Sequence[tuple[Any, Any]] = ()
+
+    def shape_for(self, value: Any, otherwise: Invariant | None) -> Any:
+        """The shape that the variable which starts as `value` must keep."""
+        for variable, shape in self.shape_invariants:
+            if variable is value:
+                return TensorShape(shape)
+        if otherwise is not None:
+            return otherwise(value)
+        return (
+            TensorShape(None) if isinstance(value, TensorArray) else convert_to_tensor(value).shape
+        )
 
 
 def is_dataset(sequence: Any) -> bool:
@@ -77,6 +101,7 @@ def trace_loop(
     test: Callable[[Any], Any],
     body: Callable[[Any], Any],
     state: State,
+    options: LoopOptions,
     invariant: Invariant | None = None,
 ) -> None:
     """Trace `while test(turn): body(turn)`. `enters` is the outcome of the first test."""
@@ -102,8 +127,16 @@ def trace_loop(
         return [turn + 1, convert_to_tensor(outcomes[0]), *data_of(after)]
 
     first = data_of(carried)
-    shapes = [TensorShape([])] * 2 + list(map(invariant, first)) if invariant else None
-    _, _, *data = while_loop(lambda _, go, *data: go, step, [0, enters, *first], shapes)
+    shapes = None
+    if invariant or options.shape_invariants:
+        shapes = [TensorShape([])] * 2 + [options.shape_for(x, invariant) for x in first]
+    _, _, *data = while_loop(
+        lambda _, go, *data: go,
+        step,
+        [0, enters, *first],
+        shapes,
+        maximum_iterations=options.maximum_iterations,
+    )
     state.set(start | with_data(carried, data))
 
 
@@ -134,5 +167,5 @@ def _check_shapes(name: str, before: Any, after: Any) -> None:
                 f"{describe(name)} has shape {old.shape} before the loop and {new.shape} after a "
                 "turn, but a loop's variables must keep their shapes.",
                 "Start with the final shape, collect rows in a tf.TensorArray, or call "
-                "tf.while_loop with shape_invariants.",
+                "tf.autograph.experimental.set_loop_options first in the loop.",
             )

@@ -7,7 +7,7 @@ from typing import Any
 from minitf import ops
 from minitf.control_flow import Assert
 from minitf.tracing.autograph.branches import choose, trace_if
-from minitf.tracing.autograph.loops import rows_of, trace_loop
+from minitf.tracing.autograph.loops import LoopOptions, rows_of, trace_loop
 from minitf.tracing.autograph.refusals import refusal, user_line
 from minitf.tracing.autograph.state import MISSING, State
 from minitf.tracing.autograph.values import is_symbolic, truth
@@ -36,7 +36,13 @@ def unless(flags: list[Any], rest: Block, **names: Sequence[str]) -> None:
         rest()
 
 
-def while_stmt(test: Block, body: Block, stop: Block = list, **names: Sequence[str]) -> None:
+def while_stmt(
+    test: Block,
+    body: Block,
+    stop: Block = list,
+    options: Block = LoopOptions,
+    **names: Sequence[str],
+) -> None:
     """`while test(): body()`. Python runs the turns until the condition is a graph's tensor."""
 
     def goes_on() -> Any:
@@ -46,10 +52,18 @@ def while_stmt(test: Block, body: Block, stop: Block = list, **names: Sequence[s
         if not outcome:
             return
         body()
-    trace_loop(outcome, lambda _: goes_on(), lambda _: body(), State([body, test], **names))
+    trace_loop(
+        outcome, lambda _: goes_on(), lambda _: body(), State([body, test], **names), options()
+    )
 
 
-def for_stmt(items: Any, body: Callable, stop: Block = list, **names: Sequence[str]) -> None:
+def for_stmt(
+    items: Any,
+    body: Callable,
+    stop: Block = list,
+    options: Block = LoopOptions,
+    **names: Sequence[str],
+) -> None:
     """`for item in items: body(item)`. A Python sequence is unrolled, and a tensor is not."""
     if (rows := rows_of(items)) is not None:
 
@@ -57,7 +71,9 @@ def for_stmt(items: Any, body: Callable, stop: Block = list, **names: Sequence[s
             return and_(_none_set(stop()), lambda: rows.has(turn))
 
         state = State([body], **names)
-        trace_loop(has_turn(0), has_turn, lambda i: body(rows.item(i)), state, rows.invariant)
+        trace_loop(
+            has_turn(0), has_turn, lambda i: body(rows.item(i)), state, options(), rows.invariant
+        )
         return
     goes_on, guarded_turns = True, 0
     for item in items:

@@ -119,7 +119,8 @@ class _Rewriter(ast.NodeTransformer):
         return [then, self.define(f"else_{n}_()", node.orelse, node), call]
 
     def visit_While(self, node: Any) -> list[ast.stmt]:
-        n, keywords = next(self.ids), self.loop_keywords(node, [node.test, *node.body])
+        options = _loop_options(node)
+        n, keywords = next(self.ids), self.loop_keywords(node, [node.test, *node.body]) + options
         call = parse_at(node, f"{HELPERS}.while_stmt(test_{n}_, body_{n}_{keywords})")
         test = self.define(f"test_{n}_()", [locate(ast.Return(node.test), node)], node)
         return [test, self.define(f"body_{n}_()", node.body, node), *call]
@@ -127,7 +128,8 @@ class _Rewriter(ast.NodeTransformer):
     def visit_For(self, node: Any) -> list[ast.stmt]:
         (take,) = parse_at(node, "target = next_item_")
         take.targets = [node.target]
-        n, keywords = next(self.ids), self.loop_keywords(node, [take, *node.body])
+        options = _loop_options(node)
+        n, keywords = next(self.ids), self.loop_keywords(node, [take, *node.body]) + options
         (call,) = parse_at(node, f"{HELPERS}.for_stmt(..., body_{n}_{keywords})")
         call.value.args[0] = self.visit(node.iter)
         return [self.define(f"body_{n}_(next_item_)", [take, *node.body], node), call]
@@ -208,3 +210,11 @@ class _Rewriter(ast.NodeTransformer):
         pairs = zip([node.left, *copy.deepcopy(middle)], node.ops, node.comparators)
         tests = [locate(ast.Compare(left, [op], [right]), node) for left, op, right in pairs]
         return self.visit(locate(ast.BoolOp(ast.And(), tests), node))
+
+
+def _loop_options(loop: Any) -> str:
+    """A keyword that hands over the `set_loop_options(...)` with which the loop's body begins."""
+    call = getattr(loop.body[0], "value", None)
+    if isinstance(call, ast.Call) and ast.unparse(call.func).endswith("set_loop_options"):
+        return f", options=lambda: {ast.unparse(call)}"
+    return ""
