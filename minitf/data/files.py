@@ -58,8 +58,8 @@ class _FileDataset(Dataset):
         self._describe(Description(start, lambda: spec, None, names.inputs))
 
 
-class TextLineDataset(_FileDataset):
-    """The lines of text files, without their endings. A `.csv` loses its last blank lines."""
+class _StringDataset(_FileDataset):
+    _strings_in: Any  # From a path, and whether the file is gzipped, to its strings.
 
     def __init__(
         self,
@@ -69,7 +69,7 @@ class TextLineDataset(_FileDataset):
         num_parallel_reads: int | None = None,
         name: str | None = None,
     ) -> None:
-        read = functools.partial(_lines, gzipped=is_gzip(compression_type))
+        read = functools.partial(self._strings_in, gzipped=is_gzip(compression_type))
         self._read(filenames, read, _STRING, num_parallel_reads)
 
 
@@ -83,19 +83,16 @@ def _lines(path: str, gzipped: bool) -> Iterator[bytes]:
             blanks += 1
 
 
-class TFRecordDataset(_FileDataset):
+class TextLineDataset(_StringDataset):
+    """The lines of text files, without their endings. A `.csv` loses its last blank lines."""
+
+    _strings_in = staticmethod(_lines)
+
+
+class TFRecordDataset(_StringDataset):
     """The records of TFRecord files."""
 
-    def __init__(
-        self,
-        filenames: Paths,
-        compression_type: str | None = None,
-        buffer_size: int | None = None,
-        num_parallel_reads: int | None = None,
-        name: str | None = None,
-    ) -> None:
-        read = functools.partial(read_records, gzipped=is_gzip(compression_type))
-        self._read(filenames, read, _STRING, num_parallel_reads)
+    _strings_in = staticmethod(read_records)
 
 
 class FixedLengthRecordDataset(_FileDataset):
