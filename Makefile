@@ -40,6 +40,8 @@ TENSORFLOW_PYTHON ?= .venv-tensorflow/bin/python
 interop: build $(filter .venv-tensorflow/%,$(TENSORFLOW_PYTHON))  ## Exchange files with TensorFlow.
 	PYTHONPATH=.:tests/ops $(BIN)/python tests/interop/exchange.py $(TENSORFLOW_PYTHON)
 	PYTHONPATH=. $(BIN)/python tests/interop/signatures.py $(TENSORFLOW_PYTHON)
+	PYTHONPATH=. $(BIN)/python tests/interop/keras_signatures.py $(TENSORFLOW_PYTHON)
+	PYTHONPATH=. $(BIN)/python tests/interop/keras_exchange.py $(TENSORFLOW_PYTHON)
 
 .venv-tensorflow/bin/python:
 	$(PYTHON) -m venv .venv-tensorflow

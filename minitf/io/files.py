@@ -8,6 +8,8 @@ import contextlib
 import errno
 import os
 import re
+import threading
+import weakref
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,6 +19,9 @@ from minitf.core import errors
 PathLike = str | os.PathLike[str]
 
 MOST_BYTES = 2**31 - 1  # Of a file that is read whole. It is also protobuf's limit.
+
+_turns: weakref.WeakValueDictionary[tuple[int, str], Any] = weakref.WeakValueDictionary()
+_turns_lock = threading.Lock()
 
 _ERRORS = {
     errno.ENOENT: errors.NotFoundError,
@@ -77,10 +82,11 @@ def read_bytes(path: PathLike) -> bytes:
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """A file to write, which becomes `path` when the block ends. A fault leaves the old one."""
-    with reporting(f"write '{path}'"), Drafts(path) as drafts:
+    target = os.path.realpath(path)  # A symbolic link stays one.
+    with reporting(f"write '{path}'"), Drafts(target) as drafts:
         with drafts.open() as file:
             yield file
-        publish(Path(file.name), path)
+        publish(Path(file.name), target)
 
 
 class Drafts:
@@ -88,15 +94,20 @@ class Drafts:
 
     def __init__(self, path: PathLike) -> None:
         self._path = Path(path)
+        with _turns_lock:
+            self._turn = _turns.setdefault((os.getpid(), os.path.realpath(path)), threading.RLock())
 
     def __enter__(self) -> "Drafts":
         self._path.parent.mkdir(parents=True, exist_ok=True)
-        self.remove()
+        self._turn.acquire()  # Or two threads would remove each other's drafts.
+        with contextlib.suppress(OSError):
+            self.remove()
         return self
 
     def __exit__(self, *_: object) -> None:
         with contextlib.suppress(OSError):
             self.remove()
+        self._turn.release()
 
     def remove(self) -> None:
         """Remove all drafts of `path`."""
@@ -139,6 +150,8 @@ def siblings(prefix: PathLike, suffix_pattern: str) -> list[Path]:
 
 def publish(draft: Path, path: PathLike) -> None:
     """Rename a draft, and have the rename reach the disk before any later one."""
+    with contextlib.suppress(OSError):  # There may be no old file.
+        os.chmod(draft, os.stat(path).st_mode & 0o777)
     os.replace(draft, path)
     with contextlib.suppress(OSError):  # Not every system can flush a folder.
         folder = os.open(draft.parent, os.O_RDONLY)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import GraphTensor, executing_eagerly, explain_missing
+from minitf.core import GraphTensor, as_dtype, executing_eagerly, explain_missing
 from minitf.keras.engine.loss_functions import EPSILON
 from minitf.keras.engine.naming import name_counts
 from minitf.ops import abs, cast, exp, log, maximum, random_normal, reshape, shape, sqrt, square
@@ -16,6 +16,7 @@ __all__ = [
     "cast",
     "clear_session",
     "clip",
+    "constant",
     "epsilon",
     "eval",
     "exp",
@@ -33,14 +34,22 @@ __all__ = [
     "sqrt",
     "square",
     "sum",
+    "transpose",
 ]
 __getattr__ = explain_missing(__name__)
 
-clip, mean, sum = ops.clip_by_value, ops.reduce_mean, ops.reduce_sum
+clip, mean, sum, transpose = ops.clip_by_value, ops.reduce_mean, ops.reduce_sum, ops.transpose
 
 
-def clear_session() -> None:
-    """Start the numbering of layers' names again."""
+def constant(value: Any, dtype: Any = None, shape: Any = None, name: str | None = None) -> Any:
+    """A tensor, of float32 unless another dtype is given."""
+    return ops.constant(
+        np.asarray(value, as_dtype(dtype or floatx()).numpy), None, shape, name or "Const"
+    )
+
+
+def clear_session(free_memory: bool = True) -> None:
+    """Start the numbering of layers' names again. `free_memory` is a hint."""
     name_counts.clear()
 
 

@@ -6,11 +6,14 @@ import os
 import warnings
 from typing import Any
 
-from minitf import summary
+import numpy as np
+
 from minitf.core import explain_missing
-from minitf.tracing.function import function
+from minitf.keras.engine.callback import Callback, History
+from minitf.keras.engine.loggers import CSVLogger, TensorBoard
 
 __all__ = [
+    "CSVLogger",
     "Callback",
     "EarlyStopping",
     "History",
@@ -22,80 +25,6 @@ __all__ = [
     "TerminateOnNaN",
 ]
 __getattr__ = explain_missing(__name__)
-
-
-class Callback:
-    """The base of callbacks. A subclass defines any of the hooks below, and may use `self.model`.
-
-    - `on_train_begin(logs)` and `on_train_end(logs)`; the same with `test` and `predict`
-    - `on_epoch_begin(epoch, logs)` and `on_epoch_end(epoch, logs)`
-    - `on_train_batch_begin(batch, logs)` and `..._end`; the same with `test` and `predict`
-    """
-
-    model: Any = None
-    params: Any = None
-
-    def set_model(self, model: Any) -> None:
-        """Called first, with the model."""
-        self.model = model
-
-    def set_params(self, params: dict[str, Any]) -> None:
-        """Called by `fit` with its numbers of "epochs" and "steps"."""
-        self.params = params
-
-    def _ignore(self, *args: Any, **kwargs: Any) -> None:
-        """A hook that was not overridden."""
-
-    on_train_begin = on_train_end = on_test_begin = on_test_end = _ignore
-    on_predict_begin = on_predict_end = on_epoch_begin = on_epoch_end = _ignore
-    on_train_batch_begin = on_train_batch_end = on_batch_begin = on_batch_end = _ignore
-    on_test_batch_begin = on_test_batch_end = _ignore
-    on_predict_batch_begin = on_predict_batch_end = _ignore
-
-
-def _hook(callback: Callback, event: str) -> Any:
-    """The method with which `callback` listens for `event`, or None."""
-    for name in (event, event.replace("train_batch", "batch")):  # The second is the older name.
-        method = getattr(callback, name)
-        if getattr(method, "__func__", None) is not Callback._ignore:
-            return method
-    return None
-
-
-class CallbackList:
-    """The callbacks of one loop."""
-
-    def __init__(self, callbacks: Any, model: Any) -> None:
-        self._callbacks = list(callbacks)
-        self.call("set_model", model)
-
-    def set_params(self, params: dict[str, Any]) -> None:
-        """Pass on the settings of `fit`."""
-        self.call("set_params", params)
-
-    def hooks(self, event: str) -> list[Any]:
-        """The methods that listen for `event`. With none, a loop need not read its metrics."""
-        found = [_hook(callback, event) for callback in self._callbacks]
-        return [hook for hook in found if hook is not None]
-
-    def call(self, event: str, *details: Any) -> None:
-        """Call all that listen for `event`."""
-        for hook in self.hooks(event):
-            hook(*details)
-
-
-class History(Callback):
-    """What `fit` returns: `history` has a list for each metric, with a number for each epoch."""
-
-    def __init__(self) -> None:
-        self.epoch: list[int] = []
-        self.history: dict[str, list[float]] = {}
-
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        """Take note of the epoch's results."""
-        self.epoch.append(epoch)
-        for name, value in logs.items():
-            self.history.setdefault(name, []).append(value)
 
 
 class LambdaCallback(Callback):
@@ -113,7 +42,10 @@ class _MonitorCallback(Callback):
     def __init__(self, monitor: str, mode: str, min_delta: float, verbose: int) -> None:
         if mode not in ("auto", "min", "max"):
             raise ValueError(f"mode is 'auto', 'min' or 'max', not {mode!r}.")
-        rises = any(word in monitor.lower() for word in ("acc", "precision", "recall", "auc"))
+        rises = any(
+            word in monitor.lower()
+            for word in ("acc", "precision", "recall", "auc", "f1", "r2", "iou", "io_u")
+        )
         self._sign = -1 if mode == "max" or (mode == "auto" and rises) else 1
         self.monitor, self.min_delta, self.verbose = monitor, abs(min_delta), verbose
         self.best, self.wait = self._sign * math.inf, 0
@@ -125,11 +57,14 @@ class _MonitorCallback(Callback):
                 f"There is no '{self.monitor}' to watch, only {list(logs)}.", stacklevel=2
             )
             return False
-        if self._sign * (self.best - logs[self.monitor]) > self.min_delta:
+        if self._beats(logs[self.monitor], self.best):
             self.best, self.wait = logs[self.monitor], 0
             return True
         self.wait += 1
         return False
+
+    def _beats(self, value: float, other: float) -> bool:
+        return self._sign * (other - value) > self.min_delta
 
     def _say(self, epoch: int, text: str) -> None:
         if self.verbose:
@@ -157,7 +92,7 @@ class EarlyStopping(_MonitorCallback):
 
     def on_train_begin(self, logs: Any = None) -> None:
         """Forget any earlier training."""
-        self.best = self._sign * math.inf if self.baseline is None else self.baseline
+        self.best = self._sign * math.inf
         self.wait = self.stopped_epoch = self.best_epoch = 0
         self.best_weights: Any = None
 
@@ -165,9 +100,13 @@ class EarlyStopping(_MonitorCallback):
         """Keep the best weights, or run out of patience."""
         if epoch < self.start_from_epoch:
             return
-        if self._improved(logs):
+        waited = self.wait
+        if (improved := self._improved(logs)) or epoch == self.start_from_epoch:
             self.best_epoch = epoch
             self.best_weights = self.model.get_weights() if self.restore_best_weights else None
+        if improved:
+            if self.baseline is not None and not self._beats(self.best, self.baseline):
+                self.wait = waited + 1
         elif self.wait >= max(self.patience, 1) and epoch > 0:
             self.stopped_epoch, self.model.stop_training = epoch, True
             self._say(epoch, "early stopping")
@@ -190,15 +129,33 @@ class ModelCheckpoint(_MonitorCallback):
         save_weights_only: bool = False,
         mode: str = "auto",
         save_freq: Any = "epoch",
+        initial_value_threshold: float | None = None,
     ) -> None:
-        if save_freq != "epoch":
-            raise NotImplementedError("minitf's ModelCheckpoint saves only after whole epochs.")
+        if save_freq != "epoch" and not (isinstance(save_freq, int) and save_freq > 0):
+            raise ValueError(f"save_freq is 'epoch' or a number of batches, not {save_freq!r}.")
         super().__init__(monitor, mode, 0, verbose)
-        self.filepath = os.fspath(filepath)
+        self.filepath, self.save_freq = os.fspath(filepath), save_freq
         self.save_best_only, self.save_weights_only = save_best_only, save_weights_only
+        self.best = self.best if initial_value_threshold is None else initial_value_threshold
+        self._epoch = self._batches = 0
+        if save_freq != "epoch":  # A hook makes `fit` read the metrics after every batch.
+            self.on_train_batch_end = self._count_batch  # type: ignore[assignment, method-assign]
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        """Note the epoch, for the file's name."""
+        self._epoch = epoch
+
+    def _count_batch(self, batch: int, logs: Any = None) -> None:
+        self._batches += 1
+        if self._batches % self.save_freq == 0:
+            self._save(self._epoch, {**logs, "batch": batch + 1})
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         """Save, unless only the best is wanted and this is not it."""
+        if self.save_freq == "epoch":
+            self._save(epoch, logs)
+
+    def _save(self, epoch: int, logs: dict[str, Any]) -> None:
         if not self.save_best_only or self.monitor not in logs or self._improved(logs):
             path = self.filepath.format(epoch=epoch + 1, **logs)
             (self.model.save_weights if self.save_weights_only else self.model.save)(path)
@@ -221,13 +178,21 @@ class ReduceLROnPlateau(_MonitorCallback):
     ) -> None:
         super().__init__(monitor, mode, min_delta, verbose)
         self.factor, self.patience, self.cooldown, self.min_lr = factor, patience, cooldown, min_lr
+        self.on_train_begin()
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        """Forget any earlier training."""
+        self.best, self.wait, self.cooldown_counter = self._sign * math.inf, 0, 0
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         """Lower the rate if it is time to."""
         rate = logs["learning_rate"] = float(self.model.optimizer.learning_rate)
-        if not self._improved(logs) and self.wait >= max(self.patience, 1) and rate > self.min_lr:
+        self.cooldown_counter = max(self.cooldown_counter - 1, 0)
+        if self._improved(logs) or self.cooldown_counter:
+            self.wait = 0
+        elif self.wait >= max(self.patience, 1) and rate > np.float32(self.min_lr):
             self.model.optimizer.learning_rate = rate = max(rate * self.factor, self.min_lr)
-            self.wait = -max(self.cooldown - 1, 0)
+            self.wait, self.cooldown_counter = 0, self.cooldown
             self._say(epoch, f"the learning rate falls to {rate:g}")
 
 
@@ -251,44 +216,17 @@ class LearningRateScheduler(Callback):
 
 
 class TerminateOnNaN(Callback):
-    """Stops training when the loss is no longer finite."""
+    """Stops training when the loss is no longer finite; with `raise_error`, by an error."""
+
+    raise_error = False
+
+    def __init__(self, raise_error: bool = False) -> None:
+        self.raise_error = raise_error
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         """Look at the loss."""
         if not math.isfinite(logs.get("loss", 0.0)):
+            if self.raise_error:
+                raise RuntimeError(f"Batch {batch}: the loss is {logs['loss']}.")
             print(f"Batch {batch}: the loss is {logs['loss']}, so training stops.")
             self.model.stop_training = True
-
-
-class TensorBoard(Callback):
-    """Logs each epoch's metrics, and the weights every `histogram_freq` epochs, to event files."""
-
-    def __init__(
-        self, log_dir: Any = "logs", histogram_freq: int = 0, write_graph: bool = True
-    ) -> None:
-        self.log_dir, self.histogram_freq, self.write_graph = log_dir, histogram_freq, write_graph
-        self._writers: dict[str, Any] = {}
-
-    def _writer(self, run: str) -> Any:
-        if run not in self._writers:
-            self._writers[run] = summary.create_file_writer(os.path.join(self.log_dir, run))
-        return self._writers[run].as_default()
-
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        """Write the epoch's numbers."""
-        for name, value in logs.items():
-            with self._writer("validation" if name.startswith("val_") else "train"):
-                summary.scalar(f"epoch_{name.removeprefix('val_')}", value, epoch)
-        if self.histogram_freq and epoch % self.histogram_freq == 0:
-            with self._writer("train"):
-                for weight in self.model.weights:
-                    summary.histogram(getattr(weight, "path", weight.name), weight, epoch)
-
-    def on_train_end(self, logs: Any = None) -> None:
-        """Write the model's graph, and close the files."""
-        if self.write_graph and self.model._first_call is not None:
-            forward = function(lambda x: self.model(x), autograph=False)
-            with self._writer("train"):
-                summary.graph(forward.get_concrete_function(self.model._first_call[0]).graph)
-        while self._writers:
-            self._writers.popitem()[1].close()

@@ -5,9 +5,21 @@ from typing import Any
 from minitf import ops
 from minitf.core import explain_missing
 from minitf.keras.engine.config import Configurable
-from minitf.keras.engine.naming import look_up
+from minitf.keras.engine.naming import custom_object_scope
+from minitf.keras.engine.serialization import look_up, serialize
 
-__all__ = ["Constraint", "MaxNorm", "NonNeg", "get", "max_norm", "non_neg"]
+__all__ = [
+    "Constraint",
+    "MaxNorm",
+    "NonNeg",
+    "UnitNorm",
+    "deserialize",
+    "get",
+    "max_norm",
+    "non_neg",
+    "serialize",
+    "unit_norm",
+]
 __getattr__ = explain_missing(__name__)
 
 
@@ -34,9 +46,26 @@ class NonNeg(Constraint):
         return ops.relu(w)
 
 
-max_norm, non_neg = MaxNorm, NonNeg
+class UnitNorm(Constraint):
+    """Keeps the length of each unit's weights at 1."""
+
+    def __init__(self, axis: Any = 0) -> None:
+        self.axis = axis
+
+    def __call__(self, w: Any) -> Any:
+        """The weights, divided by their lengths."""
+        return ops.l2_normalize(w, self.axis)
+
+
+max_norm, non_neg, unit_norm = MaxNorm, NonNeg, UnitNorm
 
 
 def get(identifier: Any) -> Any:
     """The constraint for a name, a function or None."""
     return look_up("constraint", identifier, globals())
+
+
+def deserialize(config: Any, custom_objects: dict[str, Any] | None = None) -> Any:
+    """The constraint that `serialize` has described."""
+    with custom_object_scope(custom_objects):
+        return get(config)

@@ -6,7 +6,8 @@ import numpy as np
 
 from minitf import ops
 from minitf.core import Tensor, explain_missing
-from minitf.keras.engine.naming import look_up
+from minitf.keras.engine.naming import custom_object_scope
+from minitf.keras.engine.serialization import look_up, serialize
 from minitf.ops.random.initializers import (
     Constant,
     GlorotUniform,
@@ -37,6 +38,7 @@ __all__ = [
     "VarianceScaling",
     "Zeros",
     "constant",
+    "deserialize",
     "get",
     "glorot_normal",
     "glorot_uniform",
@@ -48,6 +50,7 @@ __all__ = [
     "orthogonal",
     "random_normal",
     "random_uniform",
+    "serialize",
     "truncated_normal",
     "uniform",
     "zeros",
@@ -135,3 +138,9 @@ truncated_normal = TruncatedNormal
 def get(identifier: Any) -> Any:
     """The initializer for a name, a class or a function of shape and dtype."""
     return look_up("initializer", identifier, globals())
+
+
+def deserialize(config: Any, custom_objects: dict[str, Any] | None = None) -> Any:
+    """The initializer that `serialize` has described."""
+    with custom_object_scope(custom_objects):
+        return get(config)

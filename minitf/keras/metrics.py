@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
 from typing import Any
 
-import numpy as np
-
 from minitf import ops
-from minitf.core import dtypes, explain_missing, init_scope, name_scope
-from minitf.keras import initializers
-from minitf.keras.engine.config import Configurable
+from minitf.core import dtypes, explain_missing
+from minitf.keras.engine.confusion import (
+    AUC,
+    F1Score,
+    FalseNegatives,
+    FalsePositives,
+    MeanIoU,
+    Precision,
+    Recall,
+    TrueNegatives,
+    TruePositives,
+)
+from minitf.keras.engine.layer import converted
 from minitf.keras.engine.loss_functions import (
     binary_crossentropy,
     categorical_crossentropy,
@@ -20,19 +30,27 @@ from minitf.keras.engine.loss_functions import (
     paired,
     sparse_categorical_crossentropy,
     weights_for,
+    with_float_labels,
 )
-from minitf.keras.engine.naming import look_up, snake_case, unique_name
+from minitf.keras.engine.metric import Metric
+from minitf.keras.engine.naming import custom_object_scope, snake_case
+from minitf.keras.engine.serialization import look_up, serialize
 from minitf.keras.engine.tensors import as_floats
-from minitf.train.tracking import Trackable
 
 __all__ = [
+    "AUC",
     "Accuracy",
     "BinaryAccuracy",
     "BinaryCrossentropy",
     "CategoricalAccuracy",
     "CategoricalCrossentropy",
+    "F1Score",
+    "FalseNegatives",
+    "FalsePositives",
     "Mean",
     "MeanAbsoluteError",
+    "MeanAbsolutePercentageError",
+    "MeanIoU",
     "MeanMetricWrapper",
     "MeanSquaredError",
     "Metric",
@@ -41,11 +59,16 @@ __all__ = [
     "RootMeanSquaredError",
     "SparseCategoricalAccuracy",
     "SparseCategoricalCrossentropy",
+    "SparseTopKCategoricalAccuracy",
     "Sum",
+    "TopKCategoricalAccuracy",
+    "TrueNegatives",
+    "TruePositives",
     "binary_accuracy",
     "binary_crossentropy",
     "categorical_accuracy",
     "categorical_crossentropy",
+    "deserialize",
     "get",
     "mae",
     "mape",
@@ -53,8 +76,11 @@ __all__ = [
     "mean_absolute_percentage_error",
     "mean_squared_error",
     "mse",
+    "serialize",
     "sparse_categorical_accuracy",
     "sparse_categorical_crossentropy",
+    "sparse_top_k_categorical_accuracy",
+    "top_k_categorical_accuracy",
 ]
 __getattr__ = explain_missing(__name__)
 
@@ -82,58 +108,29 @@ def sparse_categorical_accuracy(y_true: Any, y_pred: Any) -> Any:
     return ops.cast(right, dtypes.float32)
 
 
+def sparse_top_k_categorical_accuracy(
+    y_true: Any, y_pred: Any, k: int = 5, from_sorted_ids: bool = False
+) -> Any:
+    """1 where the class with the label's number is among the `k` highest scores, and else 0."""
+    if from_sorted_ids:
+        raise NotImplementedError("minitf's top-k accuracy takes scores, not sorted ids.")
+    y_pred = as_floats(y_pred)
+    chosen = ops.one_hot(class_numbers(y_true, y_pred), y_pred.shape[-1], dtype=y_pred.dtype)
+    score = ops.reduce_sum(chosen * y_pred, -1, keepdims=True)
+    return ops.cast(ops.reduce_sum(ops.cast(y_pred > score, "int32"), -1) < k, dtypes.float32)
+
+
+def top_k_categorical_accuracy(y_true: Any, y_pred: Any, k: int = 5) -> Any:
+    """The same, for one-hot labels."""
+    return sparse_top_k_categorical_accuracy(ops.argmax(y_true, -1), y_pred, k)
+
+
 def _any_accuracy(y_true: Any, y_pred: Any) -> Any:
     """What "accuracy" means depends on the shapes."""
     if y_pred.ndim == 1 or y_pred.shape[-1] == 1:
         return binary_accuracy(y_true, y_pred)
     is_one_hot = y_true.ndim == y_pred.ndim and y_true.shape[-1] != 1
     return (categorical_accuracy if is_one_hot else sparse_categorical_accuracy)(y_true, y_pred)
-
-
-class Metric(Trackable, Configurable):
-    """The base of metrics. A subclass makes variables, and has `update_state` and `result`."""
-
-    def __init__(self, name: str | None = None, dtype: Any = None) -> None:
-        self.name = name or unique_name(snake_case(type(self).__name__))
-        self.dtype = dtypes.as_dtype(dtype or "float32")
-        self.variables: list[ops.Variable] = []
-
-    def add_weight(
-        self,
-        name: str | None = None,
-        shape: Any = (),
-        initializer: Any = "zeros",
-        dtype: Any = None,
-    ) -> Any:
-        """A variable that `reset_state` sets to zero."""
-        with init_scope(), name_scope(self.name.replace(" ", "_")):
-            value = initializers.get(initializer)(shape, dtype=dtype or self.dtype)
-            self.variables.append(ops.Variable(value, trainable=False, name=name))
-        return self.variables[-1]
-
-    add_variable = add_weight
-
-    def update_state(self, *args: Any, **kwargs: Any) -> None:
-        """Take a batch into account."""
-        raise NotImplementedError(f"{type(self).__name__} needs an `update_state` method.")
-
-    def result(self) -> Any:
-        """The value for all batches since the last reset."""
-        raise NotImplementedError(f"{type(self).__name__} needs a `result` method.")
-
-    def reset_state(self) -> None:
-        """Forget all batches."""
-        for variable in self.variables:
-            variable.assign(np.zeros(variable.dims, variable.dtype.name))
-
-    def reset_states(self) -> None:
-        """The older name of `reset_state`."""
-        self.reset_state()
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """`update_state`, and then `result`."""
-        self.update_state(*args, **kwargs)
-        return self.result()
 
 
 class Mean(Metric):
@@ -177,9 +174,16 @@ class _MeanOf(Mean):
     def __init__(self, name: str | None = None, dtype: Any = None, **options: Any) -> None:
         super().__init__(name, dtype)
         self._options = options
+        if type(self).__module__ == __name__ and not isinstance(self, MeanMetricWrapper):
+            inspect.signature(self.function).bind(None, None, **options)
 
     def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:  # type: ignore[override]
-        values = as_floats(self.function(y_true, y_pred, **self._options), self.dtype)
+        function = functools.partial(converted(self.function), **self._options)
+        if str(getattr(self.function, "__module__", "")).startswith("minitf."):
+            values = function(y_true, y_pred)
+        else:
+            values = with_float_labels(function, y_true, y_pred)
+        values = as_floats(values, self.dtype)
         self._add(values, weights_for(values, sample_weight, y_pred if values.ndim else None))
 
 
@@ -187,8 +191,11 @@ class MeanMetricWrapper(_MeanOf):
     """The mean of `fn(y_true, y_pred, **options)`."""
 
     def __init__(self, fn: Any, name: str | None = None, dtype: Any = None, **options: Any) -> None:
-        super().__init__(name or getattr(fn, "__name__", None) or fn.name, dtype, **options)
-        self.function = fn
+        fn = get(fn)
+        named = fn.func if isinstance(fn, functools.partial) else fn
+        name = name or getattr(named, "__name__", None) or getattr(named, "name", None)
+        super().__init__(name or snake_case(type(fn).__name__), dtype, **options)
+        self.fn = self.function = fn
 
 
 class Accuracy(_MeanOf):
@@ -213,6 +220,29 @@ class SparseCategoricalAccuracy(_MeanOf):
     """The mean of `sparse_categorical_accuracy`."""
 
     function = staticmethod(sparse_categorical_accuracy)
+
+
+class TopKCategoricalAccuracy(_MeanOf):
+    """The mean of `top_k_categorical_accuracy`."""
+
+    function = staticmethod(top_k_categorical_accuracy)
+
+    def __init__(
+        self, k: int = 5, name: str | None = None, dtype: Any = None, **options: Any
+    ) -> None:
+        super().__init__(name, dtype, k=k, **options)
+
+
+class SparseTopKCategoricalAccuracy(TopKCategoricalAccuracy):
+    """The mean of `sparse_top_k_categorical_accuracy`."""
+
+    function = staticmethod(sparse_top_k_categorical_accuracy)
+
+
+class MeanAbsolutePercentageError(_MeanOf):
+    """The mean of `mean_absolute_percentage_error`."""
+
+    function = staticmethod(mean_absolute_percentage_error)
 
 
 class BinaryCrossentropy(_MeanOf):
@@ -253,37 +283,9 @@ class RootMeanSquaredError(MeanSquaredError):
         return ops.sqrt(super().result())
 
 
-class Precision(Mean):
-    """Of the examples predicted to be positive, the share that are."""
-
-    def __init__(
-        self, thresholds: float | None = None, name: str | None = None, dtype: Any = None
-    ) -> None:
-        super().__init__(name, dtype)
-        self.threshold = 0.5 if thresholds is None else float(thresholds)
-
-    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:  # type: ignore[override]
-        """Count a batch."""
-        y_true, y_pred = paired(y_true, y_pred)
-        actual, predicted = (ops.cast(y, self.dtype) for y in (y_true > 0, y_pred > self.threshold))
-        values, among = self._share(actual, predicted)
-        weight = weights_for(values, sample_weight)
-        self._add(values, among if weight is None else among * weight)
-
-    def _share(self, actual: Any, predicted: Any) -> tuple[Any, Any]:
-        return actual, predicted
-
-
-class Recall(Precision):
-    """Of the positive examples, the share that are predicted to be."""
-
-    def _share(self, actual: Any, predicted: Any) -> tuple[Any, Any]:
-        return predicted, actual
-
-
 def get(identifier: Any) -> Any:
     """The metric for a name, a function or an object."""
-    if identifier in ("accuracy", "acc"):
+    if isinstance(identifier, str) and identifier in ("accuracy", "acc"):
         return _any_accuracy
     return look_up("metric", identifier, globals())
 
@@ -297,3 +299,9 @@ def as_object(identifier: Any, prefix: str = "") -> Metric:
         metric = metric.from_config(metric.get_config())
     metric.name = prefix + metric.name
     return metric
+
+
+def deserialize(config: Any, custom_objects: dict[str, Any] | None = None) -> Any:
+    """The metric that `serialize` has described."""
+    with custom_object_scope(custom_objects):
+        return get(config)

@@ -5,9 +5,21 @@ from typing import Any
 from minitf import ops
 from minitf.core import explain_missing
 from minitf.keras.engine.config import Configurable
-from minitf.keras.engine.naming import look_up
+from minitf.keras.engine.naming import custom_object_scope
+from minitf.keras.engine.serialization import look_up, serialize
 
-__all__ = ["L1", "L1L2", "L2", "Regularizer", "get", "l1", "l1_l2", "l2"]
+__all__ = [
+    "L1",
+    "L1L2",
+    "L2",
+    "Regularizer",
+    "deserialize",
+    "get",
+    "l1",
+    "l1_l2",
+    "l2",
+    "serialize",
+]
 __getattr__ = explain_missing(__name__)
 
 
@@ -49,3 +61,9 @@ l1, l2, l1_l2 = L1, L2, L1L2
 def get(identifier: Any) -> Any:
     """The regularizer for a name, a function or None."""
     return look_up("regularizer", identifier, globals())
+
+
+def deserialize(config: Any, custom_objects: dict[str, Any] | None = None) -> Any:
+    """The regularizer that `serialize` has described."""
+    with custom_object_scope(custom_objects):
+        return get(config)

@@ -10,17 +10,26 @@ import numpy as np
 from minitf import ops
 from minitf.core import on_first_use
 from minitf.keras.engine.batches import Sequence, unpack_x_y_sample_weight
-from minitf.keras.saving import get_custom_objects, register_keras_serializable
+from minitf.keras.saving import (
+    custom_object_scope,
+    deserialize_keras_object,
+    get_custom_objects,
+    register_keras_serializable,
+    serialize_keras_object,
+)
 
 __all__ = [
     "PyDataset",
     "Sequence",
+    "custom_object_scope",
+    "deserialize_keras_object",
     "get_custom_objects",
     "normalize",
     "np_utils",
     "pad_sequences",
     "plot_model",
     "register_keras_serializable",
+    "serialize_keras_object",
     "set_random_seed",
     "to_categorical",
     "unpack_x_y_sample_weight",
@@ -38,13 +47,15 @@ PyDataset = Sequence
 np_utils = sys.modules[f"{__name__}.np_utils"] = sys.modules[__name__]  # Its older name.
 
 
-def to_categorical(y: Any, num_classes: int | None = None, dtype: Any = "float32") -> np.ndarray:
-    """Class numbers as one-hot rows.
+def to_categorical(
+    x: Any = None, num_classes: int | None = None, dtype: Any = "float32", *, y: Any = None
+) -> np.ndarray:
+    """Class numbers as one-hot rows. `y` is the older name of `x`.
 
     >>> to_categorical([2, 0]).tolist()
     [[0.0, 0.0, 1.0], [1.0, 0.0, 0.0]]
     """
-    labels = np.asarray(y).astype(np.int64)
+    labels = np.asarray(x if y is None else y).astype(np.int64)
     if labels.ndim > 1 and labels.shape[-1] == 1:
         labels = labels[..., 0]
     count = num_classes or int(labels.max()) + 1

@@ -37,9 +37,19 @@ class BaseOptimizer(Trackable):
     clipnorm: float | None = None
     clipvalue: float | None = None
     global_clipnorm: float | None = None
+    _on_slots: Callable[[int, Variable], None] | None = None  # Set by a restore that waits.
 
     def __init__(self) -> None:
         self._slots: dict[int, tuple[Variable, dict[str, Variable]]] = {}  # By id(variable).
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value for name, value in super().__getstate__().items() if name != "_on_slots"
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The variables of a copy have other ids."""
+        vars(self).update(state, _slots={id(pair[0]): pair for pair in state["_slots"].values()})
 
     def build(self, var_list: Iterable[Variable]) -> None:
         """Make the slots of those variables that have none yet."""
@@ -48,12 +58,21 @@ class BaseOptimizer(Trackable):
                 with init_scope():
                     slots = {name: self._new_slot(variable, name) for name in self.slots}
                     self._slots[id(variable)] = variable, slots
-                    self._grew()
+                    if self._on_slots is not None:
+                        self._on_slots(len(self._slots) - 1, variable)
 
     def _new_slot(self, variable: Variable, slot: str, name: str | None = None) -> Variable:
         shape = variable.dims if variable.shape.is_fully_defined() else ops.shape(variable)
         start = variable.dtype.numpy.type(self.slots[slot])
         return Variable(lambda: ops.fill(shape, start), trainable=False, name=name or slot)
+
+    def _trained(self) -> list[Variable]:
+        """The variables that it was built for, in order."""
+        return [variable for variable, _ in self._slots.values()]
+
+    def _slot_lists(self) -> dict[str, str]:
+        """For each slot that checkpoints keep in a list, the name of that list."""
+        return {}
 
     def _slots_of(self, variable: Variable) -> dict[str, Variable]:
         return self._slots[id(variable)][1] if id(variable) in self._slots else {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+from collections.abc import Callable
 from typing import Any
 
 from minitf.core import dtypes, init_scope, name_scope
@@ -14,8 +15,10 @@ from minitf.ops.state.variable import Variable
 from minitf.runtime.default_session import default_sessions
 from minitf.train import random_state, storage
 from minitf.train.history import History
-from minitf.train.object_graph import GRAPH_KEY, Matcher, describe
-from minitf.train.tracking import Trackable, children_of, holds_state
+from minitf.train.object_graph import GRAPH_KEY, describe
+from minitf.train.restoring import Restore, short_keys
+from minitf.train.step_counter import global_step
+from minitf.train.tracking import Trackable, holds_state
 
 
 class Checkpoint(Trackable):
@@ -37,8 +40,14 @@ class Checkpoint(Trackable):
             setattr(self, name, value)
 
     def _tracked_children(self) -> dict[str, Any]:
-        own = {name: value for name, value in vars(self).items() if name != "_root"}
-        return {**children_of(self._root), **own}
+        return {name: value for name, value in vars(self).items() if name != "_root"}
+
+    def _saved_children(self) -> dict[str, Any]:
+        of_root = {} if self._root is None else self._root._saved_children()
+        return {**of_root, **self._tracked_children()}
+
+    def _restored_children(self) -> dict[str, Any]:
+        return self._tracked_children()
 
     def _tracked_slots(self) -> list[tuple[Variable, str, Variable]]:
         return [] if self._root is None else self._root._tracked_slots()
@@ -90,12 +99,10 @@ class Checkpoint(Trackable):
         """
         if save_path is None:
             return RestoreStatus(self, None)
-        matcher = Matcher(BundleReader(save_path))
-        matcher.match(self, 0)
-        if self._root is not None:
-            matcher.follow(self._root, 0)
-        random_state.resume_streams(matcher.reader.stream_positions, _session())
-        return RestoreStatus(self, matcher)
+        restore = Restore(BundleReader(save_path))
+        restore.start(self, *([] if self._root is None else [self._root]))
+        random_state.resume_streams(restore.reader.stream_positions, _session())
+        return RestoreStatus(self, restore)
 
     def restore(self, save_path: PathLike | None) -> RestoreStatus:
         """Like `read`, and also restores `save_counter`."""
@@ -111,47 +118,48 @@ def _session() -> Any:
 class RestoreStatus:
     """Tells how well a checkpoint and the objects matched. Each check returns the status."""
 
-    def __init__(self, root: Checkpoint, matcher: Matcher | None) -> None:
-        self._root, self._matcher = root, matcher
+    def __init__(self, root: Checkpoint, restore: Restore | None) -> None:
+        self._root, self._restore = root, restore
 
-    def _restore(self) -> Matcher:
-        if self._matcher is None:
+    def _checked(self) -> Restore:
+        if self._restore is None:
             raise AssertionError("Nothing was restored, because the path was None.")
-        return self._matcher
+        return self._restore
 
     def assert_existing_objects_matched(self) -> RestoreStatus:
         """Raise AssertionError if the program has a variable that the checkpoint lacks."""
-        matcher = self._restore()
-        restored = {id(item) for item in matcher.matched.values()}
-        restored.add(id(vars(self._root).get("save_counter")))
-        if lacking := [key for key, v in describe(self._root)[1].items() if id(v) not in restored]:
-            raise AssertionError(f"'{matcher.reader.prefix}' has no values for {_paths(lacking)}.")
+        restore = self._checked()
+        counter, variables = vars(self._root).get("save_counter"), describe(self._root)[1]
+        if lacking := [
+            key for key, v in variables.items() if v is not counter and not restore.has_restored(v)
+        ]:
+            raise AssertionError(
+                f"'{restore.reader.prefix}' has no values for {short_keys(lacking)}."
+            )
         return self
 
     def assert_consumed(self) -> RestoreStatus:
         """Raise AssertionError unless the checkpoint and the program have the same variables."""
-        matcher = self._restore()
-        if unused := [matcher.keys[number] for number in matcher.unused]:
+        restore = self._checked()
+        if unused := [restore.graph.keys[number] for number in restore.unused]:
             raise AssertionError(
-                f"No variables match {_paths(unused)} of '{matcher.reader.prefix}'."
+                f"No variables match {short_keys(unused)} of '{restore.reader.prefix}'."
             )
         return self.assert_existing_objects_matched()
 
     def assert_nontrivial_match(self) -> RestoreStatus:
         """Raise AssertionError if no variable but `save_counter` was restored."""
-        matcher = self._restore()
-        used = [key for number, key in matcher.keys.items() if number not in matcher.unused]
-        if _paths(used) in ([], ["save_counter"]):
-            raise AssertionError(f"Nothing in '{matcher.reader.prefix}' matches a variable.")
+        restore = self._checked()
+        used = [key for number, key in restore.graph.keys.items() if number not in restore.unused]
+        if short_keys(used) in ([], ["save_counter"]):
+            raise AssertionError(f"Nothing in '{restore.reader.prefix}' matches a variable.")
         return self
 
     def expect_partial(self) -> RestoreStatus:
-        """Say that values may be left over. minitf does not warn of those in any case."""
+        """Say that values may be left over. Otherwise they give a warning, once it is too late."""
+        if self._restore is not None:
+            self._restore.expect_partial()
         return self
-
-
-def _paths(keys: list[str]) -> list[str]:
-    return [key.partition("/.ATTRIBUTES")[0] for key in keys]
 
 
 class CheckpointManager:
@@ -164,9 +172,17 @@ class CheckpointManager:
         max_to_keep: int | None,
         keep_checkpoint_every_n_hours: float | None = None,
         checkpoint_name: str = "ckpt",
+        step_counter: Variable | None = None,
+        checkpoint_interval: int | None = None,
+        init_fn: Callable[[], object] | None = None,
     ) -> None:
         if max_to_keep is not None and max_to_keep < 1:
             raise ValueError(f"max_to_keep must be positive or None, not {max_to_keep}.")
+        if checkpoint_interval is not None and step_counter is None:
+            raise ValueError("A checkpoint_interval needs a step_counter.")
+        self._step_counter, self.checkpoint_interval = step_counter, checkpoint_interval
+        self._init_fn = init_fn
+        self._last_step: int | None = None
         self.checkpoint, self.directory = checkpoint, os.fspath(directory)
         self._prefix = os.path.join(directory, checkpoint_name)
         self._history = history = History(max_to_keep, keep_checkpoint_every_n_hours)
@@ -191,8 +207,16 @@ class CheckpointManager:
         """The prefix of the newest checkpoint, or None."""
         return next(reversed(self._history.saved_at), None)
 
-    def save(self, checkpoint_number: Any = None) -> str:
-        """Write a checkpoint, delete the oldest if there are too many, and return the prefix."""
+    def save(self, checkpoint_number: Any = None, check_interval: bool = True) -> Any:
+        """Write a checkpoint, delete the oldest if there are too many, and return the prefix.
+
+        Within `checkpoint_interval` steps of the last one, it writes none and returns None.
+        """
+        if self.checkpoint_interval is not None:
+            step, gap = self._step(), self.checkpoint_interval if check_interval else 1
+            if self._last_step is not None and 0 <= step - self._last_step < gap:
+                return None
+            self._last_step = step
         number = None if checkpoint_number is None else int(checkpoint_number)
         prefix = self.checkpoint._write_counted(self._prefix, number)
         self._history.add(prefix, self.directory)
@@ -201,4 +225,11 @@ class CheckpointManager:
     def restore_or_initialize(self) -> str | None:
         """Restore the newest checkpoint if there is one, and return its prefix or None."""
         self.checkpoint.restore(self.latest_checkpoint)
+        if self.latest_checkpoint is None and self._init_fn is not None:
+            self._init_fn()
+        if self.latest_checkpoint is not None and self.checkpoint_interval is not None:
+            self._last_step = self._step()
         return self.latest_checkpoint
+
+    def _step(self) -> int:
+        return global_step(_session(), self._step_counter)

@@ -1,14 +1,11 @@
-"""Describe objects for a checkpoint, and match that description against other objects.
-
-Beside the values, a checkpoint holds a graph: a node for each object, and an edge for each
-attribute. A restore walks that graph and the program's objects in step, so variables are matched
-by where they are, and their names do not matter.
+"""The graph that a checkpoint holds beside its values: a node for each object, an edge for each
+attribute. A restore walks it and the program's objects in step, so variables are matched by where
+they are, and their names do not matter.
 """
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
+from collections import defaultdict
 from typing import Any
 
 from minitf.core import errors
@@ -17,10 +14,10 @@ from minitf.io.files import damaged
 from minitf.io.proto import schema
 from minitf.io.proto.messages import parse_binary
 from minitf.ops.state.variable import Variable
-from minitf.train import storage
-from minitf.train.tracking import Trackable, children_of, holds_state
+from minitf.train.tracking import Trackable, saved_children
 
 GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
+OWNERS = "_trainable_variables"  # The variables for which a Keras optimizer has slots.
 _VALUE = "VARIABLE_VALUE"
 
 
@@ -45,13 +42,12 @@ def describe(root: Trackable) -> tuple[Any, dict[str, Variable]]:
 
     number(root, "")
     for at, item in enumerate(objects):  # The list grows as we go: breadth first.
-        for name, child in children_of(item).items():
-            if holds_state(child):
-                found = number(child, f"{paths[at]}{_escaped(name)}/")
-                graph.nodes[at].children.add(node_id=found, local_name=name)
+        for name, child in saved_children(item).items():
+            found = number(child, f"{paths[at]}{_escaped(name)}/")
+            graph.nodes[at].children.add(node_id=found, local_name=name)
     for at, item in enumerate(objects[:]):
         for variable, name, slot in item._tracked_slots() if isinstance(item, Trackable) else ():
-            if (owner := numbers.get(id(variable))) is not None:
+            if (owner := numbers.get(id(variable))) is not None and id(slot) not in numbers:
                 found = number(slot, f"{paths[owner]}.OPTIMIZER_SLOT/{paths[at]}{_escaped(name)}/")
                 graph.nodes[at].slot_variables.add(
                     original_variable_node_id=owner, slot_name=name, slot_variable_node_id=found
@@ -65,8 +61,8 @@ def describe(root: Trackable) -> tuple[Any, dict[str, Variable]]:
     return graph, variables
 
 
-class Matcher:
-    """One restore. It goes on matching as the objects grow, until every value has its variable."""
+class SavedGraph:
+    """The reverse of `describe`. Nodes go by number, and `keys` has those that are variables."""
 
     def __init__(self, reader: BundleReader) -> None:
         if GRAPH_KEY not in reader:
@@ -75,96 +71,52 @@ class Matcher:
         content = reader.read(GRAPH_KEY)[()]
         if not isinstance(content, bytes):
             raise damaged(reader.prefix, "its object graph is not a string")
-        self.reader: BundleReader = reader
-        self.nodes: Any = parse_binary(content, schema.TrackableObjectGraph, reader.prefix).nodes
-        edges = [edge.node_id for node in self.nodes for edge in node.children]
-        edges += [slot.slot_variable_node_id for node in self.nodes for slot in node.slot_variables]
-        if not all(0 <= number < len(self.nodes) for number in [0, *edges]):
+        nodes: Any = parse_binary(content, schema.TrackableObjectGraph, reader.prefix).nodes
+        edges = [edge.node_id for node in nodes for edge in node.children]
+        edges += [slot.slot_variable_node_id for node in nodes for slot in node.slot_variables]
+        if not all(0 <= number < len(nodes) for number in [0, *edges]):
             raise damaged(reader.prefix, "its object graph refers to objects that it lacks")
         self.keys: dict[int, str] = {
             number: attribute.checkpoint_key
-            for number, node in enumerate(self.nodes)
+            for number, node in enumerate(nodes)
             for attribute in node.attributes
             if attribute.name == _VALUE
         }
-        # All is read now: the file may be gone by the time that an optimizer makes its slots.
-        self.unused: dict[int, Any] = {
-            number: reader.read(key) for number, key in self.keys.items()
+        self._nodes: Any = nodes
+        useful = self._leading_to_values()
+        self.children: list[dict[str, int]] = [
+            {edge.local_name: edge.node_id for edge in node.children if edge.node_id in useful}
+            for node in nodes
+        ]
+
+    def _leading_to_values(self) -> set[int]:
+        parents = defaultdict(list)
+        for number, node in enumerate(self._nodes):
+            for edge in node.children:
+                parents[edge.node_id].append(number)
+        queue = [n for n, node in enumerate(self._nodes) if n in self.keys or node.slot_variables]
+        found = set(queue)
+        for number in queue:
+            queue += (new := set(parents[number]) - found)
+            found |= new
+        return found
+
+    def items(self, number: int, name: str) -> dict[str, int]:
+        """The nodes in the list that node `number` holds under `name`, by their places."""
+        return self.children[self.children[number][name]] if name in self.children[number] else {}
+
+    def slots(self, optimizer: int, lists: dict[str, str]) -> dict[tuple[int, str], int]:
+        """The node of each slot, by the node of its variable and its name.
+
+        `tf.train`'s optimizers state just that. Keras's have a list of their variables, and beside
+        it one of `lists` for each kind of slot.
+        """
+        found = {
+            (slot.original_variable_node_id, slot.slot_name): slot.slot_variable_node_id
+            for slot in self._nodes[optimizer].slot_variables
         }
-        self.matched: dict[int, Any] = {}
-
-    def match(self, start: Any, number: int) -> None:
-        """Restore the variables that `start`, which stands for node `number`, has gained."""
-        found = self._walk(start, number)
-        found |= self._slots({**self.matched, **found})
-        fresh = {n: v for n, v in found.items() if n in self.unused and isinstance(v, Variable)}
-        for n, variable in fresh.items():
-            if problem := storage.mismatch(self.reader, self.keys[n], variable):
-                raise ValueError(problem)
-        storage.assign_all([(variable, self.unused.pop(n)) for n, variable in fresh.items()], None)
-        self.matched |= found
-        for n, item in found.items():
-            if isinstance(item, Trackable):
-                self.follow(item, n)
-
-    def _walk(self, start: Any, number: int) -> dict[int, Any]:
-        found, queue = {number: start}, [number]
-        for parent in queue:
-            children = children_of(found[parent])
-            for edge in self.nodes[parent].children:
-                child = children.get(edge.local_name)
-                is_done = isinstance(self.matched.get(edge.node_id), (Variable, Trackable))
-                if child is not None and edge.node_id not in found and not is_done:
-                    found[edge.node_id] = child
-                    queue.append(edge.node_id)
+        owners = self.items(optimizer, OWNERS)
+        for name, list_name in lists.items():
+            slots = self.items(optimizer, list_name)
+            found |= {(owners[place], name): slots[place] for place in slots if place in owners}
         return found
-
-    def _slots(self, objects: dict[int, Any]) -> dict[int, Variable]:
-        found = {}
-        for number, item in objects.items():
-            if self.nodes[number].slot_variables and isinstance(item, Trackable):
-                made = {(id(owner), name): slot for owner, name, slot in item._tracked_slots()}
-                for saved in self.nodes[number].slot_variables:
-                    key = id(objects.get(saved.original_variable_node_id)), saved.slot_name
-                    if key in made:
-                        found[saved.slot_variable_node_id] = made[key]
-        return found
-
-    def follow(self, item: Trackable, number: int) -> None:
-        """Match `item` against node `number` again whenever it grows, if values are left."""
-        attributes = vars(item)
-        attributes.pop("_on_growth", None)
-        if not self.unused:
-            return
-        attributes["_on_growth"] = functools.partial(self._match_if_needed, item, number)
-        for edge in self.nodes[number].children:
-            container: Any = attributes.get(edge.local_name)
-            kind = _WATCHED.get(type(container))
-            if kind and len(container) < len(self.nodes[edge.node_id].children):
-                attributes[edge.local_name] = watched = kind(container)
-                watched.on_growth = item._grew
-
-    def _match_if_needed(self, item: Trackable, number: int) -> None:
-        if self.unused:
-            self.match(item, number)
-
-
-def _watched(base: type, *methods: str) -> type:
-    """A subclass of `list` or `dict` that calls its `on_growth` after each of `methods`."""
-
-    def reporting(method: Callable[..., Any]) -> Callable[..., Any]:
-        def call(self: Any, *args: Any, **kwargs: Any) -> Any:
-            result = method(self, *args, **kwargs)
-            self.on_growth()
-            return result
-
-        return call
-
-    members = {name: reporting(getattr(base, name)) for name in methods}
-    return type(base.__name__, (base,), {**members, "on_growth": lambda self: None})
-
-
-_WATCHED: dict[type, Any] = {
-    list: _watched(list, "append", "extend", "insert", "__setitem__"),
-    dict: _watched(dict, "setdefault", "update", "__setitem__"),
-}

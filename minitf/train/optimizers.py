@@ -53,6 +53,7 @@ class AdamOptimizer(Optimizer):
                     Variable(beta, trainable=False, name=name)
                     for beta, name in zip(self._betas, ("beta1_power", "beta2_power"))
                 ]
+            self._grew()
         super().build(variables)
 
     def _settings(self) -> Sequence[Setting]:

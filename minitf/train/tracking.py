@@ -20,45 +20,67 @@ class Stored:
     """
 
     def __init__(self, key: str, *default: Any) -> None:
-        self._key, self._default = key, default
+        self.key, self._default = key, default
 
     def __get__(self, holder: Any, kind: type | None = None) -> Any:
         try:
-            return self if holder is None else holder.__dict__[self._key]
+            return self if holder is None else holder.__dict__[self.key]
         except KeyError:
             if self._default:
                 return self._default[0]
-            raise AttributeError(f"{type(holder).__name__} has no {self._key} yet.") from None
+            raise AttributeError(f"{type(holder).__name__} has no {self.key} yet.") from None
 
     def __set__(self, holder: Any, value: Any) -> None:
-        holder.__dict__[self._key] = value
+        holder.__dict__[self.key] = value
 
 
 class Trackable:
     """An object whose attributes a checkpoint follows."""
 
-    _on_growth: Callable[[], None] | None = None  # Set by a restore that has values left over.
+    _saved_as: dict[str, str] = {}  # The attributes that TensorFlow knows by another name.
+    _on_growth: Callable[[dict[str, Any]], None] | None = None  # Set by a restore that waits.
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
         if self._on_growth is not None and isinstance(value, _EDGES):
-            self._on_growth()
+            declared = getattr(type(self), name, None)
+            key = declared.key if isinstance(declared, Stored) else name
+            self._on_growth({key: value, self._saved_as.get(key, key): value})
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy takes no part in a restore that is under way."""
+        return {name: value for name, value in vars(self).items() if name != "_on_growth"}
 
     def _grew(self) -> None:
-        """To be called after making a variable that is not simply set as an attribute."""
+        """To be called after gaining a child that is not simply set as an attribute."""
         if self._on_growth is not None:
-            self._on_growth()
+            self._on_growth(restorable_children(self))
 
     def _tracked_children(self) -> dict[str, Any]:
         """What it holds, by name. Values that cannot lead to a variable are ignored."""
         return vars(self)
+
+    def _saved_children(self) -> dict[str, Any]:
+        """What a checkpoint holds of it, by TensorFlow's names."""
+        return {self._saved_as.get(k, k): child for k, child in self._tracked_children().items()}
+
+    def _restored_children(self) -> dict[str, Any]:
+        """What a restore may fill, by TensorFlow's names and by those in minitf's older files."""
+        return {**self._tracked_children(), **self._saved_children()}
 
     def _tracked_slots(self) -> list[tuple[Variable, str, Variable]]:
         """For optimizers: (variable, name, slot) for the state that it keeps for others."""
         return []
 
 
-_EDGES = (Variable, Trackable, list, tuple, dict)
+class Migration:
+    """Stands in for a variable that only older files have, and hands its value to `take`."""
+
+    def __init__(self, take: Callable[[Any], object]) -> None:
+        self.take = take
+
+
+_EDGES = (Variable, Trackable, Migration, list, tuple, dict)
 
 
 def _edges(parent: Any) -> Iterable[tuple[Any, Any]]:
@@ -70,9 +92,23 @@ def _edges(parent: Any) -> Iterable[tuple[Any, Any]]:
     return zip(getattr(parent, "_fields", range(len(parent))), parent) if is_sequence else ()
 
 
-def children_of(parent: Any) -> dict[str, Any]:
-    """The variables, trackable objects and containers directly inside `parent`, by name."""
-    return {str(name): child for name, child in _edges(parent) if isinstance(child, _EDGES)}
+def saved_children(parent: Any) -> dict[str, Any]:
+    """Those children of `parent` that lead to some state, by their names in a checkpoint."""
+    edges = parent._saved_children().items() if isinstance(parent, Trackable) else _edges(parent)
+    found: dict[str, Any] = {}
+    for name, child in edges:
+        if holds_state(child) and found.setdefault(str(name), child) is not child:
+            raise ValueError(
+                f"A dict has two keys that are both written '{name}', so a checkpoint could not"
+                " tell their values apart. Use strings as keys."
+            )
+    return found
+
+
+def restorable_children(parent: Any) -> dict[str, Any]:
+    """The children of `parent`, by every name that a checkpoint may have for them."""
+    edges = parent._restored_children().items() if isinstance(parent, Trackable) else _edges(parent)
+    return {str(name): child for name, child in edges if isinstance(child, _EDGES)}
 
 
 def members(root: Any, by_name: bool = False, seen: set[int] | None = None) -> Iterator[Any]:
@@ -102,4 +138,4 @@ def _last_first(parent: Any, by_name: bool) -> list[Any]:
 
 def holds_state(value: Any) -> bool:
     """Whether `value` is a variable or a trackable object, or a container with one inside."""
-    return next(members([value]), None) is not None
+    return isinstance(value, _EDGES) and next(members([value]), None) is not None

@@ -2,7 +2,8 @@
 
 A rule takes the values of a variable and its slots, and returns their new values. The common ones
 also have a native kernel, which does the same in place and in one pass over memory. Each rule is
-one op, so that no other thread can come between its parts.
+one op, so that no other thread can come between its parts; but for the last two, which TensorFlow
+has no op for.
 """
 
 import functools
@@ -181,3 +182,21 @@ def apply_rmsprop(w: Variable, mean_square: Variable, *inputs: Any) -> None:
 def apply_adamax(w: Variable, m: Variable, largest: Variable, *inputs: Any) -> None:
     """Adam, dividing by the largest recent gradient in place of the root mean square."""
     ResourceApplyAdaMax(w.handle, m.handle, largest.handle, *_converted(inputs, w.dtype))
+
+
+def apply_amsgrad(w: Variable, m: Variable, v: Variable, largest: Variable, *inputs: Any) -> None:
+    """Adam, dividing by the largest mean square so far, so that steps never grow."""
+    beta1_power, beta2_power, rate, beta1, beta2, epsilon, g = inputs
+    m.assign_add((g - m) * (1 - beta1))
+    v.assign_add((g * g - v) * (1 - beta2))
+    largest.assign(ops.maximum(largest, v))
+    rate = rate * ops.sqrt(1 - beta2_power) / (1 - beta1_power)
+    w.assign_sub(rate * m / (ops.sqrt(largest) + epsilon))
+
+
+def apply_nadam(w: Variable, m: Variable, v: Variable, *inputs: Any) -> None:
+    """Adam, stepping along a blend of this gradient and the mean."""
+    share_of_g, share_of_m, correction, rate, beta1, beta2, epsilon, g = inputs
+    m.assign_add((g - m) * (1 - beta1))
+    v.assign_add((g * g - v) * (1 - beta2))
+    w.assign_sub(rate * (share_of_g * g + share_of_m * m) / (ops.sqrt(v / correction) + epsilon))

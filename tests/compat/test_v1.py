@@ -89,7 +89,7 @@ def test_losses_divide_by_the_weights_that_are_not_zero(session):
         ("minitf", "reduce_meen", "reduce_mean"),
         ("minitf", "random_normal", "compat.v1.random_normal"),
         ("minitf.nn", "conv3d", "conv[12]d"),
-        ("minitf.optimizers", "Nadam", "Adam"),
+        ("minitf.optimizers", "Adamw8", "AdamW"),
         ("minitf.compat.v1.keras.layers", "Dens", "Dense"),
     ],
 )

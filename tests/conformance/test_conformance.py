@@ -24,6 +24,8 @@ GROUPS = [
     "rare",
     "train",
     "layers",
+    "keras3",
+    "reported_keras",
     "pitfalls",
 ]
 

@@ -2,14 +2,17 @@
 
 import io
 import json
+import shutil
 import zipfile
+from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
 import minitf as tf
 from minitf import keras
-from minitf.keras.engine import archive
+from minitf.keras.files import archive
 
 
 @pytest.fixture
@@ -17,6 +20,13 @@ def path(tmp_path):
     layer = keras.layers.Dense(777, kernel_initializer="ones", name="wide")
     keras.Sequential([keras.Input((2,)), layer]).save(tmp_path / "model.keras")
     return tmp_path / "model.keras"
+
+
+@pytest.fixture
+def old(tmp_path):
+    """A file of format 1."""
+    pinned = Path(__file__).parents[1] / "io/from_minitf/1/model.keras"
+    return shutil.copy(pinned, tmp_path / "model.keras")
 
 
 def zip_again(path, changes):
@@ -45,16 +55,16 @@ def test_a_file_that_is_cut_short_or_altered_is_refused(path):
             keras.models.load_model(path)
 
 
-def test_an_array_is_not_allocated_on_the_word_of_its_header(path):
+def test_an_array_is_not_allocated_on_the_word_of_its_header(old):
     header, claim = io.BytesIO(), {"descr": "<f4", "fortran_order": False, "shape": (10**15,)}
     np.lib.format.write_array_header_1_0(header, claim)
-    zip_again(path, {"0.npy": lambda _: header.getvalue()})
+    zip_again(old, {"0.npy": lambda _: header.getvalue()})
     with pytest.raises(ValueError, match="the shape it claims"):
-        keras.models.load_model(path)
+        keras.models.load_model(old)
 
 
 def test_a_layer_is_not_built_far_larger_than_the_saved_weights(path):
-    zip_again(path, {"minitf.json": lambda text: text.replace(b"777", b"10000000")})
+    zip_again(path, {"config.json": lambda text: text.replace(b"777", b"10000000")})
     with pytest.raises(ValueError, match="'wide/kernel' would have shape"):
         keras.models.load_model(path)
 
@@ -62,28 +72,87 @@ def test_a_layer_is_not_built_far_larger_than_the_saved_weights(path):
 @pytest.mark.parametrize("depth", [1100, 100_000])
 def test_deep_nesting_is_refused(path, depth):
     def nested(text):
-        marked = json.dumps({**json.loads(text), "model": "here"})
+        marked = json.dumps({**json.loads(text), "config": "here"})
         return marked.replace('"here"', "[" * depth + "]" * depth)
 
-    zip_again(path, {"minitf.json": nested})
+    zip_again(path, {"config.json": nested})
     with pytest.raises(ValueError, match="nested too deeply"):
         keras.models.load_model(path)
 
 
 def test_a_newer_version_is_named_even_if_its_arrays_cannot_be_read(path):
     def newer(text):
-        return json.dumps({**json.loads(text), "version": 2})
+        return json.dumps({**json.loads(text), "minitf_version": 3})
 
-    zip_again(path, {"minitf.json": newer, "0.npy": lambda _: b"another encoding"})
-    with pytest.raises(ValueError, match="version 2 .* Upgrade minitf"):
+    zip_again(path, {"metadata.json": newer, "model.weights.h5": lambda _: b"another encoding"})
+    with pytest.raises(ValueError, match="version 3 .* Upgrade minitf"):
         keras.models.load_model(path)
 
 
-def test_a_save_that_fails_midway_leaves_the_old_file(path):
-    before = path.read_bytes()
-    with pytest.raises(ValueError, match="pickle"):
-        archive.write(path, {"weights": [np.ones(3), np.array([None])]})
+def test_a_save_that_fails_midway_leaves_the_old_file(path, monkeypatch):
+    def fail(root):
+        raise MemoryError
+
+    before, model = path.read_bytes(), keras.models.load_model(path)
+    monkeypatch.setattr(archive, "to_hdf5", fail)
+    with pytest.raises(tf.errors.ResourceExhaustedError):
+        model.save(path)
     assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
+
+
+def test_a_save_keeps_a_symbolic_link_and_the_mode(path):
+    link = path.with_name("latest.keras")
+    link.symlink_to(path)
+    path.chmod(0o600)
+    model = keras.models.load_model(path)
+    model.layers[0].bias.assign(np.ones(777))
+    model.save(link)
+    assert link.is_symlink() and path.stat().st_mode & 0o777 == 0o600
+    assert keras.models.load_model(path).get_weights()[1].sum() == 777
+
+
+@pytest.fixture
+def weights(path):
+    keras.models.load_model(path).save_weights(found := path.with_name("model.weights.h5"))
+    return found
+
+
+def test_a_weights_file_that_is_cut_short_or_altered_is_refused(path, weights):
+    model, whole = keras.models.load_model(path), weights.read_bytes()
+    altered = whole.replace(np.ones(8, np.float32).tobytes(), bytes(32), 1)
+    for content in [altered, *(whole[:size] for size in range(0, len(whole), 1999))]:
+        weights.write_bytes(content)
+        with pytest.raises(ValueError, match="model.weights.h5 is damaged"):
+            model.load_weights(weights)
+
+
+@pytest.mark.parametrize("how", ["link", "storage", "size"])
+def test_a_weights_file_reads_no_other_file_and_claims_no_vast_array(path, weights, how):
+    with h5py.File(weights, "a") as file:
+        if how == "link":
+            file["more"] = h5py.ExternalLink(str(path), "/")
+        elif how == "storage":
+            file.create_dataset("more", (4,), "u1", external=[(str(path), 0, 4)])
+        else:
+            file.create_dataset("more", (10**6, 10**6), "f4", chunks=(10, 10))
+    with pytest.raises((ValueError, tf.errors.ResourceExhaustedError), match="'more'|unpacked"):
+        keras.models.load_model(path).load_weights(weights)
+
+
+def test_all_that_is_missing_is_named_at_once_and_nothing_is_imported(path):
+    def exotic(text):
+        config = json.loads(text)
+        more = [("keras.layers", "Conv3D"), ("os", "system"), ("keras.models", "load_model")]
+        config["config"]["layers"] += [
+            {"module": m, "class_name": n, "config": {}} for m, n in more
+        ]
+        code = {"class_name": "__lambda__", "config": {"code": "4wEAAAA="}}
+        config["config"]["layers"] += [{"class_name": "Lambda", "config": {"function": code}}]
+        return json.dumps(config)
+
+    zip_again(path, {"config.json": exotic})
+    with pytest.raises(ValueError, match="'<lambda>', 'Conv3D', 'load_model', 'system', which"):
+        keras.models.load_model(path, safe_mode=False)
 
 
 def test_a_model_inside_another_may_share_its_input(tmp_path):
@@ -103,4 +172,4 @@ def test_a_layer_that_passes_its_arguments_on_by_position_is_made_again(tmp_path
 
     keras.Sequential([keras.Input((2,)), Scaled(0.5, 3, "tanh")]).save(tmp_path / "model.keras")
     (layer,) = keras.models.load_model(tmp_path / "model.keras", {"Scaled": Scaled}).layers
-    assert (layer.scale, layer.units, layer.activation) == (0.5, 3, tf.tanh)
+    assert (layer.scale, layer.units, layer.activation) == (0.5, 3, keras.activations.tanh)

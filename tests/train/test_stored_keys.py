@@ -1,4 +1,4 @@
-"""The names that files hold, as the first release wrote them. No rename may change them."""
+"""The names that files hold. No rename may change them, and the first release's stay readable."""
 
 import json
 from pathlib import Path
@@ -13,7 +13,11 @@ from minitf.keras import layers
 from minitf.train.random_state import stream_positions
 from minitf.train.tracking import Stored
 
-STORED = Path(__file__).with_name("stored_keys.json")
+FIRST, NOW = (
+    json.loads(Path(__file__).with_name(name).read_text())
+    for name in ("stored_keys.json", "stored_keys_2.json")
+)
+PINNED = Path(__file__).with_name("first_release")  # What these programs wrote then.
 
 
 def paths(prefix):
@@ -38,14 +42,17 @@ def trained_model(optimizer):
     return model
 
 
-def keys_of_a_model(folder):
+def checkpoint_of_a_model():
     bare = layers.Layer()
     bare.add_weight("no_attribute_holds_this")
-    checkpoint = tf.train.Checkpoint(model=trained_model("sgd"), bare=bare)
-    return paths(checkpoint.write(folder / "model"))
+    return tf.train.Checkpoint(model=trained_model("sgd"), bare=bare)
 
 
-def keys_of_optimizers(folder):
+def keys_of_a_model(folder):
+    return paths(checkpoint_of_a_model().write(folder / "model"))
+
+
+def checkpoint_of_optimizers():
     def v():
         return tf.Variable(0.5)
 
@@ -62,7 +69,11 @@ def keys_of_optimizers(folder):
     ]
     for optimizer in optimizers:
         optimizer.apply_gradients([(tf.constant(1.0), w)])
-    return paths(tf.train.Checkpoint(w=w, optimizers=optimizers).save(folder / "optimizers"))
+    return tf.train.Checkpoint(w=w, optimizers=optimizers)
+
+
+def keys_of_optimizers(folder):
+    return paths(checkpoint_of_optimizers().save(folder / "optimizers"))
 
 
 def slots_in_a_graph(folder):
@@ -83,12 +94,11 @@ def names_in_a_keras_file(folder):
 
     def note(item):
         names.update(item)
-        names.update([item["class"]] if "class" in item else [])
-        names.update([item["name"]] if list(item) == ["name"] else [])
+        names.update([item["class_name"]] if "class_name" in item else [])
         return item
 
     with ZipFile(folder / "model.keras") as archive:
-        json.loads(archive.read("minitf.json"), object_hook=note)
+        json.loads(archive.read("config.json"), object_hook=note)
     return sorted(names)
 
 
@@ -122,8 +132,29 @@ KINDS = [
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_stored_names_are_those_of_the_first_release(kind, tmp_path):
-    assert kind(tmp_path) == json.loads(STORED.read_text())[kind.__name__]
+def test_stored_names_do_not_change(kind, tmp_path):
+    assert kind(tmp_path) == (FIRST | NOW)[kind.__name__]
+
+
+@pytest.mark.parametrize("name", ["a_model", "optimizers"])
+def test_each_key_of_the_first_release_is_still_restored(name):
+    assert paths(PINNED / name) == FIRST[f"keys_of_{name}"]
+    checkpoint = globals()[f"checkpoint_of_{name}"]()
+    checkpoint.restore(PINNED / name).assert_consumed()
+
+
+def test_the_counts_of_an_older_precision_are_converted():
+    checkpoint = checkpoint_of_a_model()
+    (precision,) = checkpoint.model.compiled_metrics.plain[0]
+    precision.true_positives.assign([9.0]), precision.false_positives.assign([9.0])
+    checkpoint.restore(PINNED / "a_model")
+    assert [v.numpy().tolist() for v in precision.variables] == [[2.0], [1.0]]
+
+
+def test_each_name_in_a_keras_file_of_the_first_release_is_still_known():
+    model = keras.models.load_model(PINNED / "model.keras")
+    expected = json.loads((PINNED / "predictions.json").read_text())
+    np.testing.assert_allclose(model.predict_on_batch(np.int32([[1, 2, 3]])), expected, atol=1e-5)
 
 
 def test_a_stored_attribute_keeps_its_key_under_any_name(tmp_path):

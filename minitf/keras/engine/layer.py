@@ -39,10 +39,11 @@ from minitf.core import (
 )
 from minitf.keras import regularizers
 from minitf.keras.engine import symbolic
-from minitf.keras.engine.config import Configurable
+from minitf.keras.engine.arguments import check_unused
+from minitf.keras.engine.config import Configurable, keywords_of, renewed
 from minitf.keras.engine.naming import snake_case, unique_name
 from minitf.keras.engine.tensors import as_inputs, attach_masks, batch_specs, masks_of, shapes_of
-from minitf.keras.engine.weights import WeightHolder, count_numbers
+from minitf.keras.engine.weights import WeightHolder, assign_all, checked_values, count_numbers
 
 
 class _Calls(threading.local):
@@ -83,6 +84,9 @@ class Layer(WeightHolder, Configurable):
     _first_call: Any = None  # A TensorSpec for each input, and one for each output.
     _nodes: tuple[symbolic.Node, ...] = ()
     _losses: tuple[Any, ...] = ()
+    _first_weights: Any = None
+    _built_for: Any = None  # The shape of each tensor in its first call, as `build` names it.
+    _not_in_config: tuple[str, ...] = ("weights", "input_shape", "batch_input_shape")
 
     def __init__(
         self,
@@ -95,7 +99,9 @@ class Layer(WeightHolder, Configurable):
         input_dim: int | None = None,
         batch_input_shape: Any = None,
         weights: Any = None,
+        **unused: Any,
     ) -> None:
+        check_unused(self, unused)
         self.name = name or unique_name(snake_case(type(self).__name__))
         self.dtype = as_dtype(dtype or "float32").name
         self._trainable = trainable
@@ -103,7 +109,7 @@ class Layer(WeightHolder, Configurable):
         if input_dim is not None and input_shape is None:
             input_shape = (input_dim,)
         self._declared_shape = batch_input_shape if input_shape is None else (None, *input_shape)
-        self._first_weights = weights
+        self._first_weights = None if weights is None else [np.asarray(w) for w in weights]
 
     def __init_subclass__(cls) -> None:
         """Make `build` set `built`, so that a layer that was built by hand is not built again."""
@@ -114,8 +120,14 @@ class Layer(WeightHolder, Configurable):
         def build_and_note(self: Layer, *args: Any, **kwargs: Any) -> None:
             build(self, *args, **kwargs)
             self.built = True
+            if self._first_weights is not None and len(self._first_weights) == len(self.weights):
+                self._take_first_weights()
 
         cls.build = build_and_note  # type: ignore[method-assign, assignment]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy leaves out the last call's losses. A copied node joins its layer by itself."""
+        return {k: v for k, v in super().__getstate__().items() if k not in ("_nodes", "_losses")}
 
     def build(self, input_shape: Any) -> None:
         """Make the weights. It runs once, before the first `call`."""
@@ -161,25 +173,42 @@ class Layer(WeightHolder, Configurable):
             _calls.training = given["training"]
         mask = masks_of(inputs) if given.get("mask") is None else given["mask"]
         kwargs.pop("training", None)
-        for name, value in (("training", _calls.training), ("mask", mask)):
+        passed = {"training": _calls.training, "mask": mask}
+        for name in names:  # `query_mask` is the mask of `query`.
+            if name.endswith("_mask") and given.get(name) is None:
+                passed[name] = masks_of(given.get(name.removesuffix("_mask")))
+        for name, value in passed.items():
             if name in names[len(args) :] and value is not None:
                 kwargs[name] = value
         if not self.built:
             self._build_for(inputs, given)
+        if self._first_call is None:
+            self._built_for = _shapes_for_build(given, _parameters(type(self).build))
+            self._before_first_call(args, kwargs)
         outputs = converted(self.call)(*args, **kwargs)
         if self._first_call is None:
-            self._finish_first_call(inputs, outputs)
+            self._first_call = batch_specs(inputs), batch_specs(outputs)
         if self.activity_regularizer is not None:
             for y in nest.flatten(outputs):
                 self.add_loss(self.activity_regularizer(y) / ops.cast(ops.shape(y)[0], y.dtype))
         attach_masks(outputs, self.compute_mask(inputs, mask))
         return outputs
 
-    def _finish_first_call(self, inputs: Any, outputs: Any) -> None:
-        self._first_call = batch_specs(inputs), batch_specs(outputs)
-        if self._first_weights is not None:
-            with init_scope():
-                self.set_weights(self._first_weights)
+    def _before_first_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        if not self._trainable:
+            self._all_layers()  # The walk freezes the layers that it has gained.
+        if self._first_weights is not None:  # The layers inside it are not built yet.
+            specs = nest.map_structure(_spec_if_tensor, (args, kwargs))
+            symbolic.dry_run(converted(self.call), *specs)
+            self._take_first_weights()
+
+    def _take_first_weights(self) -> None:
+        """Start from `weights=`, except where a checkpoint has already given a value."""
+        own = self.weights
+        values, self._first_weights = checked_values(self.name, own, self._first_weights), None
+        fresh = [i for i, weight in enumerate(own) if not hasattr(weight, "_was_restored")]
+        with init_scope():
+            assign_all(self.name, [own[i] for i in fresh], [values[i] for i in fresh])
 
     def _build_for(self, inputs: Any, given: dict[str, Any]) -> None:
         """`build(input_shape)`, or `build(a_shape, b_shape)` for a `call(a, b)`."""
@@ -281,21 +310,63 @@ class Layer(WeightHolder, Configurable):
 
     def get_config(self) -> dict[str, Any]:
         """The arguments that would make this layer again, without its weights."""
-        config = super().get_config()
-        config.pop("weights", None)
-        return {**config, "name": self.name}
+        config = super().get_config() | {"name": self.name}
+        if "input_dim" not in vars(self) and "input_dim" not in keywords_of(type(self))[0]:
+            config.pop("input_dim", None)
+        if "trainable" in config or not self._trainable or type(self).__module__[:7] == "minitf.":
+            config["trainable"] = self._trainable
+        return config
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Any:
         """A new layer from what `get_config` gave. Its `__init__` need not take a name."""
-        if {"name", "kwargs"} & set(_parameters(cls.__init__)):
-            return cls(**config)
-        layer = cls(**{key: value for key, value in config.items() if key != "name"})
-        layer.name = config.get("name", layer.name)
+        config, taken = renewed(config), set.union(*keywords_of(cls))
+        later = {
+            k: config.pop(k) for k in ("name", "trainable", "dtype") if k in config.keys() - taken
+        }
+        layer = cls(**config)
+        layer.name = later.get("name", layer.name)
+        if not later.get("trainable", True):
+            layer.trainable = False
         return layer
+
+    def _described_as(self) -> dict[str, Any]:
+        """What Keras needs beside the config: the shapes with which to build it."""
+        if self._built_for is None:
+            return {}
+        if len(self._built_for) == 1:
+            return {"build_config": {"input_shape": next(iter(self._built_for.values()))}}
+        return {"build_config": {"shapes_dict": self._built_for}}
+
+    def _assets(self) -> dict[str, bytes]:
+        """Files to keep beside its weights in a saved model, such as a vocabulary."""
+        return {}
+
+    def _take_assets(self, assets: dict[str, bytes]) -> None:
+        """The reverse of `_assets`."""
+        raise ValueError(f"The file has {list(assets)} for '{self.name}', which takes no files.")
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} name={self.name}, built={self.built}>"
+
+
+def _shapes_for_build(given: dict[str, Any], wanted: list[str]) -> dict[str, Any] | None:
+    shapes = {
+        f"{name}_shape": shapes_of(batch_specs(value))
+        for name, value in given.items()
+        if not name.endswith(("mask", "training")) and any(map(_is_tensor, nest.flatten(value)))
+    }
+    if len(wanted) > 1 and set(wanted) & set(shapes):
+        return {name: shape for name, shape in shapes.items() if name in wanted}
+    return dict(list(shapes.items())[:1]) or None
+
+
+def _is_tensor(x: Any) -> bool:
+    return isinstance(x, Tensor)
+
+
+def _spec_if_tensor(x: Any) -> Any:
+    return TensorSpec(x.shape, x.dtype) if isinstance(x, Tensor) else x
 
 
 def converted(method: Any) -> Any:

@@ -3,8 +3,9 @@
 from typing import Any
 
 from minitf import ops
-from minitf.core import Operand, convert_to_tensor, dtypes
-from minitf.keras.engine.side_tables import SIGMOID_LOGITS, SOFTMAX_LOGITS
+from minitf.core import Operand, convert_to_tensor, dtypes, errors
+from minitf.keras.engine.arguments import check_unused
+from minitf.keras.engine.side_tables import MASKS, SIGMOID_LOGITS, SOFTMAX_LOGITS
 from minitf.keras.engine.tensors import as_floats, mask_of, with_rank
 
 EPSILON = 1e-7  # Keeps probabilities away from log(0).
@@ -33,7 +34,7 @@ def class_numbers(y_true: Any, y_pred: Any) -> Any:
 def weights_for(values: Any, sample_weight: Any, y_pred: Any = None) -> Any:
     """The weight of each of `values`, which is 0 for padding; or None if all weigh the same."""
     weight = None
-    for factor in (sample_weight, mask_of(y_pred)):
+    for factor in (sample_weight, mask_of(y_pred), mask_of(values) if y_pred is not None else None):
         if factor is not None:
             factor = as_floats(factor, values.dtype)
             if values.ndim is not None and factor.ndim == values.ndim + 1:
@@ -41,6 +42,24 @@ def weights_for(values: Any, sample_weight: Any, y_pred: Any = None) -> Any:
             factor = with_rank(factor, values.ndim or 0) if factor.ndim else factor
             weight = factor if weight is None else weight * factor
     return weight
+
+
+def with_float_labels(function: Any, y_true: Any, y_pred: Any) -> Any:
+    """Call a user's loss or metric with labels of the predictions' dtype, as Keras does.
+
+    One that refuses floats, since it looks things up with its labels, gets them as they came.
+    """
+    if not hasattr(y_true, "dtype") or not isinstance(y_pred, Operand):
+        return function(y_true, y_pred)
+    labels = convert_to_tensor(y_true)
+    if not y_pred.dtype.is_floating or labels.dtype in (y_pred.dtype, dtypes.string):
+        return function(labels, y_pred)
+    try:
+        return function(ops.cast(labels, y_pred.dtype), y_pred)
+    except (TypeError, errors.InvalidArgumentError):
+        if labels.dtype.is_floating:
+            raise
+    return function(labels, y_pred)
 
 
 def _mean(x: Any) -> Any:
@@ -69,6 +88,18 @@ def mean_absolute_percentage_error(y_true: Any, y_pred: Any) -> Any:
     return 100.0 * _mean(ops.abs(y_pred - y_true) / ops.maximum(ops.abs(y_true), EPSILON))
 
 
+def mean_squared_logarithmic_error(y_true: Any, y_pred: Any) -> Any:
+    """`mean((log(1 + y_pred) - log(1 + y_true)) ** 2)`."""
+    y_true, y_pred = (ops.log1p(ops.maximum(y, EPSILON)) for y in paired(y_true, y_pred))
+    return _mean(ops.square(y_pred - y_true))
+
+
+def cosine_similarity(y_true: Any, y_pred: Any, axis: int = -1) -> Any:
+    """Minus the cosine of the angle between the two, so that alike is low."""
+    y_true, y_pred = (ops.l2_normalize(y, axis) for y in paired(y_true, y_pred))
+    return -ops.reduce_sum(y_true * y_pred, axis)
+
+
 def huber(y_true: Any, y_pred: Any, delta: float = 1.0) -> Any:
     """Squared for errors up to `delta` and linear beyond, so that outliers pull less."""
     y_true, y_pred = paired(y_true, y_pred)
@@ -90,9 +121,10 @@ def kl_divergence(y_true: Any, y_pred: Any) -> Any:
 
 
 def binary_crossentropy(
-    y_true: Any, y_pred: Any, from_logits: bool = False, label_smoothing: float = 0.0
+    y_true: Any, y_pred: Any, from_logits: bool = False, label_smoothing: float = 0.0, **unused: Any
 ) -> Any:
     """Minus the log of the probability given to the right answer, for questions of yes or no."""
+    check_unused("binary_crossentropy", unused)
     logits = SIGMOID_LOGITS.get(y_pred, y_pred if from_logits else None)
     y_true, y_pred = paired(y_true, y_pred if logits is None else logits)
     if label_smoothing:
@@ -104,9 +136,10 @@ def binary_crossentropy(
 
 
 def categorical_crossentropy(
-    y_true: Any, y_pred: Any, from_logits: bool = False, label_smoothing: float = 0.0
+    y_true: Any, y_pred: Any, from_logits: bool = False, label_smoothing: float = 0.0, **unused: Any
 ) -> Any:
     """Minus the log of the probability given to the right class, for one-hot labels."""
+    check_unused("categorical_crossentropy", unused)
     logits = SOFTMAX_LOGITS.get(y_pred, y_pred if from_logits else None)
     y_true, y_pred = paired(y_true, y_pred if logits is None else logits)
     if not y_true.shape.is_compatible_with(y_pred.shape):
@@ -119,16 +152,36 @@ def categorical_crossentropy(
     return -ops.reduce_sum(y_true * ops.log(p), -1)
 
 
-def sparse_categorical_crossentropy(y_true: Any, y_pred: Any, from_logits: bool = False) -> Any:
+def sparse_categorical_crossentropy(
+    y_true: Any,
+    y_pred: Any,
+    from_logits: bool = False,
+    ignore_class: int | None = None,
+    **unused: Any,
+) -> Any:
     """Minus the log of the probability given to the right class, for labels that are numbers."""
+    check_unused("sparse_categorical_crossentropy", unused)
     logits = SOFTMAX_LOGITS.get(y_pred, y_pred if from_logits else None)
     logits = ops.log(_clipped(as_floats(y_pred))) if logits is None else as_floats(logits)
-    return ops.sparse_softmax_cross_entropy_with_logits(class_numbers(y_true, logits), logits)
+    labels = class_numbers(y_true, logits)
+    if ignore_class is None:
+        return ops.sparse_softmax_cross_entropy_with_logits(labels, logits)
+    counts = ops.not_equal(labels, ignore_class)
+    values = ops.sparse_softmax_cross_entropy_with_logits(
+        labels * ops.cast(counts, "int64"), logits
+    )
+    MASKS.set(values := values * ops.cast(counts, values.dtype), counts)
+    return values
+
+
+def is_built_in(function: Any) -> bool:
+    """Whether `function` is one of these formulas."""
+    return getattr(function, "__module__", None) == __name__
 
 
 def check_labels(function: Any, y_true: Any, y_pred: Any, layer: str) -> None:
     """Raise if labels do not fit a layer's output, for one of the losses in this module."""
-    if getattr(function, "__module__", None) != __name__:
+    if not is_built_in(function):
         return
     if not isinstance(y_pred, Operand) or not isinstance(y_true, Operand):
         raise ValueError(f"For several outputs or labels, '{layer}' needs a list of losses.")

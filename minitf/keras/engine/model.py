@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import importlib
+import json
+import numbers
 import operator
 import warnings
 from collections.abc import Callable, Iterator
@@ -12,14 +15,17 @@ from typing import Any
 
 from minitf import ops
 from minitf.autodiff.tape import GradientTape
-from minitf.core import TensorSpec, name_scope, nearest, nest
+from minitf.core import Operand, TensorSpec, name_scope, nearest, nest
 from minitf.keras import optimizers
-from minitf.keras.engine import archive, model_files, symbolic
-from minitf.keras.engine.batches import arrays_of, unpack_x_y_sample_weight
+from minitf.keras.engine import symbolic, wiring
+from minitf.keras.engine.arguments import also_in_order, check_unused
+from minitf.keras.engine.batches import arrays_of, count_rows, unpack_x_y_sample_weight
+from minitf.keras.engine.config import renewed
 from minitf.keras.engine.layer import Layer, converted, training_mode
-from minitf.keras.engine.naming import unique_name
+from minitf.keras.engine.naming import custom_object_scope, unique_name
 from minitf.keras.engine.network import Network
 from minitf.keras.engine.objective import Objective
+from minitf.keras.engine.serialization import as_json, serialize
 from minitf.keras.engine.summary import summary_lines
 from minitf.keras.engine.tensors import attach_masks
 from minitf.keras.engine.training import Trainer
@@ -51,11 +57,27 @@ class Model(Layer, Trainer):
         super().__init__(**kwargs)
         self._steps: dict[str, Step] = {}
         if is_functional:
+            if type(self) is Model:
+                self._made_with = SimpleNamespace(args=(), kwargs={})  # The network says it all.
             self._network = Network(self.name, inputs, outputs)
             self._layers = self._network.layers
             self._note_shapes(inputs, self._network.outputs)
             if not self._trainable:
                 self.trainable = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy traces its own steps: these hold the original's variables."""
+        state: dict[str, Any] = super().__getstate__() | {"_steps": {}}
+        return {"_network": self._network} | state  # First: see `Network`.
+
+    def _saved_children(self) -> dict[str, Any]:
+        """As in Keras, the metrics of `compile` are left out, and layers go by its order."""
+        children = super()._saved_children()
+        for name in ("_layers", "_loss_mean", "compiled_metrics"):
+            children.pop(name, None)
+        if self._network is None:
+            return children
+        return {"_operations": self._network.operations(), **children}
 
     def _note_shapes(self, inputs: Any, outputs: Any) -> None:
         self.built = True
@@ -91,6 +113,12 @@ class Model(Layer, Trainer):
     inputs = property(lambda self: nest.flatten(self.input), doc="`input`, as a list.")
     outputs = property(lambda self: nest.flatten(self.output), doc="`output`, as a list.")
 
+    @property
+    def output_names(self) -> list[str]:
+        """The names by which `compile` and `fit` know its outputs."""
+        outputs = self.output
+        return sorted(outputs) if isinstance(outputs, dict) else [y.name for y in self.outputs]
+
     def get_layer(self, name: str | None = None, index: int | None = None) -> Any:
         """One of `layers`, by its name or its place."""
         if (name is None) == (index is None):
@@ -102,6 +130,12 @@ class Model(Layer, Trainer):
 
     # Training
 
+    @also_in_order(
+        "optimizer loss loss_weights metrics weighted_metrics run_eagerly steps_per_execution",
+        when=lambda _, __, third, fourth, *rest: (
+            _has_numbers(third) or bool(fourth and not _has_numbers(fourth))
+        ),
+    )
     def compile(
         self,
         optimizer: Any = "rmsprop",
@@ -112,14 +146,15 @@ class Model(Layer, Trainer):
         run_eagerly: bool = False,
         steps_per_execution: int = 1,
         jit_compile: Any = None,
+        auto_scale_loss: bool = True,
     ) -> None:
         """Choose how to train. For several outputs, give lists, or dicts by their names.
 
-        With `run_eagerly` the steps run as plain Python. The last two arguments are hints.
+        With `run_eagerly` the steps run as plain Python. The last three arguments are hints.
         """
-        names = self._output_names(loss)
+        names, optimizer = self._output_names(loss), optimizers.get(optimizer)
         self.compiled_metrics = Objective(names, loss, loss_weights, metrics, weighted_metrics)
-        self.optimizer, self.loss, self.run_eagerly = optimizers.get(optimizer), loss, run_eagerly
+        self.optimizer, self.loss, self.run_eagerly = optimizer, loss, run_eagerly
         self._loss_mean, self._steps = Mean("loss"), {}
         self._compiled_with = SimpleNamespace(
             loss=loss,
@@ -131,8 +166,7 @@ class Model(Layer, Trainer):
 
     def _output_names(self, loss: Any) -> list[str]:
         if self._network is not None:
-            outputs = self._network.outputs
-            return sorted(outputs) if isinstance(outputs, dict) else [y.name for y in self.outputs]
+            return self.output_names
         if isinstance(loss, dict):
             return sorted(loss)
         return [f"output_{i + 1}" for i in range(len(nest.flatten(loss)))]
@@ -165,9 +199,16 @@ class Model(Layer, Trainer):
             return self(unpack_x_y_sample_weight(data)[0])
 
     def compute_loss(
-        self, x: Any = None, y: Any = None, y_pred: Any = None, sample_weight: Any = None
+        self,
+        x: Any = None,
+        y: Any = None,
+        y_pred: Any = None,
+        sample_weight: Any = None,
+        training: bool = True,
     ) -> Any:
         """The compiled loss, plus `losses`."""
+        if self._network is None:
+            self._learn_outputs(y, y_pred)
         names = self.compiled_metrics.names
         if self._network is None and len(names) == 1:
             names = [(self.layers or [self])[-1].name]
@@ -177,6 +218,16 @@ class Model(Layer, Trainer):
             if not terms:
                 raise ValueError(f"'{self.name}' has no loss.\nGive one: compile(loss='mse').")
             return functools.reduce(operator.add, terms)
+
+    def _learn_outputs(self, y: Any, y_pred: Any) -> None:
+        """Only its first batch shows that a subclass with one loss has several outputs."""
+        if len(self.compiled_metrics.names) != 1 or isinstance(self.loss, dict):
+            return
+        if nest.is_nested(y) and nest.is_nested(y_pred) and len(y) == len(y_pred) > 1:
+            numbered = [f"output_{i + 1}" for i in range(len(y))]
+            names = sorted(y_pred) if isinstance(y_pred, dict) else numbered
+            loss, metrics, weights, weighted = vars(self._compiled_with).values()
+            self.compiled_metrics = Objective(names, loss, weights, metrics, weighted)
 
     def compiled_loss(
         self, y: Any, y_pred: Any, sample_weight: Any = None, regularization_losses: Any = None
@@ -196,7 +247,12 @@ class Model(Layer, Trainer):
 
     def get_metrics_result(self) -> dict[str, Any]:
         """The result of each metric, by name."""
-        return {metric.name: metric.result() for metric in self._every_metric()}
+        every = self._every_metric()
+        results: dict[str, Any] = {}
+        for name, metric in zip(_distinct_names(every), every):
+            result = metric.result()
+            results |= result if isinstance(result, dict) else {name: result}
+        return results
 
     def _every_metric(self) -> list[Metric]:
         own = [self._loss_mean, *self.compiled_metrics.metrics] if self.compiled_metrics else []
@@ -212,7 +268,7 @@ class Model(Layer, Trainer):
     @property
     def metrics_names(self) -> list[str]:
         """What the numbers from `evaluate` are called."""
-        return [metric.name for metric in self.metrics]
+        return _distinct_names(self.metrics)
 
     def reset_metrics(self) -> None:
         """Make every metric start afresh."""
@@ -252,7 +308,12 @@ class Model(Layer, Trainer):
         """A list of arrays is several inputs or labels, unless the model is known to take one."""
         one_input = self._network is not None and len(self.inputs) == 1
         one_output = self.compiled_metrics is not None and len(self.compiled_metrics.names) == 1
-        return arrays_of(x, one_input), arrays_of(y, one_output)
+        x = arrays_of(x, one_input)
+        if self._network is None and x is not None and isinstance(y, (list, tuple)):
+            rows = count_rows(x)
+            if len(y) not in (1, rows) and all(getattr(a, "shape", ())[:1] == (rows,) for a in y):
+                one_output = False
+        return x, arrays_of(y, one_output)
 
     # Looking and saving
 
@@ -263,26 +324,87 @@ class Model(Layer, Trainer):
         print_fn: Callable[[str], Any] | None = None,
         expand_nested: bool = False,
         show_trainable: bool = False,
+        **unused: Any,
     ) -> None:
         """Print a table of the layers, with their output shapes and numbers of parameters."""
+        check_unused("summary", unused)
         for line in summary_lines(self, line_length or 0, expand_nested, show_trainable):
             (print_fn or print)(line)
 
-    def save_weights(self, filepath: Any, overwrite: bool = True) -> None:
-        """Write the weights to one file, in minitf's format whatever its name ends in."""
-        model_files.save_weights(self, filepath, overwrite, {})
+    def save_weights(self, filepath: Any, overwrite: bool = True, **unused: Any) -> None:
+        """Write the weights and the optimizer's state to one file, as Keras does."""
+        check_unused("save_weights", unused)
+        _files().save_weights(self, filepath, overwrite)
 
-    def load_weights(self, filepath: Any) -> None:
-        """Read the weights in a file of `save_weights` or `save`. All must fit, or none is read."""
-        model_files.load_weights(self, archive.read(filepath))
+    def load_weights(self, filepath: Any, skip_mismatch: bool = False) -> None:
+        """Read the weights in a file of `save_weights` or `save`. All must fit, or none is read.
 
-    def save(self, filepath: Any, overwrite: bool = True, include_optimizer: bool = True) -> None:
+        With `skip_mismatch`, the layers whose weights do not fit stay as they are, with a warning.
+        """
+        _files().load_weights(self, filepath, skip_mismatch)
+
+    def save(
+        self, filepath: Any, overwrite: bool = True, include_optimizer: bool = True, **unused: Any
+    ) -> None:
         """Write the layers, the weights and the state of training to one file, for `load_model`."""
-        model_files.save_model(self, filepath, overwrite, include_optimizer)
+        _files().save_model(self, filepath, overwrite, include_optimizer, **unused)
 
-    def _network_to_save(self) -> Network | None:
-        """A plain functional model is saved as its wiring, and any other by its config."""
-        return self._network if type(self) is Model else None
+    def _is_wired(self) -> bool:
+        """Whether its config is its wiring. Any other model's is its arguments."""
+        return self._network is not None and (
+            type(self) is Model or {"inputs", "outputs"} <= super().get_config().keys()
+        )
+
+    def get_config(self) -> dict[str, Any]:
+        """A functional model's layers and their calls; or a subclass's arguments."""
+        if not self._is_wired():
+            return super().get_config()
+        own = {} if type(self) is Model else super().get_config()
+        own = {key: value for key, value in own.items() if key not in ("inputs", "outputs")}
+        network = wiring.describe_network(self._network)
+        return {**own, "name": self.name, "trainable": self.trainable, **network}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Any:
+        """A new model, with new weights, from what `get_config` gave."""
+        with custom_object_scope(custom_objects):
+            if "input_layers" not in config:
+                return super().from_config(config)
+            own = {k: v for k, v in config.items() if not k.endswith(("layers", "trainable"))}
+            model = cls(*wiring.connect(config), **renewed(own))
+            model._set_own_trainable(config.get("trainable", True))
+            return model
+
+    from_config.__func__.reads_descriptions = True  # type: ignore[attr-defined]
+
+    def _described_as(self) -> dict[str, Any]:
+        if type(self) is not Model:
+            return {} if self._network is not None else super()._described_as()
+        name = "Functional"
+        return {
+            "module": "keras.src.models.functional",
+            "class_name": name,
+            "registered_name": name,
+        }
+
+    def to_json(self, **options: Any) -> str:
+        """Its config as text, for `model_from_json`. `options` go to `json.dumps`."""
+        return json.dumps(as_json(serialize(self)), **options)
+
+
+def _files() -> Any:
+    return importlib.import_module("minitf.keras.files.models")  # It lies above the models.
+
+
+def _has_numbers(value: Any) -> bool:
+    return any(isinstance(item, (numbers.Real, Operand)) for item in nest.flatten(value))
+
+
+def _distinct_names(metrics: list[Metric]) -> list[str]:
+    """Their names. A second "precision" is "precision_1"."""
+    names = [metric.name for metric in metrics]
+    repeats = [names[:i].count(name) for i, name in enumerate(names)]
+    return [f"{name}_{count}" if count else name for name, count in zip(names, repeats)]
 
 
 def _traced(method: Step) -> Step:

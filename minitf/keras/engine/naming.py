@@ -1,13 +1,36 @@
 """Names: unique ones for new layers, and the strings that stand for objects, such as "relu"."""
 
+import contextlib
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
 from typing import Any
 
-from minitf.core import nearest
-
 name_counts: Counter[str] = Counter()
+registered: dict[str, Any] = {}  # The user's classes and functions, by name.
+_in_scope: ContextVar[Mapping[str, Any] | None] = ContextVar("custom_objects", default=None)
+
+
+@contextlib.contextmanager
+def custom_object_scope(custom_objects: Mapping[str, Any] | None) -> Iterator[None]:
+    """In this block, names in configs and files may stand for these classes and functions."""
+    token = _in_scope.set({**(_in_scope.get() or {}), **(custom_objects or {})})
+    try:
+        yield
+    finally:
+        _in_scope.reset(token)
+
+
+def custom_objects() -> dict[str, Any]:
+    """All that the user has registered or handed over."""
+    return {**registered, **(_in_scope.get() or {})}
+
+
+def custom_object(name: str) -> Any:
+    """The user's class or function of this name, which may follow a "package>"; or None."""
+    known = custom_objects()
+    return known.get(name, known.get(name.rpartition(">")[2]))
 
 
 def snake_case(name: str) -> str:
@@ -26,15 +49,10 @@ def unique_name(base: str) -> str:
     return f"{base}_{count}" if count else base
 
 
-def look_up(kind: str, identifier: Any, namespace: Mapping[str, Any]) -> Any:
-    """The object that `identifier` stands for: a name in `namespace`, a class, or itself."""
-    if isinstance(identifier, str):
-        known = [name for name in namespace["__all__"] if name != "get"]
-        alike = [name for name in known if _plain(name) == _plain(identifier)]
-        if not alike:
-            raise ValueError(f"minitf has no {kind} '{identifier}'.{nearest(identifier, known)}")
-        identifier = namespace[identifier if identifier in alike else alike[0]]
-    return identifier() if isinstance(identifier, type) else identifier
+def spelled(name: str, known: list[str]) -> str | None:
+    """The one of `known` that is `name`, if need be apart from capitals and underscores."""
+    alike = [other for other in known if _plain(other) == _plain(name)]
+    return name if name in alike else next(iter(alike), None)
 
 
 def _plain(name: str) -> str:

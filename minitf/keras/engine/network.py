@@ -11,9 +11,11 @@ from typing import Any
 
 from minitf import ops
 from minitf.core import TensorSpec, as_dtype, convert_to_tensor, nest
+from minitf.keras.engine.arguments import check_unused
 from minitf.keras.engine.layer import Layer
 from minitf.keras.engine.naming import unique_name
 from minitf.keras.engine.symbolic import KerasTensor, Node, replace
+from minitf.keras.engine.tensors import with_mask_of
 from minitf.keras.engine.weights import distinct
 
 
@@ -28,8 +30,12 @@ class InputLayer(Layer):
         *,
         batch_shape: Any = None,
         input_shape: Any = None,
+        batch_input_shape: Any = None,
         name: str | None = None,
+        **unused: Any,
     ) -> None:
+        check_unused(self, unused)
+        batch_shape = batch_input_shape if batch_shape is None else batch_shape
         super().__init__(name=name or unique_name("input_layer"), dtype=dtype)
         shape = input_shape if shape is None else shape
         if (shape is None) == (batch_shape is None):
@@ -40,6 +46,14 @@ class InputLayer(Layer):
         node.outputs = KerasTensor(batch_shape, as_dtype(self.dtype), node)
         self._nodes, self.built = (node,), True
         self._first_call = (TensorSpec(batch_shape, self.dtype),) * 2
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Its one node is a part of it."""
+        return super().__getstate__() | {"_nodes": self._nodes}
+
+    def get_config(self) -> dict[str, Any]:
+        """Its shape, dtype and name."""
+        return {"batch_shape": self.output.shape.sizes, "dtype": self.dtype, "name": self.name}
 
 
 def Input(
@@ -61,7 +75,7 @@ def fitted(value: Any, wanted: KerasTensor, model: str, layer: str) -> Any:
             f"The model '{model}' takes inputs of shape {wanted.shape} for its layer '{layer}',"
             f" but was given shape {given.shape}."
         )
-    return x if x.dtype == wanted.dtype else ops.cast(x, wanted.dtype)
+    return with_mask_of(given, x if x.dtype == wanted.dtype else ops.cast(x, wanted.dtype))
 
 
 class Network:
@@ -75,8 +89,9 @@ class Network:
                 )
         if isinstance(outputs, (list, tuple)) and len(outputs) == 1:
             outputs = outputs[0]
-        self.name, self.inputs, self.outputs = name, inputs, outputs
+        # First, so that a copy goes from the inputs onwards and need not recurse from the outputs.
         self.nodes = _by_depth(nest.flatten(inputs), nest.flatten(outputs))
+        self.name, self.inputs, self.outputs = name, inputs, outputs
         entries = [x.node.layer for x in nest.flatten(inputs)]
         self.layers = distinct(
             [layer for layer in entries if isinstance(layer, InputLayer)]
@@ -86,12 +101,31 @@ class Network:
             if count > 1:
                 raise ValueError(f"{count} layers of '{name}' are called '{layer_name}'.")
 
-    def run(self, inputs: Any) -> Any:
-        """Call each layer on real tensors."""
+    def operations(self) -> list[Any]:
+        """`layers` in Keras's order, by which its files number them.
+
+        There an input is only as deep as its first use, and a shared layer as its deepest call.
+        """
+        inputs, ranks, depths = nest.flatten(self.inputs), {}, {}  # type: ignore[var-annotated]
+        stack, seen = nest.flatten(self.outputs)[::-1], set()
+        while stack:
+            if (x := stack.pop()).node not in seen:
+                seen.add(x.node)
+                ranks.setdefault(x.node.layer, len(ranks))
+                stack += [] if x in inputs else x.node.inputs[::-1]
+        for node in [*reversed(self.nodes), *(x.node for x in inputs)]:
+            depth = max(depths.get(node, 0), depths.get(node.layer, 0))
+            depths[node] = depths[node.layer] = depth
+            for x in node.inputs:
+                depths[x.node] = max(depths.get(x.node, 0), depth + 1)
+        return sorted(self.layers, key=lambda layer: (-depths[layer], ranks.get(layer, -1)))
+
+    def run(self, inputs: Any, symbolic: bool = False) -> Any:
+        """Call each layer on real tensors, or on other `symbolic` ones."""
         values = {}
         for x, value in zip(nest.flatten(self.inputs), self._in_order(inputs)):
             reader = next((node.layer for node in self.nodes if x in node.inputs), x)
-            values[x] = fitted(value, x, self.name, reader.name)
+            values[x] = value if symbolic else fitted(value, x, self.name, reader.name)
         for node in self.nodes:
             args, kwargs = replace((node.args, node.kwargs), values.__getitem__)
             results = node.layer(*args, **kwargs)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from minitf.core import nest
+from minitf import ops
+from minitf.core import dtypes, nest
 from minitf.keras import losses, metrics
 from minitf.keras.engine.loss_functions import check_labels
 from minitf.train.tracking import Stored, Trackable
@@ -58,6 +59,8 @@ class Objective(Trackable):
 
     def _rows(self, y: Any, y_pred: Any, sample_weight: Any) -> Any:
         """The labels, the prediction and the weights of each output."""
+        if all(getattr(x, "dtype", None) is not dtypes.float64 for x in nest.flatten(y_pred)):
+            y = nest.map_structure(_narrowed, y)
         if len(self.names) == 1 and not isinstance(y, dict):
             return [(y, y_pred, sample_weight)]
         return zip(
@@ -77,7 +80,7 @@ class Objective(Trackable):
             check_labels(getattr(loss, "function", None), truth, guess, layers[i])
             value = loss(truth, guess, weight)
             if self.loss_means:
-                self.loss_means[i].update_state(value, guess.shape[0])
+                self.loss_means[i].update_state(value, ops.shape(nest.flatten(guess)[0])[0])
             terms.append(value if self.loss_weights[i] is None else value * self.loss_weights[i])
         return terms
 
@@ -88,3 +91,9 @@ class Objective(Trackable):
                 metric.update_state(truth, guess)
             for metric in self.weighted[i]:
                 metric.update_state(truth, guess, sample_weight=weight)
+
+
+def _narrowed(labels: Any) -> Any:
+    """NumPy's floats are float64, and a model's seldom are."""
+    is_wide = getattr(labels, "dtype", None) is dtypes.float64
+    return ops.cast(labels, dtypes.float32) if is_wide else labels

@@ -4,10 +4,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from minitf import ops
+from minitf.keras.engine.arguments import also_in_order
 from minitf.keras.engine.batches import arrays_of
+from minitf.keras.engine.config import renewed
 from minitf.keras.engine.layer import Layer
 from minitf.keras.engine.model import Model
+from minitf.keras.engine.naming import custom_object_scope
 from minitf.keras.engine.network import Input, InputLayer, Network, fitted
+from minitf.keras.engine.serialization import serialize, sharing
 from minitf.keras.engine.symbolic import KerasTensor
 from minitf.keras.engine.tensors import attach_masks
 from minitf.keras.layers.core import Dense
@@ -16,12 +20,15 @@ from minitf.keras.layers.core import Dense
 class Sequential(Model):
     """A stack of layers. It is built as soon as it knows the shape of its input."""
 
-    _stored_name = "models.Sequential"
-
+    @also_in_order("layers name", when=lambda _, second: isinstance(second, str))
     def __init__(
-        self, layers: Iterable[Any] | None = None, name: str | None = None, **kwargs: Any
+        self,
+        layers: Iterable[Any] | None = None,
+        trainable: bool | None = True,
+        name: str | None = None,
+        **kwargs: Any,
     ) -> None:
-        super().__init__(name=name, **kwargs)
+        super().__init__(name=name, trainable=trainable is None or trainable, **kwargs)
         self._layers = []
         self._chain: list[KerasTensor] = []  # Stand-ins for its input and each layer's output.
         for layer in layers or ():
@@ -29,8 +36,8 @@ class Sequential(Model):
         if not self._trainable:
             self.trainable = False
 
-    def add(self, layer: Any) -> None:
-        """Put a layer on top. The first may be a `keras.Input`."""
+    def add(self, layer: Any, rebuild: bool = True) -> None:
+        """Put a layer on top. The first may be a `keras.Input`. `rebuild` is a hint."""
         layer = layer.node.layer if isinstance(layer, KerasTensor) else layer
         if not isinstance(layer, Layer):
             raise ValueError(
@@ -51,8 +58,9 @@ class Sequential(Model):
             self._note_shapes(self._chain[0], self._chain[-1])
         self._layers.append(layer)
         self._steps = {}
+        self._grew()
 
-    def pop(self) -> Layer:
+    def pop(self, rebuild: bool = True) -> Layer:
         """Take the top layer off, and return it."""
         layer, self._steps = self._layers.pop(), {}
         if self._chain:
@@ -93,7 +101,28 @@ class Sequential(Model):
     def _as_arrays(self, x: Any, y: Any) -> tuple[Any, Any]:
         return arrays_of(x, just_one=True), super()._as_arrays(None, y)[1]
 
+    def _saved_children(self) -> dict[str, Any]:
+        return {"_functional": {"_operations": [None, *self._layers]}, **super()._saved_children()}
+
     def get_config(self) -> dict[str, Any]:
-        """Its name and its layers."""
+        """Its name and its layers, after an input if it knows the shape of that."""
         entry = [self._chain[0].node.layer] if self._chain else []
-        return {"name": self.name, "layers": entry + self._layers}
+        with sharing():
+            layers = serialize(entry + list(self._layers))
+        return {"name": self.name, "trainable": self.trainable, "layers": layers}
+
+    @classmethod
+    def from_config(cls, config: Any, custom_objects: Any = None) -> Any:
+        """A new stack of new layers, from what `get_config` gave."""
+        config = {"layers": config} if isinstance(config, list) else config  # As early Keras 2.
+        with custom_object_scope(custom_objects):
+            config = renewed(config)
+        model = cls(layers=config["layers"], name=config.get("name"))
+        model._set_own_trainable(config.get("trainable", True))
+        return model
+
+    def _described_as(self) -> dict[str, Any]:
+        described = super()._described_as()
+        if self._chain:
+            described["build_config"] = {"input_shape": self._chain[0].shape.sizes}
+        return described | {"module": "keras"} if type(self) is Sequential else described

@@ -22,6 +22,11 @@ class KerasTensor:
         self.shape, self.dtype, self.node = TensorShape(shape), dtype, node
         self.name = node.layer.name
 
+    @property
+    def ndim(self) -> int | None:
+        """The number of axes."""
+        return self.shape.rank
+
     def __repr__(self) -> str:
         return f"<KerasTensor '{self.name}' shape={self.shape} dtype={self.dtype.name}>"
 
@@ -42,6 +47,11 @@ class Node:
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     outputs: Any = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy joins its layer's copy. So copying one layer does not copy all before it."""
+        vars(self).update(state)
+        vars(self.layer)["_nodes"] = (*(n for n in self.layer._nodes if n is not self), self)
 
     @property
     def inputs(self) -> list[KerasTensor]:

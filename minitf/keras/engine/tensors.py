@@ -47,7 +47,8 @@ def as_inputs(value: Any, dtype: Any) -> Any:
         if not hasattr(value, "__array__") and not is_plain_data(value):
             return value
         value = convert_to_tensor(np.asarray(value) if hasattr(value, "__array__") else value)
-    return ops.cast(value, dtype) if value.dtype != dtype and value.dtype.is_floating else value
+    is_other_float = value.dtype != dtype and value.dtype.is_floating
+    return with_mask_of(value, ops.cast(value, dtype)) if is_other_float else value
 
 
 def shapes_of(structure: Any) -> Any:
@@ -84,6 +85,12 @@ def attach_masks(structure: Any, masks: Any) -> None:
     for x, mask in zip(nest.flatten(structure), nest.flatten(masks)):
         if mask is not None:
             MASKS.set(x, mask)
+
+
+def with_mask_of(old: Any, new: Any) -> Any:
+    """`new`, which has taken the place of `old`, with its mask."""
+    attach_masks(new, mask_of(old))
+    return new
 
 
 def affine(x: Any, kernel: Any, bias: Any = None) -> Any:

@@ -6,17 +6,20 @@ batches, and tell the callbacks what it returned.
 
 from __future__ import annotations
 
+import contextlib
 import warnings
+from collections.abc import Container, Iterator
 from typing import Any
 
 import numpy as np
 
 from minitf import ops
-from minitf.core import executing_eagerly, nest
-from minitf.keras.callbacks import CallbackList, History
+from minitf.core import TensorSpec, executing_eagerly, nest
 from minitf.keras.engine import batches
 from minitf.keras.engine.batches import Batches
+from minitf.keras.engine.callback import CallbackList, History
 from minitf.keras.engine.progress import Progress, as_numbers
+from minitf.keras.engine.symbolic import dry_run
 
 
 class Trainer:
@@ -27,6 +30,8 @@ class Trainer:
     _step: Any
     _as_arrays: Any
     reset_metrics: Any
+    _every_metric: Any
+    _in_epoch = False
 
     def fit(
         self,
@@ -45,7 +50,7 @@ class Trainer:
         steps_per_epoch: int | None = None,
         validation_steps: int | None = None,
         validation_batch_size: int | None = None,
-        validation_freq: int = 1,
+        validation_freq: int | Container[int] = 1,
     ) -> History:
         """Train on arrays, or on the batches of a dataset, a generator or a `Sequence`.
 
@@ -60,7 +65,7 @@ class Trainer:
             data, held = _split(data, validation_split)
         training = Batches(data, batch_size, steps_per_epoch, shuffle)
         if class_weight:
-            step = _with_class_weights(step, class_weight)
+            step = _with_class_weights(self, step, class_weight)
         self.history, self.stop_training, logs = History(), False, {}
         callback_list = CallbackList([*nest.flatten(callbacks or []), self.history], self)
         callback_list.set_params({"epochs": epochs, "steps": training.steps, "verbose": verbose})
@@ -68,8 +73,9 @@ class Trainer:
         for epoch in range(initial_epoch, epochs):
             callback_list.call("on_epoch_begin", epoch, {})
             with Progress(training.steps, verbose, f"Epoch {epoch + 1}/{epochs}") as progress:
-                logs = self._run_epoch("train", step, training, callback_list, progress)
-                if held is not None and (epoch + 1) % validation_freq == 0:
+                with self._epoch():
+                    logs = self._run_epoch("train", step, training, callback_list, progress)
+                if held is not None and _is_due(epoch + 1, validation_freq):
                     checks = Batches(held, validation_batch_size or batch_size, validation_steps)
                     results = self._test(checks, callback_list, Progress(None, 0))
                     logs.update({f"val_{name}": value for name, value in results.items()})
@@ -79,6 +85,25 @@ class Trainer:
                 break
         callback_list.call("on_train_end", logs)
         return self.history
+
+    @contextlib.contextmanager
+    def _epoch(self) -> Iterator[None]:
+        before, self._in_epoch = self._in_epoch, True
+        try:
+            yield
+        finally:
+            self._in_epoch = before
+
+    @contextlib.contextmanager
+    def _metrics_set_aside(self) -> Iterator[None]:
+        """A callback may measure other data in the middle of an epoch, whose sums must go on."""
+        metrics = self._every_metric() if self._in_epoch else []
+        kept = [(v, v.read_value()) for metric in metrics for v in metric.variables]
+        try:
+            yield
+        finally:
+            for variable, value in kept:
+                variable.assign(value)
 
     def _run_epoch(
         self, mode: str, step: Any, data: Batches, callback_list: CallbackList, progress: Progress
@@ -109,7 +134,8 @@ class Trainer:
         self, data: Batches, callback_list: CallbackList, progress: Progress
     ) -> dict[str, Any]:
         callback_list.call("on_test_begin", {})
-        logs = self._run_epoch("test", self._step("test"), data, callback_list, progress)
+        with self._metrics_set_aside():
+            logs = self._run_epoch("test", self._step("test"), data, callback_list, progress)
         callback_list.call("on_test_end", logs)
         return logs
 
@@ -170,7 +196,7 @@ class Trainer:
     ) -> Any:
         """Take one step, and return this batch's loss and metrics as `evaluate` does."""
         step = self._step("train")
-        step = _with_class_weights(step, class_weight) if class_weight else step
+        step = _with_class_weights(self, step, class_weight) if class_weight else step
         return _results(as_numbers(self._once(step, x, y, sample_weight)), return_dict)
 
     def test_on_batch(
@@ -186,8 +212,9 @@ class Trainer:
         return nest.map_structure(np.array, self._step("predict")(batch))
 
     def _once(self, step: Any, *data: Any) -> Any:
-        self.reset_metrics()
-        return step(nest.map_structure(batches.as_tensor, self._data(*data)))
+        with self._metrics_set_aside():
+            self.reset_metrics()
+            return step(nest.map_structure(batches.as_tensor, self._data(*data)))
 
     def _data(self, x: Any, y: Any = None, sample_weight: Any = None) -> Any:
         """A stream as it is, or else arrays in the form of a batch."""
@@ -227,14 +254,29 @@ def _split(data: Any, share: float) -> tuple[Any, Any]:
     return batches.take_rows(data, slice(cut)), batches.take_rows(data, slice(cut, None))
 
 
-def _with_class_weights(step: Any, class_weight: dict[int, float]) -> Any:
+def _is_due(epoch: int, frequency: Any) -> bool:
+    return epoch in frequency if isinstance(frequency, Container) else epoch % frequency == 0
+
+
+def _is_one_hot(model: Any, x: Any, labels: np.ndarray) -> bool:
+    """Class numbers for each step of a sequence have one axis less than the model's output."""
+    if model._first_call is None:
+        with contextlib.suppress(NotImplementedError):  # It has a `train_step` and no `call`.
+            dry_run(model, [nest.map_structure(lambda t: TensorSpec(t.shape, t.dtype), x)], {})
+    output = model._first_call and nest.flatten(model._first_call[1])[0]
+    return output is None or (output.shape.rank or 0) <= labels.ndim
+
+
+def _with_class_weights(model: Any, step: Any, class_weight: dict[int, float]) -> Any:
     def weighted_step(batch: Any) -> Any:
         x, y, sample_weight = batches.unpack_x_y_sample_weight(batch)
         if sample_weight is not None:
             raise ValueError("Give class_weight or sample_weight, not both.")
         labels = y.numpy()
-        if labels.ndim > 1:
-            labels = labels.argmax(-1) if labels.shape[-1] > 1 else labels[..., 0]
+        if labels.ndim > 1 and labels.shape[-1] == 1:
+            labels = labels[..., 0]
+        elif labels.ndim > 1 and _is_one_hot(model, x, labels):
+            labels = labels.argmax(-1)
         weights = np.ones(labels.shape, np.float32)
         for label, weight in class_weight.items():
             weights[labels == label] = weight

@@ -4,6 +4,7 @@ Nothing has to be registered. A layer finds what it holds by looking through its
 """
 
 import contextlib
+import functools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextvars import ContextVar
@@ -11,8 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from minitf.core import as_dtype, init_scope
+from minitf import ops
+from minitf.core import as_dtype, convert_to_tensor, init_scope
 from minitf.keras import constraints, initializers, regularizers
+from minitf.keras.engine.arguments import also_in_order, check_unused
+from minitf.keras.engine.naming import unique_name
 from minitf.ops.state.variable import Variable
 from minitf.runtime.default_session import session_for
 from minitf.train.module import Module
@@ -31,7 +35,39 @@ class Weight(Variable):
 
     def follow_layer(self, layer_is_trainable: bool) -> None:
         """Freeze or thaw with its layer."""
-        self._trainable = layer_is_trainable and self.learns
+        self.trainable = layer_is_trainable and self.learns
+
+
+class KerasVariable(Weight):
+    """`keras.Variable`: its first value is given, or made by an initializer for a `shape`."""
+
+    def __init__(
+        self,
+        initializer: Any,
+        shape: Any = None,
+        dtype: Any = None,
+        trainable: bool = True,
+        *,
+        name: str | None = None,
+        **unused: Any,
+    ) -> None:
+        check_unused("Variable", unused)
+        if isinstance(initializer, str) or callable(initializer):
+            if shape is None:
+                raise ValueError("A variable that is made by an initializer needs a shape.")
+            make = initializers.get(initializer)
+            initializer = functools.partial(make, tuple(shape), dtype=dtype or "float32")
+        elif dtype is not None:
+            initializer = ops.cast(
+                convert_to_tensor(initializer, dtype_hint=as_dtype(dtype)), dtype
+            )
+        name = name or unique_name("variable")
+        super().__init__(initializer, trainable, name=name, shape=shape)
+        self.path, self.learns = name, trainable
+        if self.initializer is None:
+            self.name = name
+
+    value = property(Variable.read_value, doc="Its value now, as a tensor.")  # type: ignore[assignment]
 
 
 def distinct(items: Iterable[Any]) -> list[Any]:
@@ -60,8 +96,13 @@ class WeightHolder(Module):
     name: Any = None
     dtype: Any = None
     _trainable = True
+    _trainable_was_set = False  # If not, a frozen layer that holds it freezes it.
     _added_weights = Stored("_added", ())
 
+    @also_in_order(
+        "shape initializer dtype trainable autocast regularizer constraint",
+        when=lambda first, *_: first is not None and not isinstance(first, str),
+    )
     def add_weight(
         self,
         name: Any = None,
@@ -71,10 +112,11 @@ class WeightHolder(Module):
         trainable: bool = True,
         regularizer: Any = None,
         constraint: Any = None,
+        **unused: Any,
     ) -> Any:
         """Make a variable that belongs to this layer. The shape may also come first."""
-        if name is not None and not isinstance(name, str):
-            name, shape, initializer = None, name, shape or initializer
+        check_unused("add_weight", unused)
+        shape = () if shape is None else shape
         name, dtype = name or "variable", as_dtype(dtype or self.dtype)
         if any(size is None for size in shape):
             raise ValueError(
@@ -122,7 +164,11 @@ class WeightHolder(Module):
             if id(layer) not in found:
                 held = list(members(layer))
                 found[id(layer)] = layer, held
-                stack += [item for item in reversed(held) if isinstance(item, WeightHolder)]
+                inner = [item for item in reversed(held) if isinstance(item, WeightHolder)]
+                for item in () if layer._trainable else inner:
+                    if not item._trainable_was_set:  # It came after the freeze.
+                        item._set_own_trainable(False)
+                stack += inner
         return found.values()
 
     def _all_layers(self) -> list[Any]:
@@ -174,9 +220,10 @@ class WeightHolder(Module):
             layer._set_own_trainable(bool(value))
 
     def _set_own_trainable(self, value: bool) -> None:
-        self._trainable = value
-        for weight in self._added_weights:
-            weight.follow_layer(value)
+        self._trainable, self._trainable_was_set = value, True
+        for weight in self._own_weights(self._held(Weight)):
+            if isinstance(weight, Weight):
+                weight.follow_layer(value)
 
     def get_weights(self) -> list[np.ndarray]:
         """Copies of the values of `weights`."""
@@ -184,19 +231,26 @@ class WeightHolder(Module):
 
     def set_weights(self, weights: Sequence[Any]) -> None:
         """Give `weights` new values. If any of them does not fit, none is changed."""
-        own = self.weights
-        if len(weights) != len(own):
+        assign_all(self.name, self.weights, weights)
+
+
+def checked_values(owner: str, own: Sequence[Any], given: Sequence[Any]) -> list[np.ndarray]:
+    """`given` as arrays for the variables `own`. It is an error if any does not fit."""
+    if len(given) != len(own):
+        raise ValueError(f"'{owner}' has {len(own)} weights, but {len(given)} were given.")
+    values = [np.asarray(value, weight.dtype.numpy) for weight, value in zip(own, given)]
+    for weight, value in zip(own, values):
+        if not weight.shape.is_compatible_with(value.shape):
             raise ValueError(
-                f"'{self.name}' has {len(own)} weights, but {len(weights)} were given."
+                f"'{getattr(weight, 'path', weight.name)}' has shape {weight.shape}, so it"
+                f" cannot take a value of shape {value.shape}."
             )
-        values = [np.asarray(value, weight.dtype.name) for weight, value in zip(own, weights)]
-        for weight, value in zip(own, values):
-            if not weight.shape.is_compatible_with(value.shape):
-                raise ValueError(
-                    f"'{getattr(weight, 'path', weight.name)}' has shape {weight.shape}, so it"
-                    f" cannot take a value of shape {value.shape}."
-                )
-        for weight, value in zip(own, values):
-            change = weight.assign(value, read_value=False)
-            if weight.initializer is not None:
-                session_for("set_weights in a graph", None).run(change)
+    return values
+
+
+def assign_all(owner: str, own: Sequence[Any], given: Sequence[Any]) -> None:
+    """Give each variable its value, or raise and change none."""
+    for weight, value in zip(own, checked_values(owner, own, given)):
+        change = weight.assign(value, read_value=False)
+        if weight.initializer is not None:
+            session_for("set_weights in a graph", None).run(change)

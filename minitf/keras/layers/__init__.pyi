@@ -1,16 +1,38 @@
-from .attention import MultiHeadAttention as MultiHeadAttention
-from .base import Input as Input, InputLayer as InputLayer, Layer as Layer
+from .activations import (
+    ELU as ELU,
+    Activation as Activation,
+    LeakyReLU as LeakyReLU,
+    PReLU as PReLU,
+    ReLU as ReLU,
+    Rescaling as Rescaling,
+    Softmax as Softmax,
+)
+from .attention import (
+    AdditiveAttention as AdditiveAttention,
+    Attention as Attention,
+    MultiHeadAttention as MultiHeadAttention,
+)
+from .base import (
+    Input as Input,
+    InputLayer as InputLayer,
+    Layer as Layer,
+    deserialize as deserialize,
+    serialize as serialize,
+)
 from .cells import GRUCell as GRUCell, LSTMCell as LSTMCell, SimpleRNNCell as SimpleRNNCell
 from .convolution import (
     AveragePooling1D as AveragePooling1D,
     AveragePooling2D as AveragePooling2D,
+    AvgPool1D as AvgPool1D,
     AvgPool2D as AvgPool2D,
     Conv1D as Conv1D,
     Conv2D as Conv2D,
     Conv2DTranspose as Conv2DTranspose,
+    Convolution1D as Convolution1D,
     Convolution2D as Convolution2D,
     GlobalAveragePooling1D as GlobalAveragePooling1D,
     GlobalAveragePooling2D as GlobalAveragePooling2D,
+    GlobalAvgPool1D as GlobalAvgPool1D,
     GlobalAvgPool2D as GlobalAvgPool2D,
     GlobalMaxPool1D as GlobalMaxPool1D,
     GlobalMaxPool2D as GlobalMaxPool2D,
@@ -22,17 +44,12 @@ from .convolution import (
     MaxPooling2D as MaxPooling2D,
 )
 from .core import (
-    Activation as Activation,
     Dense as Dense,
     Dropout as Dropout,
     Embedding as Embedding,
     GaussianNoise as GaussianNoise,
     Lambda as Lambda,
-    LeakyReLU as LeakyReLU,
     Masking as Masking,
-    ReLU as ReLU,
-    Rescaling as Rescaling,
-    Softmax as Softmax,
 )
 from .encoding import (
     CategoryEncoding as CategoryEncoding,
@@ -69,6 +86,14 @@ from .merging import (
     multiply as multiply,
     subtract as subtract,
 )
+from .noise import (
+    ActivityRegularization as ActivityRegularization,
+    AlphaDropout as AlphaDropout,
+    GaussianDropout as GaussianDropout,
+    Identity as Identity,
+    SpatialDropout1D as SpatialDropout1D,
+    SpatialDropout2D as SpatialDropout2D,
+)
 from .normalization import (
     BatchNormalization as BatchNormalization,
     LayerNormalization as LayerNormalization,
@@ -81,14 +106,18 @@ from .recurrent import (
     StackedRNNCells as StackedRNNCells,
 )
 from .reshaping import (
+    Cropping1D as Cropping1D,
     Cropping2D as Cropping2D,
     Flatten as Flatten,
     Permute as Permute,
     RepeatVector as RepeatVector,
     Reshape as Reshape,
+    UpSampling1D as UpSampling1D,
     UpSampling2D as UpSampling2D,
+    ZeroPadding1D as ZeroPadding1D,
     ZeroPadding2D as ZeroPadding2D,
 )
+from .separable import DepthwiseConv2D as DepthwiseConv2D, SeparableConv2D as SeparableConv2D
 from .vocabulary import (
     IntegerLookup as IntegerLookup,
     StringLookup as StringLookup,

@@ -5,9 +5,12 @@ from typing import Any
 
 from minitf import ops
 from minitf.core import Operand, dtypes
-from minitf.keras import activations
+from minitf.keras import activations, constraints, initializers, regularizers
+from minitf.keras.engine import serialization
 from minitf.keras.engine.layer import Layer as Layer
 from minitf.keras.engine.network import Input as Input, InputLayer as InputLayer
+
+serialize, deserialize = serialization.serialize, serialization.deserialize_keras_object
 
 
 def positive(what: str, value: Any) -> int:
@@ -28,6 +31,7 @@ class KernelLayer(Layer):
     """The base of layers that compute `activation(something(x, kernel) + bias)`."""
 
     bias: Any  # None without `use_bias`.
+    _saved_as = {"kernel": "_kernel"}
 
     def __init__(
         self,
@@ -44,20 +48,26 @@ class KernelLayer(Layer):
     ) -> None:
         super().__init__(**kwargs)
         self.activation, self.use_bias = activations.get(activation), use_bias
-        self._kernel_options = weight_options(
-            kernel_initializer, kernel_regularizer, kernel_constraint
-        )
-        self._bias_options = weight_options(
-            bias_initializer or "zeros", bias_regularizer, bias_constraint
-        )
+        keep_options(self, "kernel", kernel_initializer, kernel_regularizer, kernel_constraint)
+        keep_options(self, "bias", bias_initializer or "zeros", bias_regularizer, bias_constraint)
 
     def _add_kernel(self, shape: Any) -> None:
-        self.kernel = self.add_weight("kernel", shape, **self._kernel_options)
+        self.kernel = self.add_weight("kernel", shape, **options_of(self, "kernel"))
 
     def _add_bias(self, shape: Any) -> None:
-        self.bias = self.add_weight("bias", shape, **self._bias_options) if self.use_bias else None
+        options = options_of(self, "bias")
+        self.bias = self.add_weight("bias", shape, **options) if self.use_bias else None
 
 
-def weight_options(initializer: Any, regularizer: Any, constraint: Any) -> dict[str, Any]:
-    """Keywords for `add_weight`."""
-    return {"initializer": initializer, "regularizer": regularizer, "constraint": constraint}
+_OPTIONS = {"initializer": initializers, "regularizer": regularizers, "constraint": constraints}
+
+
+def keep_options(layer: Layer, weight: str, *options: Any) -> None:
+    """Set `kernel_initializer`, `kernel_regularizer` and `kernel_constraint`, or the like."""
+    for (kind, namespace), option in zip(_OPTIONS.items(), options):
+        setattr(layer, f"{weight}_{kind}", namespace.get(option))
+
+
+def options_of(layer: Layer, weight: str) -> dict[str, Any]:
+    """What `keep_options` has set, as keywords for `add_weight`."""
+    return {kind: getattr(layer, f"{weight}_{kind}") for kind in _OPTIONS}

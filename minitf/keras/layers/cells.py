@@ -10,13 +10,14 @@ from minitf import ops
 from minitf.core import nest
 from minitf.keras import activations, initializers
 from minitf.keras.engine.tensors import affine, as_floats, sizes_of
-from minitf.keras.layers.base import KernelLayer, in_training, positive, weight_options
+from minitf.keras.layers.base import KernelLayer, in_training, keep_options, options_of, positive
 
 
 class Cell(KernelLayer):
     """The base of the built-in cells. The weights of its `gates` lie side by side."""
 
     gates = 1
+    _saved_as = {}
 
     def __init__(
         self,
@@ -28,14 +29,16 @@ class Cell(KernelLayer):
         recurrent_constraint: Any = None,
         dropout: float = 0.0,
         recurrent_dropout: float = 0.0,
+        seed: int | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(activation, **kwargs)
         self.units = self.output_size = positive("units", units)
         self.state_size: Any = self.units
         self.dropout, self.recurrent_dropout = dropout, recurrent_dropout
-        self._recurrent_options = weight_options(
-            recurrent_initializer, recurrent_regularizer, recurrent_constraint
+        self.seed = seed
+        keep_options(
+            self, "recurrent", recurrent_initializer, recurrent_regularizer, recurrent_constraint
         )
 
     def build(self, input_shape: Any) -> None:
@@ -43,7 +46,7 @@ class Cell(KernelLayer):
         width = self.gates * self.units
         self._add_kernel([input_shape[-1], width])
         self.recurrent_kernel = self.add_weight(
-            "recurrent_kernel", [self.units, width], **self._recurrent_options
+            "recurrent_kernel", [self.units, width], **options_of(self, "recurrent")
         )
         self._add_bias(self._bias_shape())
 
@@ -53,22 +56,24 @@ class Cell(KernelLayer):
     def _input_bias(self) -> Any:
         return self.bias
 
-    def _variational_dropout(self, rate: float, shape: list[Any], training: Any) -> Any:
+    def _variational_dropout(
+        self, rate: float, shape: list[Any], training: Any, number: int
+    ) -> Any:
         """A function that drops the same features at every step."""
         if not rate or training is None or training is False:
             return lambda x: x
-        ones = ops.ones(shape, self.dtype)
-        kept = in_training(training, lambda: ops.dropout(ones, rate), ones)
+        ones, seed = ops.ones(shape, self.dtype), None if self.seed is None else self.seed + number
+        kept = in_training(training, lambda: ops.dropout(ones, rate, seed=seed), ones)
         return lambda x: x * kept
 
     def project(self, inputs: Any, training: Any) -> Any:
         """The inputs' share of the gates. The last two axes are the batch and the features."""
-        drop = self._variational_dropout(self.dropout, sizes_of(inputs)[-2:], training)
+        drop = self._variational_dropout(self.dropout, sizes_of(inputs)[-2:], training, 0)
         return affine(drop(as_floats(inputs, self.kernel.dtype)), self.kernel, self._input_bias())
 
     def stepper(self, batch: Any, training: Any) -> Any:
         """The function from (projected input, states) to (output, new states)."""
-        drop = self._variational_dropout(self.recurrent_dropout, [batch, self.units], training)
+        drop = self._variational_dropout(self.recurrent_dropout, [batch, self.units], training, 1)
         kernel = self.recurrent_kernel.read_value()  # Once, outside the loop.
         return lambda projected, states: self.step(projected, drop(states[0]), kernel, states)
 
@@ -112,11 +117,18 @@ class LSTMCell(Cell):
         super().__init__(units, activation, **kwargs)
         self.recurrent_activation = activations.get(recurrent_activation)
         self.state_size = [self.units, self.units]
-        if unit_forget_bias:  # A cell that starts by remembering lets gradients reach far back.
-            make = initializers.get(self._bias_options["initializer"])
-            self._bias_options["initializer"] = lambda shape, dtype: ops.concat(
+        self.unit_forget_bias = unit_forget_bias
+
+    def _add_bias(self, shape: Any) -> None:
+        options, units = options_of(self, "bias"), self.units
+        make = initializers.get(options["initializer"])
+        if (
+            self.unit_forget_bias
+        ):  # A cell that starts by remembering lets gradients reach far back.
+            options["initializer"] = lambda shape, dtype: ops.concat(
                 [make([units], dtype), ops.ones([units], dtype), make([2 * units], dtype)], 0
             )
+        self.bias = self.add_weight("bias", shape, **options) if self.use_bias else None
 
     def step(self, projected: Any, h: Any, kernel: Any, states: list[Any]) -> Any:
         """The new `h`, and the states `[h, c]`."""

@@ -1,15 +1,16 @@
-"""The plain layers: Dense, activations, Dropout, Embedding, masking and Lambda."""
+"""The plain layers: Dense, Dropout, Embedding, masking and Lambda."""
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 from minitf import ops
 from minitf.core import Operand, dtypes
-from minitf.keras import activations
+from minitf.keras.engine.arguments import also_in_order
 from minitf.keras.engine.layer import Layer, converted
 from minitf.keras.engine.tensors import affine, as_floats
-from minitf.keras.layers.base import KernelLayer, in_training, positive, weight_options
+from minitf.keras.layers.base import KernelLayer, in_training, keep_options, options_of, positive
 
 
 class Dense(KernelLayer):
@@ -37,46 +38,6 @@ class Dense(KernelLayer):
         return self.activation(affine(as_floats(inputs, self.kernel.dtype), self.kernel, self.bias))
 
 
-class Activation(Layer):
-    """Applies a function, which may be given by name."""
-
-    supports_masking = True
-
-    def __init__(self, activation: Any, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.activation = activations.get(activation)
-
-    def call(self, inputs: Any) -> Any:
-        """The function's result."""
-        return self.activation(inputs)
-
-
-class ReLU(Activation):
-    """`max(x, 0)`, perhaps with a ceiling and a slope below 0."""
-
-    def __init__(
-        self, max_value: float | None = None, negative_slope: float = 0.0, **kwargs: Any
-    ) -> None:
-        super().__init__(lambda x: activations.relu(x, negative_slope, max_value), **kwargs)
-
-
-class LeakyReLU(Activation):
-    """`x` above 0, and `negative_slope * x` below. `alpha` is the slope's older name."""
-
-    def __init__(
-        self, negative_slope: float = 0.3, alpha: float | None = None, **kwargs: Any
-    ) -> None:
-        slope = negative_slope if alpha is None else alpha
-        super().__init__(lambda x: ops.leaky_relu(x, slope), **kwargs)
-
-
-class Softmax(Activation):
-    """Turns scores into probabilities along an axis."""
-
-    def __init__(self, axis: int = -1, **kwargs: Any) -> None:
-        super().__init__(lambda x: activations.softmax(x, axis), **kwargs)
-
-
 class Dropout(Layer):
     """In training, zeroes a share `rate` of its inputs, and scales up the rest to keep the mean."""
 
@@ -97,9 +58,10 @@ class Dropout(Layer):
         shape = self.noise_shape and [
             ops.shape(inputs)[i] if n is None else n for i, n in enumerate(self.noise_shape)
         ]
-        return in_training(
-            training, lambda: ops.dropout(as_floats(inputs), self.rate, shape, self.seed), inputs
-        )
+        return in_training(training, lambda: self._thinned(as_floats(inputs), shape), inputs)
+
+    def _thinned(self, x: Any, shape: Any) -> Any:
+        return ops.dropout(x, self.rate, shape, self.seed)
 
 
 class GaussianNoise(Layer):
@@ -122,16 +84,17 @@ class GaussianNoise(Layer):
         return in_training(training, noisy, inputs)
 
 
-class Rescaling(Activation):
-    """`x * scale + offset`, as floats."""
-
-    def __init__(self, scale: Any, offset: Any = 0.0, **kwargs: Any) -> None:
-        super().__init__(lambda x: as_floats(x) * scale + offset, **kwargs)
-
-
 class Embedding(Layer):
     """Looks up a learned vector for each id. With `mask_zero`, the id 0 is padding."""
 
+    _saved_as = {"embeddings": "_embeddings"}
+    _not_in_config = (*Layer._not_in_config, "input_length")
+
+    @also_in_order(
+        "input_dim output_dim embeddings_initializer embeddings_regularizer embeddings_constraint"
+        " mask_zero weights",
+        when=lambda *given: given[6] is not None and not isinstance(given[6], int),
+    )
     def __init__(
         self,
         input_dim: int,
@@ -143,19 +106,25 @@ class Embedding(Layer):
         input_length: int | None = None,
         **kwargs: Any,
     ) -> None:
+        if hasattr(kwargs.get("weights"), "shape"):
+            kwargs["weights"] = [kwargs["weights"]]
         if input_length is not None:
             kwargs.setdefault("input_shape", (input_length,))
         super().__init__(**kwargs)
         self.input_dim = positive("input_dim", input_dim)
         self.output_dim, self.mask_zero = positive("output_dim", output_dim), mask_zero
-        self._options = weight_options(
-            embeddings_initializer, embeddings_regularizer, embeddings_constraint
+        keep_options(
+            self,
+            "embeddings",
+            embeddings_initializer,
+            embeddings_regularizer,
+            embeddings_constraint,
         )
 
     def build(self, input_shape: Any = None) -> None:
         """A row for each id."""
         shape = [self.input_dim, self.output_dim]
-        self.embeddings = self.add_weight("embeddings", shape, **self._options)
+        self.embeddings = self.add_weight("embeddings", shape, **options_of(self, "embeddings"))
 
     def call(self, inputs: Any) -> Any:
         """The rows of these ids."""
@@ -184,14 +153,42 @@ class Masking(Layer):
 
 
 class Lambda(Layer):
-    """A function as a layer. Its `output_shape` is worked out, so that argument is only a hint."""
+    """A function as a layer. It gets `training` and `mask` if it has parameters of those names.
 
+    The layer's own `mask` is that of its output, or a function of the inputs and their mask.
+    Its `output_shape` is worked out, so that argument is only a hint.
+    """
+
+    @also_in_order(
+        "function output_shape arguments", when=lambda *given: isinstance(given[2], dict)
+    )
     def __init__(
-        self, function: Any, output_shape: Any = None, arguments: Any = None, **kwargs: Any
+        self,
+        function: Any,
+        output_shape: Any = None,
+        mask: Any = None,
+        arguments: Any = None,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.function, self.arguments = function, arguments or {}
+        self.function, self.mask, self.arguments = function, mask, arguments or {}
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: Any, mask: Any = None, training: Any = False) -> Any:
         """The function's result."""
-        return converted(self.function)(inputs, **self.arguments)
+        try:
+            taken: Any = inspect.signature(self.function).parameters
+        except ValueError:  # Some compiled functions do not tell.
+            taken = ()
+        passed = {k: v for k, v in (("mask", mask), ("training", training)) if k in list(taken)[1:]}
+        return converted(self.function)(inputs, **passed | self.arguments)
+
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        """What its `mask` says."""
+        return self.mask(inputs, mask) if callable(self.mask) else self.mask
+
+    def get_config(self) -> dict[str, Any]:
+        """Its arguments. The shape is the one that was found, which Keras cannot always find."""
+        config = super().get_config()
+        output = self._first_call and self._first_call[1]
+        config["output_shape"] = output.shape.sizes[1:] if getattr(output, "shape", None) else None
+        return config

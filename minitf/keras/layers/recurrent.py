@@ -95,12 +95,14 @@ class RNN(Layer):
         go_backwards: bool = False,
         stateful: bool = False,
         unroll: bool = False,
+        zero_output_for_mask: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.cell: Any = StackedRNNCells(cell) if isinstance(cell, (list, tuple)) else cell
         self.return_sequences, self.return_state = return_sequences, return_state
         self.go_backwards, self.stateful, self.unroll = go_backwards, stateful, unroll
+        self.zero_output_for_mask = zero_output_for_mask
         self._kept = SimpleNamespace(states=[])  # Apart, so that they do not count as weights.
         if not self.trainable:
             self.trainable = False  # The setter reaches the cell.
@@ -148,7 +150,11 @@ class RNN(Layer):
         given = nest.flatten(states if initial_state is None else initial_state)
         states = nest.pack_sequence_as(states, [as_floats(x, as_dtype(self.dtype)) for x in given])
         x = self._in_loop_order(as_floats(sequences, as_dtype(self.dtype)))
-        mask = None if mask is None else self._in_loop_order(ops.cast(mask, dtypes.bool))
+        mask = (
+            None
+            if mask is None
+            else self._in_loop_order(ops.cast(nest.flatten(mask)[0], dtypes.bool))
+        )
         outputs, last, states = self._loop(x, states, mask, batch, training)
         for kept, state in zip(nest.flatten(self._kept.states), nest.flatten(states)):
             kept.assign(state)
@@ -163,7 +169,8 @@ class RNN(Layer):
         """All outputs if they are wanted, the last output, and the last states."""
         if type(self.cell).call is not Cell.call:
             outputs, states = scan_steps(self.cell, x, states, mask, self.unroll)
-            outputs = outputs if mask is None else _repeat_over_padding(outputs, mask)
+            if mask is not None and not self.zero_output_for_mask:
+                outputs = _repeat_over_padding(outputs, mask)
             return outputs, outputs[-1], states
         stepper = self.cell.stepper(batch, training)
 
@@ -174,6 +181,8 @@ class RNN(Layer):
         outputs, states = scan_steps(
             step, self.cell.project(x, training), states, mask, self.unroll
         )
+        if mask is not None and self.zero_output_for_mask:
+            return outputs, states[0] * ops.cast(mask[-1], x.dtype)[:, None], states
         if outputs is not None and mask is not None:
             outputs = _repeat_over_padding(outputs, mask)
         return outputs, states[0], states
@@ -197,6 +206,7 @@ class _BuiltInRNN(RNN):
     """An `RNN` that makes its own cell, which gets the keywords that the layer does not know."""
 
     cell_class: type[Cell]
+    _not_in_config = (*RNN._not_in_config, "cell", "input_length")
 
     def __init__(self, units: int, activation: Any = "tanh", **kwargs: Any) -> None:
         own = {
@@ -210,6 +220,16 @@ class _BuiltInRNN(RNN):
         cell = self.cell_class(units, activation, name=name, dtype=kwargs.get("dtype"), **for_cell)
         super().__init__(cell, **kwargs)
         self.units = units
+
+    def get_config(self) -> dict[str, Any]:
+        """The layer's arguments, and its cell's."""
+        config, of_cell = super().get_config(), self.cell.get_config()
+        if type(self).__init__ is not _BuiltInRNN.__init__:  # A subclass may supply some itself.
+            return config
+        return {**config, **{k: v for k, v in of_cell.items() if k not in _OF_EVERY_LAYER}}
+
+
+_OF_EVERY_LAYER = "name", "trainable", "dtype", "activity_regularizer"
 
 
 class SimpleRNN(_BuiltInRNN):

@@ -15,6 +15,9 @@ _IMAGES = ("batch", "height", "width", "channels")
 class Flatten(Layer):
     """Makes each example one row."""
 
+    def __init__(self, data_format: str | None = None, **kwargs: Any) -> None:
+        super().__init__(data_format=data_format, **kwargs)
+
     def call(self, inputs: Any) -> Any:
         """The rows."""
         batch, *sizes = sizes_of(inputs)
@@ -81,7 +84,7 @@ class ZeroPadding2D(Layer):
 
     def __init__(self, padding: Any = 1, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.padding = _margins(padding)
+        self.padding = tuple(_margins(padding))
 
     def call(self, inputs: Any) -> Any:
         """The larger images."""
@@ -94,7 +97,7 @@ class Cropping2D(Layer):
 
     def __init__(self, cropping: Any = 0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.cropping = _margins(cropping)
+        self.cropping = tuple(_margins(cropping))
 
     def call(self, inputs: Any) -> Any:
         """The smaller images."""
@@ -124,3 +127,47 @@ class UpSampling2D(Layer):
         pixels = ops.reshape(inputs, [-1, 1, width, 1, channels])
         blocks = ops.tile(pixels, [1, rows, 1, columns, 1])
         return ops.reshape(blocks, [batch, height * rows, width * columns, channels])
+
+
+class ZeroPadding1D(Layer):
+    """Puts steps of zeros before and after sequences."""
+
+    def __init__(self, padding: Any = 1, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.padding = _margins([padding, 0])[0]
+
+    def call(self, inputs: Any) -> Any:
+        """The longer sequences."""
+        self._expect(inputs.shape, "batch", "steps", "features")
+        return ops.pad(inputs, [(0, 0), self.padding, (0, 0)])
+
+
+class Cropping1D(Layer):
+    """Cuts steps off both ends of sequences."""
+
+    def __init__(self, cropping: Any = 1, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.cropping = _margins([cropping, 0])[0]
+
+    def call(self, inputs: Any) -> Any:
+        """The shorter sequences."""
+        self._expect(inputs.shape, "batch", "steps", "features")
+        if inputs.shape[1] is not None and inputs.shape[1] <= sum(self.cropping):
+            raise ValueError(f"Cropping by {self.cropping} leaves nothing.")
+        return inputs[:, self.cropping[0] : -self.cropping[1] or None]
+
+
+class UpSampling1D(Layer):
+    """Repeats each step `size` times."""
+
+    def __init__(self, size: int = 2, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        (self.size,) = per_axis("size", size, 1)
+
+    def call(self, inputs: Any) -> Any:
+        """The longer sequences."""
+        self._expect(inputs.shape, "batch", "steps", "features")
+        batch, steps, features = sizes_of(inputs)
+        return ops.reshape(
+            ops.tile(inputs, [1, 1, self.size]), [batch, steps * self.size, features]
+        )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,15 @@ import numpy as np
 from minitf import ops
 from minitf.autodiff.tape import GradientTape
 from minitf.core import Tensor, convert_to_tensor, dtypes, executing_eagerly, init_scope, name_scope
+from minitf.keras.engine.arguments import check_unused
 from minitf.keras.engine.config import Configurable
 from minitf.keras.engine.naming import snake_case
+from minitf.keras.engine.serialization import deserialize, serialize
+from minitf.keras.engine.weights import assign_all
 from minitf.keras.optimizers.schedules import LearningRateSchedule
 from minitf.tracing.function_graph import inline
 from minitf.train.base_optimizer import BaseOptimizer, Pair, with_gradients
+from minitf.train.object_graph import OWNERS
 
 
 class Optimizer(BaseOptimizer, Configurable):
@@ -24,6 +28,10 @@ class Optimizer(BaseOptimizer, Configurable):
     `learning_rate` is a number, a schedule or a function. `lr` is its older name, and the older
     `decay` divides it by `1 + decay * iterations`.
     """
+
+    _not_in_config = ("lr",)
+    _lists: dict[str, str] = {}  # What Keras calls the list of each slot, in its order.
+    _together = 0  # Keras makes this many slots variable by variable, and the rest slot by slot.
 
     def __init__(
         self,
@@ -36,14 +44,16 @@ class Optimizer(BaseOptimizer, Configurable):
         name: str | None = None,
         lr: Any = None,
         decay: float = 0.0,
+        **unused: Any,
     ) -> None:
+        check_unused(self, unused)
         if [clipnorm, clipvalue, global_clipnorm].count(None) < 2:
             raise ValueError("Give only one of clipnorm, clipvalue and global_clipnorm.")
         super().__init__()
         self.name = name or snake_case(type(self).__name__)
         self.weight_decay, self.decay = weight_decay, decay
         self.clipnorm, self.clipvalue, self.global_clipnorm = clipnorm, clipvalue, global_clipnorm
-        rate = learning_rate if lr is None else lr
+        rate = deserialize(learning_rate if lr is None else lr)
         with init_scope():
             self.iterations = ops.Variable(0, False, name="iteration", dtype=dtypes.int64)
             if not callable(rate) and not isinstance(rate, ops.Variable):
@@ -68,9 +78,31 @@ class Optimizer(BaseOptimizer, Configurable):
 
     @property
     def variables(self) -> list[Any]:
-        """The count of steps, the rate if it is a variable, and every slot."""
+        """The count of steps, the rate if it is a variable, and every slot, in Keras's order."""
+        return self._variables_for(self._trained())
+
+    def _variables_for(self, trained: Sequence[ops.Variable]) -> list[ops.Variable]:
         rate = [] if callable(self._learning_rate) else [self._learning_rate]
-        return [self.iterations, *rate, *[slot for _, _, slot in self._tracked_slots()]]
+        names = list(self._slot_lists())
+        groups = [names[: self._together], *([name] for name in names[self._together :])]
+        slots = [self.get_slot(v, name) for group in groups for v in trained for name in group]
+        return [self.iterations, *rate, *slots, *self._shared().values()]
+
+    def _shared(self) -> dict[str, ops.Variable]:
+        """More state that belongs to no one variable, by its name in checkpoints."""
+        return {}
+
+    def _slot_lists(self) -> dict[str, str]:
+        known = {name: key for name, key in self._lists.items() if name in self.slots}
+        return known | {name: f"_{name}_slots" for name in self.slots if name not in known}
+
+    def get_weights(self) -> list[np.ndarray]:
+        """Copies of the values of `variables`."""
+        return [np.asarray(variable.numpy()) for variable in self.variables]
+
+    def set_weights(self, weights: Sequence[Any]) -> None:
+        """Give `variables` new values. It must have been built, or have taken a step."""
+        assign_all(self.name, self.variables, weights)
 
     def get_slot(self, variable: ops.Variable, name: str) -> ops.Variable:
         """A piece of the state that is kept for `variable`."""
@@ -86,7 +118,7 @@ class Optimizer(BaseOptimizer, Configurable):
         pairs = [(convert_to_tensor(g, v.dtype), v) for g, v in with_gradients(given)]
         if missing := [getattr(v, "path", v.name) for g, v in given if g is None]:
             warnings.warn(f"These variables have no gradient, and stay: {missing}.", stacklevel=2)
-        self.build(variable for _, variable in pairs)
+        self.build(variable for _, variable in given)
         with name_scope(self.name):
             return self._apply(pairs) if executing_eagerly() else inline(lambda: self._apply(pairs))
 
@@ -122,19 +154,26 @@ class Optimizer(BaseOptimizer, Configurable):
     def get_config(self) -> dict[str, Any]:
         """The arguments that would make it again, with today's learning rate."""
         config, rate = super().get_config(), self._learning_rate
-        config.pop("lr", None)
-        return {**config, "learning_rate": rate if callable(rate) else float(rate)}
+        if not self.decay:  # Keras 3 has dropped it.
+            config.pop("decay", None)
+        return {**config, "learning_rate": serialize(rate) if callable(rate) else float(rate)}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What `_begin_step` has worked out belongs to one step, perhaps of a trace."""
+        return {k: v for k, v in super().__getstate__().items() if k != "_powers"}
 
     def _tracked_children(self) -> dict[str, Any]:
-        return {"_iterations": self.iterations, "_learning_rate": self._learning_rate}
+        own = {"_iterations": self.iterations, "_learning_rate": self._learning_rate}
+        return own | self._shared()
 
-    def _state_for(self, variables: list[ops.Variable]) -> dict[str, Any]:
-        slots = [{k: np.asarray(slot) for k, slot in self._slots_of(v).items()} for v in variables]
-        return {"iterations": int(self.iterations), "slots": slots}
+    def _saved_children(self) -> dict[str, Any]:
+        trained, own = self._trained(), self._tracked_children()
+        lists = {
+            key: [self.get_slot(variable, name) for variable in trained]
+            for name, key in self._slot_lists().items()
+        }
+        return {"_variables": self.variables, OWNERS: trained, **own, **lists}
 
-    def _restore_state(self, variables: list[ops.Variable], state: dict[str, Any]) -> None:
-        self.iterations.assign(state["iterations"])
-        for variable, slots in zip(variables, state["slots"]):
-            for name, value in slots.items():
-                self.build([variable])
-                self.get_slot(variable, name).assign(value)
+    def _restored_children(self) -> dict[str, Any]:
+        """A slot is not restored by its place in a list, but with the variable that it serves."""
+        return self._tracked_children()

@@ -3,7 +3,7 @@
 from typing import Any
 
 from minitf import ops
-from minitf.core import Tensor, dtypes
+from minitf.core import Tensor, dtypes, init_scope
 from minitf.keras.optimizers.base import Optimizer
 from minitf.ops.state.variable import Variable
 from minitf.train import updates
@@ -11,6 +11,8 @@ from minitf.train import updates
 
 class SGD(Optimizer):
     """Step against the gradient; with `momentum`, keep that share of the last step too."""
+
+    _lists = {"momentum": "momentums"}
 
     def __init__(
         self,
@@ -36,6 +38,8 @@ class Adam(Optimizer):
     """Step along the mean gradient, divided by the root of the mean squared gradient."""
 
     slots = {"momentum": 0.0, "velocity": 0.0}
+    _lists = {"momentum": "_momentums", "velocity": "_velocities", "largest": "_velocity_hats"}
+    _together = 2
 
     def __init__(
         self,
@@ -46,9 +50,10 @@ class Adam(Optimizer):
         amsgrad: bool = False,
         **kwargs: Any,
     ) -> None:
-        if amsgrad:
-            raise NotImplementedError("minitf's Adam has no amsgrad.")
         super().__init__(learning_rate, **kwargs)
+        self.amsgrad = amsgrad
+        if amsgrad:
+            self.slots = {**self.slots, "largest": 0.0}
         self.beta_1, self.beta_2 = float(beta_1), float(beta_2)
         self.epsilon = 1e-7 if epsilon is None else epsilon
 
@@ -60,6 +65,10 @@ class Adam(Optimizer):
         """Change one variable and its two means."""
         powers = [ops.cast(power, variable.dtype) for power in self._powers]
         settings = learning_rate, self.beta_1, self.beta_2, self.epsilon
+        if self.amsgrad:
+            slots = self._slots_of(variable).values()
+            updates.apply_amsgrad(variable, *slots, *powers, *settings, gradient)
+            return
         updates.ResourceApplyAdam(*self._handles(variable), *powers, *settings, gradient)
 
 
@@ -72,8 +81,64 @@ class AdamW(Adam):
         super().__init__(learning_rate, weight_decay=weight_decay, **kwargs)
 
 
-class Adamax(Adam):
+class _AdamVariant(Adam):
+    _not_in_config = "lr", "amsgrad"  # type: ignore[assignment]
+
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        beta_1: float = 0.9,
+        beta_2: float = 0.999,
+        epsilon: float | None = 1e-7,
+        weight_decay: float | None = None,
+        **kwargs: Any,
+    ) -> None:
+        if kwargs.pop("amsgrad", False):
+            raise TypeError(f"{type(self).__name__} has no amsgrad.")
+        super().__init__(
+            learning_rate, beta_1, beta_2, epsilon, weight_decay=weight_decay, **kwargs
+        )
+
+
+class Nadam(_AdamVariant):
+    """Adam that looks one step ahead, as Nesterov's momentum does, with a momentum that grows."""
+
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        beta_1: float = 0.9,
+        beta_2: float = 0.999,
+        epsilon: float | None = 1e-7,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(learning_rate, beta_1, beta_2, epsilon, **kwargs)
+        with init_scope():
+            self._product = Variable(1.0, False, name="u_product")  # Of all momenta so far.
+
+    def _shared(self) -> dict[str, Variable]:
+        return {"_u_product": self._product}
+
+    def _begin_step(self) -> None:
+        step = ops.cast(self.iterations, dtypes.float32)
+        now, then = (self.beta_1 * (1.0 - 0.5 * ops.pow(0.96, t)) for t in (step, step + 1.0))
+        product = self._product * now
+        self._product.assign(product, read_value=False)
+        # The shares of this gradient and of the mean in a step, and the correction of the square.
+        shares = (1.0 - now) / (1.0 - product), then / (1.0 - product * then)
+        self._powers = *shares, 1.0 - ops.pow(self.beta_2, step)  # type: ignore[assignment]
+
+    def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
+        """Change one variable and its two means."""
+        factors = [ops.cast(factor, variable.dtype) for factor in self._powers]
+        settings = learning_rate, self.beta_1, self.beta_2, self.epsilon
+        slots = self._slots_of(variable).values()
+        updates.apply_nadam(variable, *slots, *factors, *settings, gradient)
+
+
+class Adamax(_AdamVariant):
     """Adam, dividing by the largest recent gradient in place of the root mean square."""
+
+    _lists = {"momentum": "_m", "velocity": "_u"}
 
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
         """Change one variable, its mean and its maximum."""
@@ -84,6 +149,8 @@ class Adamax(Adam):
 
 class RMSprop(Optimizer):
     """Divide each gradient by the root of its recent mean square."""
+
+    _lists = {"mean_square": "_velocities", "momentum": "_momentums", "mean": "_average_gradients"}
 
     def __init__(
         self,
@@ -101,6 +168,13 @@ class RMSprop(Optimizer):
         if momentum or centered:
             self.slots["momentum"] = 0.0
 
+    def _slot_lists(self) -> dict[str, str]:
+        """Without momentum, that slot is only room for the last step, and Keras has none."""
+        return {k: v for k, v in super()._slot_lists().items() if k != "momentum" or self.momentum}
+
+    def _tracked_slots(self) -> list[tuple[Variable, str, Variable]]:
+        return [slot for slot in super()._tracked_slots() if slot[1] in self._slot_lists()]
+
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
         """Change one variable and its means."""
         if "momentum" not in self.slots:
@@ -117,6 +191,8 @@ class RMSprop(Optimizer):
 class Adagrad(Optimizer):
     """Divide each gradient by the root of the sum of all its squares so far."""
 
+    _lists = {"accumulator": "_accumulators"}
+
     def __init__(
         self,
         learning_rate: Any = 0.001,
@@ -125,6 +201,7 @@ class Adagrad(Optimizer):
         **kwargs: Any,
     ) -> None:
         super().__init__(learning_rate, **kwargs)
+        self.initial_accumulator_value, self.epsilon = initial_accumulator_value, epsilon
         self.slots = {"accumulator": initial_accumulator_value + epsilon}
 
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
@@ -136,6 +213,8 @@ class Adadelta(Optimizer):
     """Scale each gradient by the ratio of recent steps to recent gradients."""
 
     slots = {"grad_square": 0.0, "step_square": 0.0}
+    _lists = {"grad_square": "_accumulated_grads", "step_square": "_accumulated_delta_vars"}
+    _together = 2
 
     def __init__(
         self, learning_rate: Any = 0.001, rho: float = 0.95, epsilon: float = 1e-7, **kwargs: Any

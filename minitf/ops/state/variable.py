@@ -12,6 +12,7 @@ that read keeps its value whatever is assigned later.
 
 from __future__ import annotations
 
+import copy
 import functools
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -255,10 +256,20 @@ class Variable(NativeVariable, Concrete, Operand):
             raise TypeError("An eager variable cannot be a key, as `==` is an op. Use v.ref().")
         return id(self)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For `copy` and `pickle`: a new variable with this value, and with what was set on it."""
+        value = self.numpy() if self.initializer is None else self
+        made = {"_handle", "_snapshot", "initializer", "initial_value"}
+        made |= {"dtype", "shape", "dims", "_declared", *(["name"] if value is self else [])}
+        state = {key: item for key, item in vars(self).items() if key not in made}
+        form = self.trainable, self.name.removesuffix(":0"), self.dtype.name, self.shape.sizes
+        return _remade, (type(self), value, *form), state
+
     def __deepcopy__(self, memo: Any) -> Variable:
-        return Variable(
-            self, self.trainable, name=self.name[:-2], shape=self.shape, constraint=self.constraint
-        )
+        make, arguments, state = self.__reduce__()
+        memo[id(self)] = twin = make(*arguments)
+        vars(twin).update(copy.deepcopy(state, memo))
+        return twin
 
     def __format__(self, spec: str) -> str:
         return super().__format__(spec) if spec else repr(self)
@@ -268,6 +279,12 @@ class Variable(NativeVariable, Concrete, Operand):
         if self._reader is None:
             return text + ">"
         return f"{text}, numpy={show(raw.value_of(self._handle), repr)}>"
+
+
+def _remade(kind: Any, value: Any, trainable: bool, name: str, dtype: str, sizes: Any) -> Variable:
+    variable = kind.__new__(kind)
+    Variable.__init__(variable, value, trainable, name=name, dtype=dtype, shape=TensorShape(sizes))
+    return variable
 
 
 def global_variables(scope: str | None = None) -> list[Variable]:

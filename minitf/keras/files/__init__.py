@@ -1,0 +1,1 @@
+"""Keras's files, and minitf's older ones. `models.py` tells them apart."""
