@@ -26,8 +26,7 @@ _BY_FIRST_BYTES = {
 }
 _BY_MEMBER = {
     "minitf.json": f"a Keras model or its weights, saved by minitf. To draw a model, {_DRAW_MODEL}",
-    "config.json": "a model in Keras 3's format. It holds layers and weights, and no graph of ops."
-    " Build the model in minitf, and call minitf.viz.draw(model).",
+    "config.json": f"a Keras model. To draw it, {_DRAW_MODEL}",
     "data.pkl": "a PyTorch file, which minitf does not read.",
 }
 _BY_SUFFIX = {

@@ -29,7 +29,7 @@ def files(tmp_path):
         ("exported/saved_model.pb", "a SavedModel"),
         ("old.h5", "an HDF5 file"),
         ("w.safetensors", "a safetensors file"),
-        ("theirs.keras", "a model in Keras 3's format"),
+        ("theirs.keras", "a Keras model"),
         ("m.keras", "a Keras model"),
         ("cut.keras", "a zip archive"),
         ("ckpt-1", "a checkpoint"),

@@ -91,3 +91,13 @@ def test_plain_variables_and_modules_of_a_subclass_are_saved_too(tmp_path):
     model.save_weights(tmp_path / "m.weights.h5")
     twin.load_weights(tmp_path / "m.weights.h5")
     np.testing.assert_array_equal(twin(X), expected)
+
+
+def test_a_vocabulary_and_its_weights_are_saved_with_the_model(tmp_path):
+    texts, words = tf.constant(["a b c", "b d"]), layers.TextVectorization(output_mode="tf_idf")
+    words.adapt(texts)
+    model = keras.Sequential([keras.Input((), dtype="string"), words, layers.Dense(1)])
+    model.save(tmp_path / "m.keras")
+    np.testing.assert_array_equal(
+        keras.models.load_model(tmp_path / "m.keras")(texts), model(texts)
+    )

@@ -11,13 +11,16 @@ NEUTRAL: dict[str, tuple[Any, ...]] = {
     "data_format": (None, "channels_last"),
     "axis": (-1,),
     "label_smoothing": (0,),
+    "fill_mode": ("constant",),
+    "fill_value": (0,),
     "zipped": (None, True),
     **dict.fromkeys(
         """lora_rank lora_alpha quantization_config sliding_window use_gate renorm renorm_clipping
         sparse ragged optional tensor input_tensor time_major rms_scaling input_axes output_axes
         use_ema loss_scale_factor gradient_accumulation_steps max_shard_size layer_range
         overwrite_with_gradient write_images write_steps_per_second embeddings_freq
-        embeddings_metadata multi_label num_labels label_weights""".split(),  # noqa: SIM905
+        embeddings_metadata multi_label num_labels label_weights
+        pad_to_aspect_ratio antialias""".split(),  # noqa: SIM905
         (None, False),
     ),
 }

@@ -311,9 +311,12 @@ class Layer(WeightHolder, Configurable):
     def get_config(self) -> dict[str, Any]:
         """The arguments that would make this layer again, without its weights."""
         config = super().get_config() | {"name": self.name}
+        is_ours = type(self).__module__.startswith("minitf.")
         if "input_dim" not in vars(self) and "input_dim" not in keywords_of(type(self))[0]:
             config.pop("input_dim", None)
-        if "trainable" in config or not self._trainable or type(self).__module__[:7] == "minitf.":
+        if config.get("activity_regularizer", True) is None and is_ours:
+            del config["activity_regularizer"]  # Not every layer of Keras takes one.
+        if "trainable" in config or not self._trainable or is_ours:
             config["trainable"] = self._trainable
         return config
 
@@ -352,7 +355,7 @@ class Layer(WeightHolder, Configurable):
 
 def _shapes_for_build(given: dict[str, Any], wanted: list[str]) -> dict[str, Any] | None:
     shapes = {
-        f"{name}_shape": shapes_of(batch_specs(value))
+        f"{name}_shape": shapes_of(value)
         for name, value in given.items()
         if not name.endswith(("mask", "training")) and any(map(_is_tensor, nest.flatten(value)))
     }

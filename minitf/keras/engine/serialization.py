@@ -127,6 +127,8 @@ def as_json(item: Any) -> Any:
     if isinstance(item, (list, tuple)):
         return [as_json(part) for part in item]
     if isinstance(item, dict):
+        if is_description(item) and item["class_name"] == "function":
+            item = item | {"module": "builtins"}  # Keras then looks in all of its namespaces.
         if all(isinstance(key, str) for key in item):
             return {key: as_json(value) for key, value in item.items()}
         return _marked("dict", items=[as_json(list(pair)) for pair in item.items()])

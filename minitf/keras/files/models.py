@@ -138,11 +138,14 @@ def _is_legacy(state: Group) -> bool:
     return "model_weights" in state or any(key.startswith("layer_names") for key in state.attrs)
 
 
-def _give_assets(model: Any, assets: dict[str, bytes]) -> None:
+def _give_assets(model: Any, saved: _Saved) -> None:
+    assets = saved.assets
     for place, layer in weights.walk(model) if assets else ():
         folder = f"assets{place}"
         own = {n.rpartition("/")[2]: a for n, a in assets.items() if n.rpartition("/")[0] == folder}
         if own := {name: content for name, content in own.items() if name}:
+            if hasattr(layer, "load_own_variables"):  # A vocabulary may need its weights.
+                layer.load_own_variables(saved.state.at(f"{place}/vars"))
             layer._take_assets(own)
 
 
@@ -183,7 +186,7 @@ def load_weights(model: Any, path: PathLike, skip_mismatch: bool) -> None:
         if not model.built and not model.weights:
             raise ValueError(f"'{model.name}' has no weights yet. Call it once, or build it.")
         _restore(model, saved, skip_mismatch, is_new=False)
-        return _give_assets(model, saved.assets)
+        return _give_assets(model, saved)
     except (KeyError, RecursionError) as error:
         raise archive.damaged(path, error) from error
 
@@ -216,7 +219,7 @@ def _make_model(saved: _Saved, compile: bool) -> Any:
         model = deserialize(saved.config)
         if not isinstance(model, Model):
             raise ValueError(f"The file is damaged: {model!r:.60} is not a model.")
-        _give_assets(model, saved.assets)
+        _give_assets(model, saved)
         _build(model, saved)
     if options:
         model.compile(**{k: deserialize(v, _COMPILE_OPTIONS[k]) for k, v in options.items()})

@@ -27,6 +27,7 @@ from minitf.keras.optimizers import Optimizer
 from minitf.train.tracking import members
 
 _PLAIN = "minitf_vars"  # For a layer's `tf.Variable`s and modules, which Keras does not save.
+_LOOKUP = "_lookup_layer"  # Keras's TextVectorization has its weights again, in this layer.
 Assignment = tuple[str, list[Any], list[np.ndarray]]  # An owner's name, its variables, new values.
 
 
@@ -116,7 +117,9 @@ def gather(model: Any, with_optimizers: bool) -> tuple[Group, dict[int, np.ndarr
                     saved = _numbered([values[id(weight)] for weight in own], name=item.name)
                     root.at(path, make=True)[key] = saved
             if not isinstance(item, InputLayer) and hasattr(item, "save_own_variables"):
-                item.save_own_variables(root.at(path)["vars"])
+                item.save_own_variables(store := root.at(path)["vars"])
+                if "idf_weights" in store:
+                    root.at(f"{path}/{_LOOKUP}", make=True)["vars"] = Group(store)
         elif with_optimizers:
             weights = in_keras_order(model)
             places = [i for i, weight in enumerate(weights) if id(weight) in item._slots]
@@ -170,7 +173,7 @@ def _untaken(group: Group, taken: set[str], path: str = "") -> list[str]:
     is_metric = "metrics" in path
     found = [path[1:]] if saved and path not in taken and not is_optimizer and not is_metric else []
     for name, inner in group.items():
-        if isinstance(inner, Group) and name not in ("vars", _PLAIN):
+        if isinstance(inner, Group) and name not in ("vars", _PLAIN, _LOOKUP):
             found += _untaken(inner, taken, f"{path}/{name}")
     return found
 

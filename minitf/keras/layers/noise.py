@@ -52,6 +52,10 @@ class SpatialDropout1D(Dropout):
         kwargs.pop("noise_shape", None)  # Keras 2 notes the one that it has worked out.
         super().__init__(rate, seed=seed, **kwargs)
 
+    def get_config(self) -> dict[str, Any]:
+        """Its arguments. It has no weights to freeze, and Keras's takes no `trainable`."""
+        return {key: value for key, value in super().get_config().items() if key != "trainable"}
+
     def _thinned(self, x: Any, shape: Any) -> Any:
         self._expect(x.shape, "batch", *["size"] * self.rank, "channels")
         batch, *_, channels = sizes_of(x)
