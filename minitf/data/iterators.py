@@ -157,6 +157,9 @@ class EagerIterator(Iterator, Trackable):
         return super()._started()
 
     def _tracked_children(self) -> dict[str, Any]:
+        return {}  # A module that holds an iterator has no more variables for that.
+
+    def _saved_children(self) -> dict[str, Any]:
         with eagerly(), paused():
             self._last_shown = self._started().position()
             if self._saved is None:

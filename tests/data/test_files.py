@@ -100,6 +100,8 @@ def test_a_new_iterator_goes_on_where_a_saved_one_was(tmp_path):
     seen = [int(next(first)) for _ in range(20)]
     tf.train.Checkpoint(it=second).restore(tf.train.Checkpoint(it=first).save(tmp_path / "c"))
     assert sorted(seen + [int(n) for n in second]) == list(range(50))
+    (module := tf.Module()).it = first
+    assert module.variables == ()
 
 
 def test_summaries_hold_text_and_images(tmp_path):

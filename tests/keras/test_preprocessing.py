@@ -1,5 +1,7 @@
 """What a layer has learned in `adapt` survives saving, and mistakes with it are named."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -26,6 +28,19 @@ def test_a_saved_model_keeps_what_was_adapted(tmp_path, make, x):
     model.save(tmp_path / "m.keras")
     again = tf.keras.models.load_model(tmp_path / "m.keras").predict(x, verbose=0)
     assert np.array_equal(again, layer(x)) and len(np.unique(again, axis=0)) > 1
+
+
+def test_a_vocabulary_that_keras_saved_is_read():
+    model = tf.keras.models.load_model(Path(__file__).with_name("tf_idf_by_keras.keras"))
+    np.testing.assert_allclose(
+        model(tf.constant(TEXTS)),
+        [
+            [0, 0.69315, 0, 0.91629, 0, 0, 0, 0, 0.91629],
+            [0, 0, 0, 0, 0.91629, 0.91629, 0.91629, 0, 0],
+            [0, 0.69315, 0.91629, 0, 0, 0, 0, 0.91629, 0],
+        ],
+        1e-4,
+    )
 
 
 def test_image_layers_are_saved_and_take_any_size(tmp_path):

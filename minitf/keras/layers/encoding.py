@@ -61,6 +61,15 @@ def encode(indices: Tensor, mode: str, depth: int, dtype: Any, weights: Any = No
     return ops.minimum(counts, 1) if mode == "multi_hot" else counts
 
 
+class IndexLayer(Layer):
+    """A layer that gives numbers of bins or tokens. It has no weights, and a dtype of its own."""
+
+    def get_config(self) -> dict[str, Any]:
+        """Its arguments, less those that Keras refuses for such a layer."""
+        refused = ("activity_regularizer", "dtype", "trainable")
+        return {key: value for key, value in super().get_config().items() if key not in refused}
+
+
 class Normalization(Layer):
     """Gives each feature along `axis` the mean 0 and the variance 1; with `invert`, the reverse."""
 
@@ -170,7 +179,7 @@ class CategoryEncoding(Layer):
         return encode(indices, self.output_mode, self.num_tokens, self.dtype, count_weights)
 
 
-class Discretization(Layer):
+class Discretization(IndexLayer):
     """The bin that each number falls into. `adapt` finds `num_bins` that are equally full."""
 
     def __init__(
@@ -218,7 +227,7 @@ class Discretization(Layer):
         return {**super().get_config(), "bin_boundaries": self.bin_boundaries}
 
 
-class Hashing(Layer):
+class Hashing(IndexLayer):
     """One of `num_bins` for each string or integer, with no vocabulary. `mask_value` gets bin 0."""
 
     def __init__(

@@ -65,9 +65,15 @@ class Resizing(_ImageLayer):
         width: int,
         interpolation: str = "bilinear",
         crop_to_aspect_ratio: bool = False,
+        pad_to_aspect_ratio: bool = False,
+        fill_mode: str = "constant",
+        fill_value: float = 0.0,
+        antialias: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        if pad_to_aspect_ratio or fill_mode != "constant" or fill_value or antialias:
+            raise ValueError("minitf's Resizing neither pads nor antialiases.")
         self.height, self.width = positive("height", height), positive("width", width)
         self.interpolation, self.crop_to_aspect_ratio = interpolation, crop_to_aspect_ratio
 

@@ -22,11 +22,17 @@ from minitf.core import DType, Tensor, TensorSpec, convert_to_tensor, dtypes
 from minitf.io.content.in_python import as_text, decoded, encoded, for_each, in_python
 from minitf.io.content.reading import lines_of
 from minitf.keras.layers.base import Layer
-from minitf.keras.layers.encoding import COUNTING_MODES, batches_of, checked_mode, encode
+from minitf.keras.layers.encoding import (
+    COUNTING_MODES,
+    IndexLayer,
+    batches_of,
+    checked_mode,
+    encode,
+)
 from minitf.strings.splitting import UnevenRows, padded_rows
 
 
-class _Lookup(Layer):
+class _Lookup(IndexLayer):
     """A vocabulary, and the way from its tokens to numbers. A token is a `str` or an `int`."""
 
     _token_dtype: DType = dtypes.string
@@ -149,7 +155,9 @@ class _Lookup(Layer):
 
     def load_own_variables(self, store: Any) -> None:
         """Keras's files have the weights of "tf_idf" here, and the tokens in `_take_assets`."""
-        if "idf_weights" in store:
+        if self.output_mode == "tf_idf":
+            if "idf_weights" not in store:
+                raise ValueError(f"The file lacks the idf_weights of '{self.name}'.")
             self._known.idf_weights = np.asarray(store["idf_weights"])
 
     def save_own_variables(self, store: Any) -> None:
@@ -159,8 +167,9 @@ class _Lookup(Layer):
 
     def _take_assets(self, assets: dict[str, bytes]) -> None:
         lines = assets["vocabulary.txt"].split(b"\n")
-        weights = self._known.idf_weights
-        self.set_vocabulary(lines, None if weights is None else weights[: len(lines)])
+        weights = self._known.idf_weights  # They may come before the tokens, or after.
+        self.set_vocabulary(lines, np.ones(len(lines)) if self.output_mode == "tf_idf" else None)
+        self._known.idf_weights = weights
 
     def get_config(self) -> dict[str, Any]:
         """Its arguments, with the vocabulary that it has now."""
@@ -197,9 +206,16 @@ class StringLookup(_Lookup):
         output_mode: str = "int",
         pad_to_max_tokens: bool = False,
         sparse: bool = False,
+        *,
+        oov_method: str = "floormod",
+        salt: None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        if oov_method != "floormod" or salt is not None:
+            raise ValueError(
+                'minitf spreads unknown tokens by oov_method="floormod", with no salt.'
+            )
         self.invert, self.sparse = invert, sparse
         checked_mode(output_mode, ["int"] if invert else ["int", "tf_idf", *COUNTING_MODES], sparse)
         reserved = mask_token, oov_token, num_oov_indices
@@ -266,6 +282,15 @@ _SPLITS: dict[str | None, Callable[[bytes], list[bytes]]] = {
 }
 
 
+class _SavedAgain(Layer):
+    """Keras's files hold the weights of a `TextVectorization` twice: in an inner layer too."""
+
+    def __init__(self, outer: _Lookup) -> None:
+        super().__init__(name="string_lookup")
+        self.save_own_variables = outer.save_own_variables
+        self.load_own_variables = outer.load_own_variables
+
+
 class TextVectorization(_Lookup):
     """Cleans each text, splits it into words, and numbers or counts those.
 
@@ -295,6 +320,7 @@ class TextVectorization(_Lookup):
         if output_sequence_length is not None and output_mode != "int":
             raise ValueError('output_sequence_length goes with output_mode="int".')
         self.standardize, self.split, self.ngrams = standardize, split, ngrams
+        self._lookup_layer = _SavedAgain(self) if "idf" in output_mode else None
         self.output_sequence_length, self.sparse, self.ragged = (
             output_sequence_length,
             sparse,
