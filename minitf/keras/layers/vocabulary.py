@@ -289,6 +289,7 @@ class _SavedAgain(Layer):
         super().__init__(name="string_lookup")
         self.save_own_variables = outer.save_own_variables
         self.load_own_variables = outer.load_own_variables
+        self._take_assets = outer._take_assets  # type: ignore[method-assign]
 
 
 class TextVectorization(_Lookup):
