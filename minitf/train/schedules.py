@@ -13,6 +13,7 @@ be stuck at today's step, so it gives a function, which an optimizer calls befor
 from __future__ import annotations
 
 import functools
+import inspect
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -32,6 +33,9 @@ def _schedule(formula: Callable[..., Tensor]) -> Callable[..., Any]:
         with name_scope(name or formula.__name__) as scope:
             return ops.identity(formula(*args, **options), name=scope)
 
+    own, named = inspect.signature(formula), inspect.signature(schedule, follow_wrapped=False)
+    parameters = [*own.parameters.values(), named.parameters["name"]]
+    vars(schedule)["__signature__"] = own.replace(parameters=parameters)
     return schedule
 
 
