@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
-from signatures import differences, public_callables
+from signatures import differences, main, public_callables
 
 LIST = Path(__file__).with_suffix(".txt")
 KINDS = "initializer", "regularizer", "constraint"
@@ -117,18 +117,5 @@ def compare(tensorflow_python):
     return sorted(f"{name} {text}" for name, *pair in rows for text in fewest_differences(*pair))
 
 
-def main():
-    if sys.argv[1] == "--describe":
-        import tensorflow
-
-        return print(json.dumps([describe(tensorflow, name) for name in json.load(sys.stdin)]))
-    found = compare(sys.argv[1])
-    if "--write" in sys.argv:
-        LIST.write_text("\n".join(found) + "\n")
-    if new := sorted(set(found) - set(LIST.read_text().splitlines())):
-        sys.exit("\n".join(["These differences are not listed:", *new]))
-    return None
-
-
 if __name__ == "__main__":
-    main()
+    main(describe, compare, LIST)

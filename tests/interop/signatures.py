@@ -95,15 +95,15 @@ def _repeats(line, found):
     return line.startswith("compat.v1.") and line.removeprefix("compat.v1.") in found
 
 
-def main():
+def main(describe=describe, compare=compare, listed=LIST):
     if sys.argv[1] == "--describe":
         import tensorflow
 
         return print(json.dumps([describe(tensorflow, name) for name in json.load(sys.stdin)]))
     found = compare(sys.argv[1])
     if "--write" in sys.argv:
-        LIST.write_text("\n".join(found) + "\n")
-    if new := sorted(set(found) - set(LIST.read_text().splitlines())):
+        listed.write_text("\n".join(found) + "\n")
+    if new := sorted(set(found) - set(listed.read_text().splitlines())):
         sys.exit("\n".join(["These differences are not listed:", *new]))
     return None
 
