@@ -17,6 +17,7 @@ from .autodiff.custom import (
 from .autodiff.jacobians import hessians as hessians
 from .autodiff.passing import grad_pass_through as grad_pass_through, identity_n as identity_n
 from .autodiff.python_ops import numpy_function as numpy_function, py_function as py_function
+from .autodiff.recomputation import recompute_grad as recompute_grad
 from .autodiff.reverse import (
     AggregationMethod as AggregationMethod, UnconnectedGradients as UnconnectedGradients,
     gradients as gradients,
@@ -40,16 +41,16 @@ from .core import (
     name_scope as name_scope, nest as nest, reset_default_graph as reset_default_graph,
 )
 from .core.support.dtypes import (
-    bool as bool, double as double, float32 as float32, float64 as float64, int8 as int8,
-    int16 as int16, int32 as int32, int64 as int64, resource as resource, string as string,
-    uint8 as uint8, uint16 as uint16, uint32 as uint32, uint64 as uint64, variant as variant,
+    bool as bool, double as double, float32 as float32, float64 as float64, int16 as int16,
+    int32 as int32, int64 as int64, int8 as int8, resource as resource, string as string,
+    uint16 as uint16, uint32 as uint32, uint64 as uint64, uint8 as uint8, variant as variant,
 )
 from .io.graph.graph_def import import_graph_def as import_graph_def
 from .math import truediv as truediv
 from .ops import (
-    AUTO_REUSE as AUTO_REUSE, Variable as Variable, abs as abs, acos as acos, acosh as acosh,
-    add as add, add_n as add_n, argmax as argmax, argmin as argmin, argsort as argsort,
-    asin as asin, asinh as asinh, atan as atan, atan2 as atan2, atanh as atanh,
+    AUTO_REUSE as AUTO_REUSE, IndexedSlices as IndexedSlices, Variable as Variable, abs as abs,
+    acos as acos, acosh as acosh, add as add, add_n as add_n, argmax as argmax, argmin as argmin,
+    argsort as argsort, asin as asin, asinh as asinh, atan as atan, atan2 as atan2, atanh as atanh,
     boolean_mask as boolean_mask, broadcast_to as broadcast_to, cast as cast,
     clip_by_global_norm as clip_by_global_norm, clip_by_norm as clip_by_norm,
     clip_by_value as clip_by_value, concat as concat, constant as constant, cos as cos,
@@ -94,6 +95,7 @@ from .ops.strings.printing import print as print
 from .runtime.session import Session as Session
 from .strings import as_string as as_string
 from .tracing.function import function as function
+from .tracing.vectorized_map import vectorized_map as vectorized_map
 from .train.module import Module as Module
 __version__: str
 newaxis: None

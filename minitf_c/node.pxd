@@ -1,5 +1,6 @@
 cdef class Rules:
     cdef readonly dict by_input
+    cdef readonly dict reads
     cdef public object joint
     cdef public bint blocks
     cdef public bint takes_none

@@ -4,6 +4,7 @@ from typing import Any
 
 class Rules:
     by_input: dict[int, Any]
+    reads: dict[int | None, set[int]]
     joint: Callable[..., Any] | None
     blocks: bool
     takes_none: bool

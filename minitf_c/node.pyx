@@ -24,10 +24,13 @@ cdef class Rules:
     `by_input` maps an input's position to `rule(op, g)`. Or `joint(op, g)` gives all at once. An op
     that `blocks` has no gradient on purpose. One that `takes_none` is told which outputs got no
     gradient, where the others are given zeros.
+
+    `reads` maps the same positions, or None for all, to the inputs whose elements a rule reads,
+    with -1 for the outputs. Where it says nothing, all may be read.
     """
 
     def __cinit__(self):
-        self.by_input = {}
+        self.by_input, self.reads = {}, {}
 
     cpdef bint reaches(self, Py_ssize_t index):
         """Can a gradient get to this input? It can if the rules are missing: that is an error."""

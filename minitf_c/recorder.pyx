@@ -20,7 +20,7 @@ cdef class Recorder:
         """A variable is about to be read, through this handle."""
 
     cpdef before_effect(self, tuple inputs):
-        """An eager op is about to change the variables whose handles are among `inputs`."""
+        """An eager op is about to change the variables or random streams among `inputs`."""
 
 
 cpdef Node tell(tuple recorders, op_def, Rules rules, tuple inputs, tuple outputs, dict attrs):

@@ -132,7 +132,7 @@ cdef class Routine:
         self.op_def, self.attrs, self.static = op_def, attrs, static
         self.bindings = {}
         if op_def is not None:
-            self.rules, self.has_effects = op_def.rules, op_def.has_effects
+            self.rules, self.has_effects = op_def.rules, op_def.has_effects or op_def.is_random
 
     def bind(self, inputs):
         """Check `inputs` against the shape rule and return a `Binding` for them."""

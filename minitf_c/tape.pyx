@@ -5,6 +5,7 @@ that reads a watched tensor leaves an entry, and its outputs are watched in turn
 graph in all but name, and the same traversal walks them.
 """
 
+from minitf_c.dropped cimport without_unread
 from minitf_c.node cimport Node, Rules
 from minitf_c.tensor cimport key
 from minitf_c.traversal cimport Traversal
@@ -19,12 +20,12 @@ cdef Rules NO_RULES = Rules()
 
 
 cdef class Tape(Recorder):
-    """Entries, found by the `id` of their outputs. Each keeps its tensors for the rules."""
+    """Entries, found by the keys of their outputs. Each keeps the tensors that its rules read."""
 
     def __cinit__(self):
         self.order, self.producers = 1, {}
-        self.variables = {}  # id(handle) -> variable, in the order of their first use
-        self.reads = {}  # variable's id -> its latest read
+        self.variables = {}  # handle's key -> variable
+        self.reads = {}  # variable's key -> its latest read
 
     cpdef watch(self, tensor):
         """Start following `tensor`, with an entry that has no op and no inputs."""
@@ -43,6 +44,7 @@ cdef class Tape(Recorder):
 
     cpdef record(self, Node entry):
         """Keep `entry`, and watch its outputs."""
+        entry = without_unread(entry, self.producers)
         for y in entry.outputs:
             self.producers[key(y)] = entry
 
@@ -54,9 +56,14 @@ cdef class Tape(Recorder):
 
 
 cdef class TapeTraversal(Traversal):
-    """The traversal over a tape's entries. It is given the three functions that need ops."""
+    """The traversal over a tape's entries. It is given the three functions that need ops.
+
+    It lets go of each gradient once that has been passed on; if it `consumes`, of the entry too.
+    """
 
     cdef dict producers
+    cdef set answers
+    cdef public bint consumes
     cdef readonly object add, zeros, no_gradient
 
     def __init__(self, Tape tape not None, add, zeros, no_gradient):
@@ -65,6 +72,7 @@ cdef class TapeTraversal(Traversal):
 
     def run(self, ys, seeds, xs):
         """Traverse with the cycle collector paused, since it would search our lists in vain."""
+        self.answers = {key(x) for x in xs}
         cdef bint was_on = PyGC_Disable()
         try:
             return Traversal.run(self, ys, seeds, xs)
@@ -74,3 +82,19 @@ cdef class TapeTraversal(Traversal):
 
     cpdef Node producer(self, tensor):
         return self.producers.get(key(tensor))
+
+    cdef mark(self, list ys, list xs, set stops):
+        Traversal.mark(self, ys, xs, stops)
+        for op in self.marked if self.consumes else ():
+            if not (<Node>op).rules.by_input and (<Node>op).rules.joint is None:
+                self.consumes = False  # This may end in an error, and viz.why will need the tape.
+
+    cdef let_go(self, Node op):
+        for y in op.outputs:
+            if key(y) not in self.answers:
+                self.arrived.pop(key(y), None)
+            if self.consumes:
+                self.producers.pop(key(y), None)
+        if self.consumes:
+            del self.pending[op]
+            self.marked.discard(op)

@@ -1,19 +1,25 @@
 from minitf_c.values cimport Value
 
 
-cdef class NativeTensor:
+cdef class Keyed:
+    cdef object serial
+
+
+cdef class NativeTensor(Keyed):
     cdef Value* value
-    cdef object address
     cdef tuple known_dims
 
 
+cdef object next_serial()
+
+
 cdef inline object key(tensor):
-    # `id(tensor)`, remembered. A tensor cannot be a key itself, since `==` on it is an op.
-    if not isinstance(tensor, NativeTensor):
+    # What tables know a tensor by, since `==` on it is an op. An eager one's is never given again.
+    if not isinstance(tensor, Keyed):
         return <Py_ssize_t><void*>tensor
-    if (<NativeTensor>tensor).address is None:
-        (<NativeTensor>tensor).address = <Py_ssize_t><void*>tensor
-    return (<NativeTensor>tensor).address
+    if (<Keyed>tensor).serial is None:
+        (<Keyed>tensor).serial = next_serial()
+    return (<Keyed>tensor).serial
 
 
 cdef NativeTensor wrap(Value* value)

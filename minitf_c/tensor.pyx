@@ -39,8 +39,27 @@ def install(type subclass, list dtype_of_kind, list dtype_of_handle):
     tensor_class, dtypes, handle_dtypes = subclass, dtype_of_kind, dtype_of_handle
 
 
+cdef int64_t serials = 0
+
+
+cdef object next_serial():
+    global serials
+    serials -= 1  # Negative, so that none is an address.
+    return serials
+
+
+def key_of(tensor):
+    """What a tape knows `tensor` by."""
+    return key(tensor)
+
+
 @cython.no_gc
-cdef class NativeTensor:
+cdef class Keyed:
+    """A tensor, or what a tape keeps of one."""
+
+
+@cython.no_gc
+cdef class NativeTensor(Keyed):
     """One owner of a `Value`."""
 
     def __cinit__(self):

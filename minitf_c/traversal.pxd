@@ -25,6 +25,7 @@ cdef class Traversal:
     cdef list pass_back(self, Node op, list grads)
     cdef report(self, str event, first, second=*, third=*)
     cdef list gradients_of_outputs(self, Node op)
+    cdef let_go(self, Node op)
     cdef total(self, tensor)
     cdef send(self, tensor, gradient)
     cdef count_down(self, Node op)

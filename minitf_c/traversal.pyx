@@ -38,7 +38,7 @@ cdef class Traversal:
     def __cinit__(self):
         self.queue = deque()
         self.pending = {}  # op -> how many gradients it still waits for
-        self.arrived = {}  # id(tensor) -> the gradients so far, if it depends on an x
+        self.arrived = {}  # key(tensor) -> the gradients so far, if it depends on an x
         self.marked = set()  # the ops whose rules will be needed
         self.loops = NO_LOOPS
 
@@ -57,6 +57,7 @@ cdef class Traversal:
             for x, partial in self.pass_back(op, grads):
                 self.send(x, partial)
                 self.count_down(self.producer(x))
+            self.let_go(op)
         return [self.total(x) for x in xs]
 
     cdef mark(self, list ys, list xs, set stops):
@@ -182,6 +183,9 @@ cdef class Traversal:
             self.report("sum", tensor, partials, total)
             partials = self.arrived[key(tensor)] = [total]
         return partials[0]
+
+    cdef let_go(self, Node op):
+        """`op` is done with. A tape frees its memory here."""
 
     cdef report(self, str event, first, second=UNSET, third=UNSET):
         if self.observer is not None:

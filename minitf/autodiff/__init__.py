@@ -1,5 +1,6 @@
 """Differentiation: `gradients` for graphs, `GradientTape` for eager code, and more on top."""
 
+from minitf.autodiff import jacobians as jacobians
 from minitf.autodiff.forward import ForwardAccumulator
 from minitf.autodiff.tape import GradientTape
 

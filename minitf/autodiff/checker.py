@@ -17,6 +17,8 @@ from minitf import ops
 from minitf.autodiff.tape import GradientTape
 from minitf.core import Tensor, convert_to_tensor, eagerly
 
+_SCALE = 2.0
+
 
 def compute_gradient(
     f: Callable[..., Any], x: Sequence[Any], delta: float | None = None
@@ -71,15 +73,22 @@ def check_gradients(
     for _ in range(order):
         for label, function in outputs.items():
             for name, value, got, want in zip(
-                names, values, *compute_gradient(function, values, 1e-6)
+                names, values, *compute_gradient(_scaled(function), values, 1e-6)
             ):
-                worst = max(worst, _compare(label, name, value, got, want, tolerance))
+                worst = max(
+                    worst, _compare(label, name, value, got / _SCALE, want / _SCALE, tolerance)
+                )
         outputs = {
             f"the gradient of {label} for {name}": _gradient_of(function, i)
             for label, function in outputs.items()
             for i, name in enumerate(names)
         }
     return worst
+
+
+def _scaled(f: Callable[..., Any]) -> Callable[..., Any]:
+    """With a seed of 1, a rule that forgets to multiply by `g` would pass."""
+    return lambda *inputs: convert_to_tensor(f(*inputs)) * _SCALE
 
 
 def _argument_names(f: Callable[..., Any], count: int) -> list[str]:

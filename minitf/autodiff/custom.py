@@ -14,36 +14,41 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minitf import ops
+from minitf.autodiff.zeros import zero_gradient
 from minitf.core import (
     NAMED_GRADIENTS,
     OPS,
-    GraphTensor,
     Native,
     Node,
     OpDef,
+    Operand,
     Spec,
     Tensor,
     broadcast_shapes,
     convert_to_tensor,
+    current_graph,
     define_op as define_builtin,
     listening,
     messages,
     nest,
     recording,
+    users_line,
 )
+from minitf.ops import batching
 from minitf_c.eager import compute
 from minitf_c.node import Rules
 from minitf_c.recorder import tell
 from minitf_c.tape import Tape
 
 
-def _checked(op: Node, what: str, inputs: Sequence[Any], results: Any) -> list[Any]:
+def _checked(
+    origin: Any, what: str, inputs: Sequence[Any], results: Any, kind: str = "gradient"
+) -> list[Any]:
     """`results` as one gradient, or None, of the right dtype and shape for each of `inputs`."""
 
     def fail(cause: str) -> ValueError:
         return ValueError(
-            messages.explain(ValueError(cause), f"The gradient of {what}", inputs, op.origin)
+            messages.explain(ValueError(cause), f"The {kind} of {what}", inputs, origin)
         )
 
     results = nest.flatten(results)
@@ -65,15 +70,24 @@ def _checked(op: Node, what: str, inputs: Sequence[Any], results: Any) -> list[A
 
 
 class _UsersOp(OpDef):
-    def gradient(self, of: str, formula: str = "") -> Callable[[Any], Any]:
-        register = super().gradient(of, formula)
+    def gradient(self, of: str, formula: str = "", reads: str = "") -> Callable[[Any], Any]:
+        register = super().gradient(of, formula, reads)
         index = self.index_of(of)
 
         def register_checked(rule: Any) -> Any:
-            register(lambda op, g: _checked(op, self.type, [op.inputs[index]], rule(op, g))[0])
+            register(
+                lambda op, g: _checked(op.origin, self.type, [op.inputs[index]], rule(op, g))[0]
+            )
             return rule
 
         return register_checked
+
+    def tangent(self, rule: Any) -> Any:
+        def checked(op: Node, *tangents: Any) -> Any:
+            return _checked(op.origin, self.type, op.outputs, rule(op, *tangents), "tangent")
+
+        super().tangent(checked)
+        return rule
 
 
 def define_op(
@@ -134,7 +148,7 @@ class RegisterGradient:
                 f"There is a gradient called {self._name!r} already. Choose another name."
             )
         rules.joint = lambda op, g: _checked(
-            op, repr(self._name), op.inputs, rule(op, *nest.flatten(g))
+            op.origin, repr(self._name), op.inputs, rule(op, *nest.flatten(g))
         )
         return rule
 
@@ -145,6 +159,8 @@ IdentityN = define_builtin(
     infer=lambda *inputs: [Spec(x.dtype, x.shape) for x in inputs],
     reference=lambda *inputs: list(inputs),
     native=lambda *inputs: Native("identity"),
+    linear_in="inputs",
+    batch_rule=batching.unchanged,
 )
 IdentityN.rules.takes_none = True
 
@@ -171,40 +187,64 @@ class custom_gradient:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Call `f`, and pass its result through an op whose rule is `grad`."""
-        args = nest.map_structure(convert_to_tensor, args)
-        spy = Tape()
+        leaves = nest.flatten(args)
+        tensors = [convert_to_tensor(x) for x in leaves]
+        spy, name, origin = Tape(), getattr(self._f, "__name__", "f"), users_line()
         spy.watches_variables = True
         with recording(spy):
-            result, grad = self._f(*args, **kwargs)
-        variables, name = list(spy.variables.values()), getattr(self._f, "__name__", "f")
-        if variables and not {"variables", "kwargs"} & set(inspect.signature(grad).parameters):
+            result, grad = self._f(
+                *nest.pack_sequence_as(args, _as_given(leaves, tensors)), **kwargs
+            )
+        variables = [v for v in spy.variables.values() if not any(v is x for x in leaves)]
+        if variables and not _takes_variables(grad):
             raise TypeError(
                 f"'{name}' reads the variable '{variables[0].name}', so its grad function needs a"
                 " `variables` argument."
             )
-        ys = [convert_to_tensor(y) for y in nest.flatten(result)]
-        sources = [*nest.flatten(args), *(variable.handle for variable in variables)]
+        sources = [*tensors, *(variable.handle for variable in variables)]
 
-        def rule(op: Node, g: Any) -> list[Any]:
-            upstream = [
-                ops.zeros_like(y) if u is None else u
-                for y, u in zip(op.outputs[: len(ys)], nest.flatten(g))
-            ]
+        def rule(*upstream: Any) -> list[Any]:
             found = grad(*upstream, variables=variables) if variables else grad(*upstream)
-            return [None] * len(ys) + _checked(op, f"'{name}'", op.inputs[len(ys) :], found)
+            return _checked(origin, f"'{name}'", sources, found)
 
-        rules = Rules()
-        rules.joint, rules.takes_none = rule, True
-        rules.by_input.update(dict.fromkeys(range(len(ys), len(ys) + len(sources))))
-        return nest.pack_sequence_as(result, _pass_through((*ys, *sources), rules)[: len(ys)])
+        ys = [convert_to_tensor(y) for y in nest.flatten(result)]
+        return nest.pack_sequence_as(result, with_gradient(ys, sources, rule))
 
 
-def _pass_through(tensors: tuple[Tensor, ...], rules: Rules) -> list[Tensor]:
-    """The same values, from one op that has these rules."""
-    if any(isinstance(x, GraphTensor) for x in tensors):
+def _as_given(leaves: list[Any], tensors: list[Tensor]) -> list[Any]:
+    """Beside a tensor, an eager call leaves Python's integers, flags and text as they are."""
+    if current_graph() is not None or not any(isinstance(x, Operand) for x in leaves):
+        return tensors
+    return [x if isinstance(x, (int, str)) else tensor for x, tensor in zip(leaves, tensors)]
+
+
+def _takes_variables(grad: Callable[..., Any]) -> bool:
+    parameters = inspect.signature(grad).parameters.values()
+    return any(p.name == "variables" or p.kind is p.VAR_KEYWORD for p in parameters)
+
+
+def with_gradient(
+    ys: Sequence[Tensor], sources: Sequence[Any], grad: Callable[..., list[Any]]
+) -> list[Tensor]:
+    """`ys` again, from an op that sends `grad(*their gradients)` to `sources`, and none to `ys`."""
+    count = len(ys)
+
+    def rule(op: Node, g: Any) -> list[Any]:
+        upstream = [
+            zero_gradient(y)
+            if u is None and (y.dtype.is_numeric or y.dtype.is_list or y.dtype.is_bool)
+            else u
+            for y, u in zip(op.outputs[:count], nest.flatten(g))
+        ]
+        return [None] * count + grad(*upstream)
+
+    rules, tensors = Rules(), (*ys, *sources)
+    rules.joint, rules.takes_none, rules.blocks = rule, True, not sources
+    rules.by_input.update(dict.fromkeys(range(count, len(tensors))))
+    if current_graph() is not None:
         outputs = nest.flatten(IdentityN(*tensors))
         outputs[0].op.rules = rules
-        return outputs
+        return outputs[:count]
     copies = compute(IdentityN.routine({}, len(tensors)), tensors)
-    tell(listening(), IdentityN, rules, tensors, copies, {})
-    return list(copies)
+    tell(listening(), IdentityN, rules, tensors, copies[:count], {})
+    return list(copies[:count])

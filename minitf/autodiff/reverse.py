@@ -27,6 +27,8 @@ from minitf.core import (
     require_graph,
     thread_state,
 )
+from minitf.ops.array.gathering import GatherV2, UnsortedSegmentSum
+from minitf.ops.array.indexed_slices import sparse_form
 from minitf.ops.math.arithmetic import AddN
 from minitf_c.traversal import Traversal
 
@@ -80,7 +82,7 @@ def gradients(
     traversal = GraphTraversal(graph, observer)
     traversal.gate, traversal.colocate = gate_gradients, colocate_gradients_with_ops
     traversal.pairwise = bool(aggregation_method)
-    stops = [source_of(graph, x).op for x in as_list(stop_gradients)]
+    stops = [_source_in(graph, x).op for x in as_list(stop_gradients)]
     zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
     weights = weights_for(ys, None if grad_ys is None else as_list(grad_ys))
     results = traversal.differentiate(ys, xs, weights, name, stops, zeros)
@@ -94,7 +96,7 @@ def as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, (list, tuple)) else [] if value is None else [value]
 
 
-def source_of(graph: Graph, x: Any) -> Any:
+def _source_in(graph: Graph, x: Any) -> Any:
     """The tensor at which the gradient for `x` arrives: itself, or a variable's handle."""
     with graph.as_default():
         return x.handle if isinstance(x, ops.Variable) else convert_to_tensor(x)
@@ -134,6 +136,19 @@ def no_gradient(op: Node) -> LookupError:
     return LookupError(messages.explain(cause, label, (), op.origin))
 
 
+def _as_slices(g: Any, x: GraphTensor) -> Any:
+    """If the gradient of a table comes from lookups alone, it is offered as `IndexedSlices`."""
+    terms = [] if g is None else g.op.inputs if g.op.is_a(AddN) else [g]
+    if terms and x.shape.is_fully_defined() and all(map(_is_of_a_lookup, terms)):
+        return sparse_form(g, terms, x.dims)
+    return g
+
+
+def _is_of_a_lookup(g: GraphTensor) -> bool:
+    rule_of, is_sum = g.op.forward_op, g.op.is_a(UnsortedSegmentSum)
+    return is_sum and rule_of and rule_of.is_a(GatherV2) and g.op.inputs[1].dims is not None
+
+
 class GraphTraversal(Traversal):
     """The traversal over a graph's operations."""
 
@@ -150,13 +165,14 @@ class GraphTraversal(Traversal):
         """Seed, traverse, and give None or `zeros` to the xs that nothing reached."""
         graph = self.graph
         with graph.as_default(), graph.name_scope(name or "gradients"), collector_paused():
-            ys, xs = [convert_to_tensor(y) for y in ys], [source_of(graph, x) for x in xs]
+            ys, xs = [convert_to_tensor(y) for y in ys], [_source_in(graph, x) for x in xs]
             if graph.has_control_flow:
                 self.loops = GraphLoopState(graph, self.observer)
                 results = self.loops.run(self, ys, lambda ys: map(seed_for, ys, weights), xs, stops)
             else:
                 results = self.run(ys, list(map(seed_for, ys, weights)), xs, stops)
-            return [self.zeros(x) if g is None and zeros else g for x, g in zip(xs, results)]
+            results = [self.zeros(x) if g is None and zeros else g for x, g in zip(xs, results)]
+            return [_as_slices(g, x) if x.dims else g for x, g in zip(xs, results)]
 
     def producer(self, tensor: GraphTensor) -> Node | None:
         """In a graph, every tensor knows its op."""

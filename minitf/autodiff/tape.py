@@ -15,10 +15,9 @@ themselves, and the traversal passes only those.
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from minitf.autodiff import jacobians
 from minitf.autodiff.reverse import (
     GraphTraversal,
     UnconnectedGradients,
@@ -36,16 +35,19 @@ from minitf.core import (
     Tensor,
     convert_to_tensor,
     current_graph,
+    eagerly,
     joined,
     nest,
+    recording,
     start_recording,
     stop_recording,
     thread_state,
 )
+from minitf.ops.array.indexed_slices import IndexedSlices, add_up
 from minitf.ops.math.arithmetic import AddN
 from minitf.ops.state.variable import Variable
 from minitf_c.tape import Tape, TapeTraversal
-from minitf_c.tensor import load
+from minitf_c.tensor import key_of
 
 
 class GradientTape:
@@ -89,14 +91,14 @@ class GradientTape:
                 raise ValueError(
                     f"A tape watches tensors, not {type(x).__name__}. Use tf.constant first."
                 )
-            source = _source(x)
+            source = source_of(x)
             self.record.watch(source)
             if isinstance(x, Variable):
-                self._variables[id(source)] = x
+                self._variables[key_of(source)] = x
 
     def watched_variables(self) -> tuple[Variable, ...]:
-        """The variables that it watches, in the order of their first use."""
-        return tuple(self._variables.values())
+        """The variables that it watches, in the order of their creation."""
+        return tuple(sorted(self._variables.values(), key=lambda variable: variable.number))
 
     @contextlib.contextmanager
     def stop_recording(self) -> Iterator[None]:
@@ -139,51 +141,27 @@ class GradientTape:
         zeros = unconnected_gradients is not UnconnectedGradients.NONE and (
             UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
         )
-        results = backward(record, ys, weights, xs, zeros, observer)
+        results = backward(record, ys, weights, xs, zeros, observer, not self._persistent)
         if not self._persistent:
             self._tape = None
         return nest.refill(sources, iter(results))
 
-    def jacobian(
-        self,
-        target: Any,
-        sources: Any,
-        unconnected_gradients: Any = UnconnectedGradients.NONE,
-        parallel_iterations: int | None = None,
-        experimental_use_pfor: bool = True,
-    ) -> Any:
-        """Every element's gradient, in the shape of `target` followed by that of each source.
-
-        It takes one backward pass for each element. The last two arguments are only hints.
-        """
-        y, xs = convert_to_tensor(target), nest.flatten(sources)
-        with self._passes(y, xs, unconnected_gradients) as one_pass:
-            return nest.refill(sources, iter(jacobians.jacobian(one_pass, y, xs)))
-
-    def batch_jacobian(
-        self,
-        target: Any,
-        source: Any,
-        unconnected_gradients: Any = UnconnectedGradients.NONE,
-        parallel_iterations: int | None = None,
-        experimental_use_pfor: bool = True,
-    ) -> Any:
-        """The Jacobian of each row of `target` for the same row of `source`. Rows must not mix."""
-        y = convert_to_tensor(target)
-        with self._passes(y, [source], unconnected_gradients) as one_pass:
-            return jacobians.batch_jacobian(one_pass, y, source)
-
     @contextlib.contextmanager
-    def _passes(self, y: Tensor, xs: list[Any], unconnected: Any) -> Iterator[jacobians.Backward]:
-        record, zeros = self.record, UnconnectedGradients(unconnected) is UnconnectedGradients.ZERO
+    def _used_up(self, targets: list[Any]) -> Iterator[tuple[Tape, list[Any]]]:
+        """The record and the targets, for several backward passes that count as one."""
+        record = self.record
         if not self._persistent:
             self.__exit__()
-        yield lambda seed: backward(record, [y], [seed], xs, zeros)
+        yield record, [convert_to_tensor(_on_record(y, record)) for y in targets]
         if not self._persistent:
             self._tape = None
 
+    jacobian: Callable[..., Any]  # These two stand in `jacobians.py`.
+    batch_jacobian: Callable[..., Any]
 
-def _source(x: Any) -> Tensor:
+
+def source_of(x: Any) -> Any:
+    """The tensor that derivatives are taken for: `x` itself, or a variable's handle."""
     if type(x) is EagerTensor and current_graph() is None:
         return x
     if isinstance(x, Variable):
@@ -196,6 +174,14 @@ def _source(x: Any) -> Tensor:
     return convert_to_tensor(x)
 
 
+def _on_record(y: Any, record: Tape) -> Any:
+    """A variable can be a target too. Its read then belongs on the tape."""
+    if not isinstance(y, Variable):
+        return y
+    with recording(record):
+        return y.read_value()
+
+
 def backward(
     record: Tape,
     ys: list[Any],
@@ -203,30 +189,31 @@ def backward(
     xs: list[Any],
     zeros: bool = False,
     observer: Observer | None = None,
+    consume: bool = False,
 ) -> list[Any]:
-    """Run the traversal over `record`, which is left as it is."""
-    graph, sources = current_graph(), list(map(_source, xs))
-    if graph is not None:
+    """Run the traversal over `record`, which stays as it is unless it may `consume` it."""
+    graph, ys = current_graph(), [_on_record(y, record) for y in ys]
+    if graph is not None and not any(type(y) is EagerTensor and record.follows((y,)) for y in ys):
         limited = _LimitedTraversal(graph, observer)
         limited.recorded = record.producers
+        sources = list(map(source_of, xs))
         return limited.differentiate(ys, sources, weights, "gradient_tape", (), zeros)
+    with contextlib.nullcontext() if graph is None else eagerly():
+        targets, sources = list(map(source_of, ys)), list(map(source_of, xs))
+    for y in targets:
+        if isinstance(y, GraphTensor):
+            raise TypeError(f"'{y.name}' belongs to a graph. Use tf.gradients, in that graph.")
     traversal = TapeTraversal(record, _add, zero_gradient, no_gradient)
     outer = thread_state().observer
     traversal.observer = joined(outer, observer) if observer else outer
-    targets = list(map(_source, ys))
-    seeds = [seed_for(_value(y), given) for y, given in zip(targets, weights)]
-    results = traversal.run(targets, seeds, sources)
+    traversal.consumes = consume
+    results = traversal.run(targets, list(map(seed_for, targets, weights)), sources)
     return [zero_gradient(x) if zeros and g is None else g for x, g in zip(sources, results)]
 
 
-def _value(source: Tensor) -> Tensor:
-    if isinstance(source, GraphTensor):
-        raise TypeError(f"'{source.name}' belongs to a graph. Use tf.gradients, in that graph.")
-    return load(source) if source.dtype.is_handle else source
-
-
-def _add(tensor: Tensor, partials: list[Tensor]) -> Tensor:
-    return AddN(*partials)
+def _add(tensor: Tensor, partials: list[Any]) -> Tensor:
+    is_sparse = type(partials[0]) is IndexedSlices and len(set(map(type, partials))) == 1
+    return add_up(partials) if is_sparse else AddN(*partials)
 
 
 class _LimitedTraversal(GraphTraversal):

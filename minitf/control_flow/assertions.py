@@ -14,6 +14,7 @@ import numpy as np
 from minitf import ops
 from minitf.control_flow.primitives import check_predicate
 from minitf.core import (
+    Node,
     Spec,
     Tensor,
     TensorLike,
@@ -22,6 +23,7 @@ from minitf.core import (
     convert_to_tensor,
     define_op,
 )
+from minitf.ops.batching import Batch
 
 
 def _check(condition: np.ndarray, *data: np.ndarray, summarize: int) -> list[Any]:
@@ -48,6 +50,11 @@ AssertOp = define_op(
     stateful=True,
     differentiable=False,
 )
+
+
+@AssertOp.batch
+def _(op: Node, batch: Batch) -> Any:
+    return AssertOp(ops.reduce_all(batch.spread(0)), *batch.inputs[1:], **op.attrs)
 
 
 def Assert(

@@ -55,6 +55,7 @@ def copy_graph(source: Graph | Iterable[Operation]) -> tuple[Graph, dict[Any, An
         new.outputs = tuple(GraphTensor(new, y.value_index, y.dtype, y.shape) for y in op.outputs)
         copies.update(zip(op.outputs, new.outputs))
         twin.register(new)
+        new.turn = new.index + op.turn - op.index
     for op in ops:  # A second pass, because a back edge points at a later op.
         for field in ("inputs", "control_inputs", "context", "forward_op"):
             setattr(copies[op], field, copied(getattr(op, field)))

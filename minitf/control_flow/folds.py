@@ -68,6 +68,7 @@ class _Rows:
         state: Any,
         arrays: list[TensorArray],
         back_prop: bool,
+        checkpoint_every: int | None = None,
     ) -> Any:
         """Run `state, output = step(state, row)`; return the last state and the stacked outputs."""
 
@@ -81,7 +82,10 @@ class _Rows:
             )
 
         _, state, arrays = while_loop(
-            lambda trip, *_: trip < self.count, body, (first, state, arrays)
+            lambda trip, *_: trip < self.count,
+            body,
+            (first, state, arrays),
+            checkpoint_every=checkpoint_every,
         )
         results = state, [array.stack() for array in arrays]
         return results if back_prop else nest.map_structure(ops.stop_gradient, results)
@@ -139,8 +143,13 @@ def scan(
     infer_shape: bool = True,
     reverse: bool = False,
     name: str | None = None,
+    *,
+    checkpoint_every: int | None = None,
 ) -> Any:
-    """Run `state = fn(state, row)` over the rows, and stack all the states."""
+    """Run `state = fn(state, row)` over the rows, and stack all the states.
+
+    `checkpoint_every` is as for `while_loop`.
+    """
     with name_scope(name or "scan"):
         rows = _Rows("tf.scan", fn, elems, reverse)
         first, state = rows.start(initializer)
@@ -157,7 +166,12 @@ def scan(
         if first:
             arrays = [array.write(rows.place(0), x) for array, x in zip(arrays, leaves)]
         _, states = rows.loop(
-            first, lambda state, row: (fn(state, row),) * 2, state, arrays, back_prop
+            first,
+            lambda state, row: (fn(state, row),) * 2,
+            state,
+            arrays,
+            back_prop,
+            checkpoint_every,
         )
         return nest.pack_sequence_as(state, states)
 

@@ -26,6 +26,7 @@ from minitf.core import (
     dtypes,
     known_ints,
 )
+from minitf.ops import batching
 from minitf_c.tensor import from_numpy, list_items, new_list
 
 MOST_ITEMS = 100_000_000  # Their pointers alone take 800 MB.
@@ -110,6 +111,7 @@ EmptyTensorList = define_op(
     reference=lambda shape, most, *, element_dtype: new_list([]),
     native=list_kernel("list_empty"),
     differentiable=False,
+    batch_rule=batching.each_example,
 )
 TensorListReserve = define_op(
     "TensorListReserve",
@@ -118,6 +120,7 @@ TensorListReserve = define_op(
     reference=lambda shape, count, *, element_dtype: new_list(_unset(count)),
     native=list_kernel("list_reserve"),
     differentiable=False,
+    batch_rule=batching.each_example,
 )
 TensorListLength = define_op(
     "TensorListLength",
@@ -127,6 +130,7 @@ TensorListLength = define_op(
     native=list_kernel("list_length"),
     differentiable=False,
     reads_shape_only=True,
+    batch_rule=batching.each_example,
 )
 
 
@@ -149,6 +153,8 @@ TensorListPushBack = define_op(
     infer=_changed,
     reference=lambda items, item: new_list([*list_items(items), as_item(item)]),
     native=list_kernel("list_push"),
+    linear_in="list item",
+    batch_rule=batching.each_example,
 )
 
 
@@ -174,6 +180,8 @@ TensorListPopBack = define_op(
     ],
     reference=_pop,
     native=list_kernel("list_pop", makes_zeros=True),
+    linear_in="list",
+    batch_rule=batching.each_example,
 )
 
 
@@ -198,6 +206,8 @@ TensorListGetItem = define_op(
     infer=_infer_get,
     reference=_get,
     native=list_kernel("list_get", makes_zeros=True),
+    linear_in="list",
+    batch_rule=batching.each_example,
 )
 
 
@@ -230,6 +240,8 @@ TensorListSetItem = define_op(
     native=lambda *inputs, resize_if_index_out_of_bounds: Native(
         "list_set", dict(may_grow=resize_if_index_out_of_bounds)
     ),
+    linear_in="list item",
+    batch_rule=batching.each_example,
 )
 
 
@@ -260,6 +272,8 @@ TensorListResize = define_op(
     infer=_infer_resize,
     reference=lambda items, size: new_list((list_items(items) + _unset(size))[:size]),
     native=list_kernel("list_resize"),
+    linear_in="list",
+    batch_rule=batching.each_example,
 )
 
 

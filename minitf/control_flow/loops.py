@@ -6,6 +6,8 @@ has the picture. The condition reads the Merges, and the body reads the true sid
 
 import itertools
 from collections.abc import Callable
+from contextlib import nullcontext
+from numbers import Integral
 from typing import Any
 
 from minitf import ops
@@ -34,11 +36,16 @@ def while_loop(
     swap_memory: bool = False,
     maximum_iterations: Any = None,
     name: str | None = None,
+    *,
+    checkpoint_every: int | None = None,
 ) -> Any:
     """Repeat `loop_vars = body(*loop_vars)` while `cond(*loop_vars)` holds.
 
     Each variable keeps its structure, dtype and shape, unless `shape_invariants` gives it a looser
     shape. Trips run one after another, so `parallel_iterations` and `swap_memory` are only hints.
+
+    With `checkpoint_every=k`, a gradient keeps the variables of each k-th trip only, and makes the
+    other trips again. For n trips, k = √n needs the least memory.
     """
     check_callable("tf.while_loop", cond=cond, body=body)
     if not isinstance(loop_vars, (list, tuple)) or not nest.flatten(loop_vars):
@@ -48,7 +55,11 @@ def while_loop(
             f"loop_vars must be a list or tuple of at least one value, not {loop_vars!r}",
         )
     graph = graph_of(nest.flatten(loop_vars))
-    if graph is None:
+    if checkpoint_every is not None:
+        with nullcontext() if graph is None else graph.as_default():
+            segments = Segments(cond, body, shape_invariants, maximum_iterations, checkpoint_every)
+            results = segments.run(loop_vars, name)
+    elif graph is None:
         results = _run_in_python(cond, body, loop_vars, maximum_iterations)
     else:
         check_depth("tf.while_loop", graph.scope.context)
@@ -62,6 +73,61 @@ def while_loop(
         lambda x: _like(x, ops.stop_gradient(flow_of(x))) if graph or isinstance(x, Operand) else x,
         results,
     )
+
+
+class Segments:
+    """A loop as a loop over stretches of `length` trips, each of which is recomputed."""
+
+    recomputed: Callable[..., Any]  # From `autodiff/recomputation.py`.
+
+    def __init__(self, cond: Any, body: Any, invariants: Any, most: Any, length: int) -> None:
+        if isinstance(length, bool) or not isinstance(length, Integral) or length < 1:
+            cause = f"checkpoint_every must be a whole number of at least 1, not {length!r}"
+            raise mistake(ValueError, "tf.while_loop", cause)
+        self._cond: Callable[..., Any] = cond
+        self._body: Callable[..., Any] = body
+        self._most: Any = most
+        self._length: int = int(length)
+        self._invariants: Any = (
+            None if invariants is None else (TensorShape([]),) * 2 + (invariants,)
+        )
+
+    def run(self, loop_vars: Any, name: str | None) -> Any:
+        """The last values. The condition is a variable, so that it is asked once for each trip."""
+        values = nest.map_structure(lambda x: _like(x, flow_of(x)), loop_vars)
+        trips = ops.constant(0, convert_to_tensor(0 if self._most is None else self._most).dtype)
+        state = self._goes_on(trips, values), trips, values
+        return while_loop(
+            lambda going, *_: going, self._segment, state, self._invariants, name=name
+        )[2]
+
+    def _goes_on(self, trips: Any, values: Any) -> Any:
+        pred = ops.reshape(as_predicate("tf.while_loop", self._cond(*values)), [])
+        return pred if self._most is None else pred & (trips < self._most)
+
+    def _trip(self, going: Any, trips: Any, values: Any) -> Any:
+        pairs = zip(nest.flatten(values), _next_values("tf.while_loop", self._body, values))
+        leaves = [_like(new, flow_of(new, getattr(old, "dtype", None))) for old, new in pairs]
+        values = nest.pack_sequence_as(values, leaves)
+        return self._goes_on(trips + 1, values), trips + 1, values
+
+    def _segment(self, *state: Any) -> Any:
+        def call() -> Any:
+            own = nest.map_structure(_with_own_list, state)
+            return while_loop(
+                lambda going, *_: going,
+                self._trip,
+                own,
+                self._invariants,
+                maximum_iterations=self._length,
+            )
+
+        return Segments.recomputed(call)
+
+
+def _with_own_list(x: Any) -> Any:
+    """An eager TensorArray is written in place, and a second run must find it as the first did."""
+    return x.with_flow(list(x.flow)) if isinstance(x, TensorArray) and type(x.flow) is list else x
 
 
 def _next_values(construct: str, body: Callable[..., Any], current: Any) -> list[Any]:

@@ -9,6 +9,7 @@ import numpy as np
 from minitf import ops
 from minitf.control_flow.lists import as_item, element_shape_from, filled, list_kernel
 from minitf.core import DType, EagerTensor, Node, Spec, Tensor, define_op, dtypes, require_room
+from minitf.ops import batching
 from minitf_c.tensor import list_items, new_list
 
 
@@ -23,6 +24,8 @@ TensorListFromTensor = define_op(
     infer=_infer_from_tensor,
     reference=lambda x, shape: new_list([as_item(x[i, ...]) for i in range(len(x))]),
     native=list_kernel("list_from_array"),
+    linear_in="tensor",
+    batch_rule=batching.each_example,
 )
 
 
@@ -40,7 +43,10 @@ def _stack(
         return np.zeros([0, *np.maximum(shape, 0)] if shape.ndim else [0])
     items = filled(items, items, shape, element_dtype)
     if len({item.dims for item in items}) > 1:
-        raise ValueError(f"the elements differ in shape: {sorted({item.dims for item in items})}")
+        raise ValueError(
+            f"the elements differ in shape: {sorted({item.dims for item in items})}.\n"
+            "Pad them to one shape, or mask with tf.where in place of picking elements out."
+        )
     dims = (len(items), *items[0].dims)
     require_room(element_dtype, dims, copies=2)
     stacked = np.empty(dims, element_dtype.numpy)
@@ -60,6 +66,8 @@ TensorListStack = define_op(
     infer=_infer_stack,
     reference=_stack,
     native=list_kernel("list_stack", makes_zeros=True),
+    linear_in="list",
+    batch_rule=batching.each_example,
 )
 
 
@@ -91,6 +99,8 @@ TensorListConcatV2 = define_op(
         Spec(dtypes.int64, [None]),
     ],
     reference=_concat,
+    linear_in="list",
+    batch_rule=batching.each_example,
 )
 
 
@@ -110,6 +120,8 @@ TensorListSplit = define_op(
     "tensor element_shape:int lengths:int64",
     infer=lambda x, shape, lengths: _infer_from_tensor(x, shape),
     reference=_split,
+    linear_in="tensor",
+    batch_rule=batching.each_example,
 )
 
 

@@ -8,7 +8,7 @@ far as they are known, and returns an operation whose outputs can feed the next 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from minitf.core.context import Context, reach, uncaptured
@@ -29,11 +29,21 @@ class Operation(Node):
     An operation that a gradient rule made remembers, in `forward_op`, whose rule that was.
     """
 
-    __slots__ = ("context", "control_inputs", "device", "forward_op", "graph", "index", "name")
+    __slots__ = (
+        "context",
+        "control_inputs",
+        "device",
+        "forward_op",
+        "graph",
+        "index",
+        "name",
+        "turn",
+    )
 
     graph: Graph
     name: str
     index: int
+    turn: float  # When a plan runs it: at its index, but a tangent along with its value.
     device: str
     context: Context | None
     control_inputs: list[Operation]
@@ -60,7 +70,7 @@ class Graph(Scopes, Collections):
         self.relied_on: set[GraphTensor] = set()  # Constants that shape rules have looked at.
         self.captures: dict[int, tuple[EagerTensor, GraphTensor]] = {}
         self.has_control_flow = False
-        self._operations: list[Operation] = []
+        self._operations: list[Any] = []  # With None for one that was taken back.
 
     def create_op(
         self, op_def: Any, inputs: Sequence[GraphTensor], attrs: dict[str, Any], name: str
@@ -105,6 +115,7 @@ class Graph(Scopes, Collections):
         """Give a finished operation its place in the order of creation."""
         with self._lock:
             op.index = len(self._operations)
+            op.turn = op.index if self.scope.turn is None else self.scope.turn
             self._operations.append(op)
             self._by_name[op.name] = op
             self.has_control_flow |= op.op_def.is_control_flow
@@ -152,17 +163,17 @@ class Graph(Scopes, Collections):
 
     def get_operations(self) -> list[Operation]:
         """All operations, in the order of their creation."""
-        return list(self._operations)
+        return self.operations_since(0)
 
     def operations_since(self, version: int) -> list[Operation]:
         """The operations that were added after the graph had this `version`."""
-        return self._operations[version:]
+        return [op for op in self._operations[version:] if op is not None]
 
-    def take_back(self, version: int) -> None:
-        """Remove the operations that were added after the graph had this `version`."""
-        for op in self.operations_since(version):
+    def take_back(self, ops: Iterable[Operation]) -> None:
+        """Remove operations that no other one reads."""
+        for op in ops:
+            self._operations[op.index] = None
             del self._by_name[op.name]
-        del self._operations[version:]
 
     def as_graph_element(self, item: Any) -> GraphTensor | Operation:
         """The tensor or operation of this graph that a name, a variable or `item` itself means."""
@@ -178,7 +189,7 @@ class Graph(Scopes, Collections):
 
     @property
     def version(self) -> int:
-        """A number that grows with the graph: how many operations it has."""
+        """A number that grows with the graph: how many operations it has been given."""
         return len(self._operations)
 
 

@@ -20,7 +20,7 @@ from minitf.core.apply import apply
 from minitf.core.registry import OPS, SERVES_AS
 from minitf.core.support import messages
 from minitf.core.support.dtypes import DType
-from minitf.core.support.roles import Role, check_dtypes
+from minitf.core.support.roles import Role, check_dtypes, positions_read
 from minitf.core.support.routine import Native, OpRoutine
 from minitf.core.support.spec import Spec
 from minitf_c.dispatch import Op
@@ -53,6 +53,11 @@ class OpDef(Op):
     passes_on: bool = False  # Its output is its input.
     moves_elements: bool = False  # It only rearranges, so it can run on a partly known shape.
     reads_shape_only: bool = False  # It does not look at the elements of its one input.
+    # For tangents: the inputs in which it is linear together, or in each one apart.
+    linear_in: str = ""
+    bilinear_in: str = ""
+    tangent_rule: Callable[..., Any] | None = None
+    batch_rule: Callable[..., Any] | None = None
     serves_as: str = ""  # See `registry.py`.
     defined_by: str = "minitf"  # Or "user"; or "files", if only imported graphs hold it.
 
@@ -70,16 +75,18 @@ class OpDef(Op):
         if self.variadic is None:
             self.int_inputs = tuple(i for i, role in enumerate(roles) if role.kind == "int")
 
-    def gradient(self, of: str, formula: str) -> Callable[[Rule], Rule]:
+    def gradient(self, of: str, formula: str, reads: str = "") -> Callable[[Rule], Rule]:
         """Register `rule(op, g)`, which gives the gradient of the input called `of`.
 
         Pictures show the `formula`. In it, `g` is the output's gradient, `z` is the output, and
-        the inputs go by their names.
+        the inputs go by their names. A tape keeps only those that the rule `reads`.
         """
 
         def register(rule: Rule) -> Rule:
             index = self.index_of(of)
             self.rules.by_input[index], self.formulas[index] = rule, formula
+            if reads or self.linear_in or self.bilinear_in:
+                self.rules.reads[index] = positions_read(self, reads or formula)
             return rule
 
         return register
@@ -89,9 +96,21 @@ class OpDef(Op):
 
         def register(rule: Rule) -> Rule:
             self.rules.joint, self.formulas[None] = rule, formula
+            if self.linear_in:
+                self.rules.reads[None] = positions_read(self, formula)
             return rule
 
         return register
+
+    def tangent(self, rule: Rule) -> Rule:
+        """Register `rule(op, *tangents)`, which gives the output's tangent. See `forward.py`."""
+        self.tangent_rule = rule
+        return rule
+
+    def batch(self, rule: Rule) -> Rule:
+        """Register `rule(op, batch)`, which does `op` for all examples. See `ops/batching.py`."""
+        self.batch_rule = rule
+        return rule
 
     def index_of(self, name: str) -> int:
         """The position of the input called `name`."""

@@ -37,6 +37,7 @@ class _Scope(threading.local):
     blocks: tuple[Block, ...] = ()
     context: Context | None = None
     forward_op: Node | None = None
+    turn: float | None = None
     overrides: dict[str, Rules] = {}
 
 

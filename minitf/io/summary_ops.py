@@ -9,6 +9,7 @@ import numpy as np
 from minitf.core import NUMBERS, Spec, define_op, dtypes
 from minitf.io import events
 from minitf.io.proto import schema
+from minitf.ops import batching
 
 _RED = (255, 0, 0, 255)  # For pixels that are not finite.
 
@@ -81,6 +82,7 @@ ScalarSummary = define_op(
     reference=lambda tag, value: _as_string(events.scalar_summary(tag.item().decode(), value)),
     accepts=NUMBERS,
     differentiable=False,
+    batch_rule=batching.each_example,
 )
 HistogramSummary = define_op(
     "HistogramSummary",
@@ -89,6 +91,7 @@ HistogramSummary = define_op(
     reference=lambda tag, values: _as_string(events.histogram_summary(tag.item().decode(), values)),
     accepts=NUMBERS,
     differentiable=False,
+    batch_rule=batching.each_example,
 )
 MergeSummary = define_op(
     "MergeSummary",
@@ -96,4 +99,5 @@ MergeSummary = define_op(
     infer=lambda *summaries: Spec(dtypes.string, []),
     reference=_merge,
     differentiable=False,
+    batch_rule=batching.each_example,
 )

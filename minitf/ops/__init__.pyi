@@ -1,6 +1,7 @@
 # Each name, and the file that has it.
 # fmt: off
 # isort: skip_file
+from .again import apply_like as apply_like
 from .array.creation import (
     constant as constant, fill as fill, ones as ones, ones_like as ones_like,
     placeholder as placeholder, zeros as zeros, zeros_like as zeros_like,
@@ -13,6 +14,7 @@ from .array.identity import (
     identity as identity, placeholder_with_default as placeholder_with_default,
     stop_gradient as stop_gradient,
 )
+from .array.indexed_slices import IndexedSlices as IndexedSlices
 from .array.joins import concat as concat, split as split, stack as stack, unstack as unstack
 from .array.masking import (
     boolean_mask as boolean_mask, one_hot as one_hot, select as select,
@@ -29,7 +31,7 @@ from .array.scattering import (
 from .array.shapes import (
     broadcast_to as broadcast_to, ensure_shape as ensure_shape, expand_dims as expand_dims,
     rank as rank, reshape as reshape, shape as shape, shape_of as shape_of, size as size,
-    squeeze as squeeze,
+    squeeze as squeeze, with_shape as with_shape,
 )
 from .array.slicing import get_item as get_item, strided_slice as strided_slice
 from .array.transposing import (
@@ -143,8 +145,14 @@ from .random.sampling import (
     nce_loss as nce_loss, random_shuffle as random_shuffle,
     sampled_softmax_loss as sampled_softmax_loss,
 )
+from .random.stateless import (
+    fold_in as fold_in, split_seed as split_seed, stateless_categorical as stateless_categorical,
+    stateless_normal as stateless_normal, stateless_truncated_normal as stateless_truncated_normal,
+    stateless_uniform as stateless_uniform,
+)
 from .random.streams import set_seed as set_seed
 from .state.ordering import group as group, no_op as no_op, tuple as tuple
+from .state.scatter_updates import add_rows as add_rows
 from .state.variable import (
     Variable as Variable, global_variables as global_variables,
     global_variables_initializer as global_variables_initializer,

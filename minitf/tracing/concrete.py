@@ -7,9 +7,8 @@ from minitf.control_flow import TensorArray
 from minitf.core import EagerTensor, Recorder, nest, thread_state
 from minitf.ops.random.streams import seed_resets
 from minitf.ops.state.variable import Variable
-from minitf.runtime.plan.compiler import Plan
 from minitf.runtime.plan.resources import Resources
-from minitf.tracing.derivatives import Derivatives
+from minitf.tracing.computation import Computation
 from minitf.tracing.function_graph import FunctionGraph
 from minitf_c.tensor import list_items
 
@@ -26,8 +25,8 @@ class ConcreteFunction:
         self._all_tensors = len(self._leaves) == sum(
             not isinstance(y, (TensorArray, type(None))) for y in self._leaves
         )
-        self._plan: Plan | None = None
-        self._derivatives: dict[tuple[bool, ...], Derivatives] = {}
+        self._computation = Computation(graph, self._feeds, graph.outputs, self.resources)
+        self._streams: tuple[EagerTensor, ...] | None = None
         self._seed_resets = seed_resets()
 
     @property
@@ -73,13 +72,11 @@ class ConcreteFunction:
             self._seed_resets = seed_resets()
             self.resources.restart_streams()
         values = tensors + self._captured
-        results = self._run_watched(values, state.recorders) if state.recorders else None
-        if results is None:
-            if self._plan is None:
-                self._plan = Plan(
-                    self._feeds, self.graph.outputs, self.graph.effects, self.resources
-                )
-            results = self._plan.run(values)
+        if state.recorders:
+            self._announce(values, state.recorders)
+            results = self._computation.run(values)
+        else:
+            results = self._computation.plan.run(values)
         leaves = iter(results)
         if not self._all_tensors:
             leaves = iter(
@@ -87,21 +84,16 @@ class ConcreteFunction:
             )
         return nest.refill(self.graph.structured_outputs, leaves)
 
-    def _run_watched(self, values: list[EagerTensor], recorders: tuple[Recorder, ...]) -> Any:
-        """Run it as an entry on the tapes; or None, if they watch nothing that it uses."""
+    def _announce(self, values: list[EagerTensor], recorders: tuple[Recorder, ...]) -> None:
+        """Tell the recorders which variables and random streams the call is about to use."""
+        if self._streams is None:
+            draws = [op for op in self.graph.get_operations() if op.op_def.is_random]
+            self._streams = tuple(map(self.resources.handle, draws))
+        changed = (*values, *self._streams) if self.graph.effects else self._streams
         for recorder in recorders:
             for variable in self.variables:
                 recorder.before_read(variable, variable.handle)
-            if self.graph.effects:
-                recorder.before_effect(tuple(values))
-        tapes = [recorder for recorder in recorders if recorder.order]
-        watched = tuple(any(tape.follows((x,)) for tape in tapes) for x in values)
-        if not any(watched):
-            return None
-        if watched not in self._derivatives:
-            inputs = [x for x, is_watched in zip(self._feeds, watched) if is_watched]
-            self._derivatives[watched] = Derivatives(self.graph, inputs, self.resources)
-        return self._derivatives[watched].run(0, dict(zip(self._feeds, values)))
+            recorder.before_effect(changed)
 
     def __repr__(self) -> str:
         arguments = ", ".join(f"{x.op.name}: {x.dtype.name} {x.shape}" for x in self.graph.inputs)

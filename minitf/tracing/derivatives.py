@@ -32,11 +32,16 @@ class Derivatives:
     """The stages of `graph`, differentiated with respect to its placeholders `watched`."""
 
     def __init__(
-        self, graph: FunctionGraph, watched: list[GraphTensor], resources: Resources
+        self,
+        graph: FunctionGraph,
+        outputs: list[Any],
+        watched: list[GraphTensor],
+        resources: Resources,
     ) -> None:
         self.graph, self.resources = graph, resources
         self.inputs = [watched]  # For each stage: all that it is differentiated by, seeds included.
-        self.outputs: list[list[Any]] = [graph.outputs]
+        self.outputs: list[list[Any]] = [outputs]
+        self._failure: LookupError | None = None  # Why there is no further stage.
         self._stage_of: dict[Operation, int] = {}
         self._plans: dict[Any, tuple[Plan, list[GraphTensor]]] = {}
 
@@ -44,12 +49,13 @@ class Derivatives:
         """The outputs of a stage, from the values of its placeholders and of what was saved."""
         recorders = listening()
         last = stage + sum(recorder.order for recorder in recorders)
-        while len(self.outputs) <= last:
-            self._add_stage()
         known = {**known, **{x: value for value, x in self.graph.captures.values()}}
         key = (stage, last, *known)
-        if key not in self._plans:
-            self._plans[key] = self._plan(stage, last, list(known))
+        with self.graph.growing:
+            while len(self.outputs) <= last and self._failure is None:
+                self._add_stage()
+            if key not in self._plans:
+                self._plans[key] = self._plan(stage, last, list(known))
         plan, fetches = self._plans[key]
         known.update(zip(fetches, plan.run(list(known.values()))))
         results = [None if y is None else known[y] for y in self.outputs[stage]]
@@ -62,6 +68,8 @@ class Derivatives:
         return results
 
     def _backward(self, stage: int, known: Values, entry: Node, g: Any) -> list[Any]:
+        if stage == len(self.outputs) and self._failure is not None:
+            raise self._failure
         seeds = self.inputs[stage][len(self.inputs[stage - 1]) :]
         grads = g if isinstance(g, list) else [g]
         given = [
@@ -76,7 +84,11 @@ class Derivatives:
         ys = [y for y in self.outputs[-1] if y is not None and y.dtype.is_floating]
         with graph.as_default(), paused():
             seeds: list[Any] = [ops.placeholder(y.dtype, y.shape, "seed") for y in ys]
-            found = gradients(ys, self.inputs[-1], seeds)
+            try:
+                found = gradients(ys, self.inputs[-1], seeds)
+            except LookupError as error:  # It matters only if a gradient does come this way.
+                self._failure = error
+                return
             self.outputs.append([None if g is None else ops.identity(g) for g in found])
         self.inputs.append(self.inputs[-1] + seeds)
         self._stage_of.update(dict.fromkeys(graph.operations_since(start), len(self.inputs) - 1))

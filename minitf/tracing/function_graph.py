@@ -7,6 +7,7 @@ each becomes a hidden placeholder, which every run feeds.
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -44,6 +45,7 @@ class FunctionGraph(Graph):
         self.variables_made: list[ops.Variable] = []
         self.variables_read: dict[int, ops.Variable] = {}
         self.uses_of_order: list[str] = []  # See `dict_order.py`.
+        self.growing = threading.RLock()  # Derivatives add to a finished trace, from any thread.
         self._first_values: dict[GraphTensor, EagerTensor] = {}
 
     def add_input(self, like: Any, name: str) -> GraphTensor:

@@ -20,6 +20,7 @@ from minitf.core import (
     current_graph,
     init_scope,
 )
+from minitf.ops.array.indexed_slices import IndexedSlices
 from minitf.ops.state.variable import Variable
 from minitf.train.tracking import Trackable
 
@@ -148,3 +149,13 @@ def read_setting(value: Setting, dtype: DType) -> Tensor:
     if isinstance(value, Variable) and value.dtype is dtype:
         return value.read_value()
     return ops.cast(value, dtype)
+
+
+def as_gradient(g: TensorLike, variable: Variable) -> Tensor:
+    """`g` as a tensor for `variable`. A sparse one stays sparse."""
+    if type(g) is not IndexedSlices or g.dtype != variable.dtype:
+        return convert_to_tensor(g, variable.dtype)
+    if g.dense_shape is None:
+        return IndexedSlices(g.values, g.indices, ops.shape(variable))
+    g.shape.assert_is_compatible_with(variable.shape)
+    return g

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from minitf.core import Tensor, init_scope, name_scope
+from minitf.ops.array.indexed_slices import IndexedSlices
 from minitf.ops.state.variable import Variable
-from minitf.train import updates
+from minitf.train import sparse_updates, updates
 from minitf.train.base_optimizer import Setting, Update, read_setting
 from minitf.train.optimizer import Optimizer
 from minitf.train.tracking import Stored
@@ -20,6 +21,8 @@ class GradientDescentOptimizer(Optimizer):
         self._learning_rate = learning_rate
 
     def _apply_rule(self, g: Tensor, variable: Variable, settings: list[Tensor]) -> Update:
+        if type(g) is IndexedSlices:
+            return sparse_updates.descend(variable, settings[0], g)
         return updates.ResourceApplyGradientDescent(variable.handle, settings[0], g)
 
 

@@ -15,7 +15,7 @@ from minitf_c.kernels.cells cimport writable
 from minitf_c.platform cimport lock, unlock
 from minitf_c.threads cimport parallel_for
 from minitf_c.values cimport (
-    FLOAT32, FLOAT64, INT32, INT64, Cell, Value, release, retain, same_form,
+    FLOAT32, FLOAT64, INT32, INT64, Cell, Value, integer_at, release, retain, same_form,
 )
 
 
@@ -199,6 +199,47 @@ cdef bint update(Call* call) noexcept nogil:
     return ready
 
 
+cdef void add_typed_rows(floating* table, Value* rows, Value* indices) noexcept nogil:
+    cdef Py_ssize_t width = rows.size // max(indices.size, 1), i, j
+    cdef floating* target
+    cdef const floating* source
+    for i in range(indices.size):
+        target, source = table + integer_at(indices, i) * width, <floating*>rows.data + i * width
+        for j in range(width):
+            target[j] += source[j]
+
+
+cdef bint rows_fit(Value* table, Value* indices, Value* rows) noexcept nogil:
+    cdef int axis
+    if rows.kind != table.kind or table.rank == 0 or rows.rank != indices.rank + table.rank - 1:
+        return False
+    for axis in range(1, table.rank):
+        if rows.shape[indices.rank + axis - 1] != table.shape[axis]:
+            return False
+    for i in range(indices.size):
+        if not 0 <= integer_at(indices, i) < table.shape[0]:
+            return False
+    return True
+
+
+cdef bint add_rows(Call* call) noexcept nogil:
+    """Add rows to a variable at some indices, and touch no others."""
+    cdef Cell* cell = <Cell*>call.inputs[0].data
+    cdef Value* indices = call.inputs[1]
+    cdef Value* rows = call.inputs[2]
+    if rows.kind > FLOAT64:
+        return False
+    lock(&cell.guard)
+    cdef void* table = writable(cell)
+    cdef bint ready = table != NULL and rows_fit(cell.current, indices, rows)
+    if ready and rows.kind == FLOAT32:
+        add_typed_rows(<float*>table, rows, indices)
+    elif ready:
+        add_typed_rows(<double*>table, rows, indices)
+    unlock(&cell.guard)
+    return ready
+
+
 cdef inline double scalar(const Value* x) noexcept nogil:
     return (<float*>x.data)[0] if x.kind == FLOAT32 else (<double*>x.data)[0]
 
@@ -206,4 +247,5 @@ cdef inline double scalar(const Value* x) noexcept nogil:
 cdef Parameters fields
 register("read", read, {}, makes_outputs=True)
 register("assign", assign)
+register("add_rows", add_rows)
 register("update", update, fields)

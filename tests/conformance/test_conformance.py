@@ -22,6 +22,7 @@ GROUPS = [
     "data_in",
     "preprocessing",
     "rare",
+    "transforms",
     "train",
     "layers",
     "keras3",

@@ -133,8 +133,78 @@ def check(seed):
     )
 
 
+# Each transform turns a function from a tensor to a number into another. Beside it stands what it
+# must equal, written with nothing but eager ops and a tape.
+
+
+def _weights(x):
+    return tf.reshape(tf.cos(tf.cast(tf.range(tf.size(x)), x.dtype)), tf.shape(x))
+
+
+def _gradient(f, x):
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = f(x)
+    return tape.gradient(y, x, unconnected_gradients="zero")
+
+
+def _gradient_step(f):
+    return lambda x: tf.reduce_sum(tf.sin(_gradient(f, x) + x))
+
+
+def _tangent(f):
+    def run(x):
+        with tf.autodiff.ForwardAccumulator(x, _weights(x) * x) as accumulator:
+            y = f(x)
+        return accumulator.jvp(y, "zero")
+
+    return run
+
+
+def _examples(x):
+    return tf.stack([x, tf.sin(x + 1), -x / 2])
+
+
+def _with_control_flow(f):
+    """The branch and the number of trips depend on the input, and so differ by example."""
+
+    def run(x):
+        trips = 1 + tf.cast(tf.reduce_sum(x) > 0.1, tf.int32)
+        _, y = tf.while_loop(lambda i, y: i < trips, lambda i, y: (i + 1, tf.sin(y) * x), (0, x + 1))
+        return tf.cond(tf.reduce_sum(x) > -0.2, lambda: f(y), lambda: tf.reduce_mean(y * y))
+
+    return run
+
+
+TRANSFORMS = {
+    "gradient": (_gradient_step, _gradient_step),
+    "tangent": (_tangent, lambda f: lambda x: tf.reduce_sum(_gradient(f, x) * _weights(x) * x)),
+    "map": (
+        lambda f: lambda x: tf.reduce_sum(tf.sin(tf.vectorized_map(f, _examples(x), warn=False))),
+        lambda f: lambda x: tf.add_n([tf.sin(f(row)) for row in tf.unstack(_examples(x))]),
+    ),
+    "recomputation": (tf.recompute_grad, lambda f: f),
+    "function": (lambda f: tf.function(f, autograph=False), lambda f: f),
+}
+
+
+def check_transforms(seed):
+    """Three transforms in a random order give the value and the gradient of their plain twins."""
+    r, arrays = random.Random(seed), np.random.RandomState(seed)
+    x, y = (tf.constant(arrays.uniform(-1, 1, arrays.randint(1, 4, r.randint(1, 3)))) for _ in "xy")
+    names, two_inputs = r.choices(list(TRANSFORMS), k=3), program(seed)
+    ours = plain = lambda x: two_inputs(x, y)
+    if r.random() < 0.3:
+        ours = plain = _with_control_flow(plain)
+    for name in names:
+        ours, plain = TRANSFORMS[name][0](ours), TRANSFORMS[name][1](plain)
+    for got, wanted in ((ours(x), plain(x)), (_gradient(ours, x), _gradient(plain, x))):
+        assert np.allclose(got, wanted, rtol=1e-7, atol=1e-9), f"program {seed} under {names}"
+
+
 if __name__ == "__main__":
     seeds = range(*map(int, sys.argv[1:]))
     for seed in seeds:
         check(seed)
+        check_transforms(seed)
     print(f"{len(seeds)} programs agree")

@@ -1,6 +1,7 @@
 """Every op of the registry, through the examples in `op_examples/`."""
 
 import fnmatch
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from op_examples import families, floats
 
 import minitf as tf
 from minitf import core
+from minitf_c.dropped import drop_from
 
 OPS = {type: op for type, op in core.OPS.items() if op.defined_by == "minitf"}
 FAMILIES = families()
@@ -158,3 +160,68 @@ def test_each_native_kernel_gives_what_the_reference_gives(example):
             assert_same(
                 tf.nest.flatten(op.op_def.run((*inputs,), op.attrs)), expected, what=op.name
             )
+
+
+def floating(tensors):
+    return [y for y in tensors if y.dtype.is_floating]
+
+
+def slope_forward(example, inputs, directions):
+    with tf.autodiff.ForwardAccumulator(floating(inputs), directions) as accumulator:
+        total = mixed(outputs_of(example, inputs))
+    return accumulator.jvp(total, "zero")
+
+
+@each(is_differentiable)
+@pytest.mark.parametrize("mode", [lambda f: f, tf.function], ids=["eager", "function"])
+def test_the_tangent_is_the_gradient_in_that_direction(example, mode):
+    inputs = eager_inputs(example)
+    directions = [tf.constant(floats(*x.shape, seed=7), x.dtype) for x in floating(inputs)]
+    expected = sum(np.sum(g * v) for g, v in zip(derivatives(example, inputs, 1), directions))
+    slope = mode(lambda inputs: slope_forward(example, inputs, directions))(inputs)
+    assert_same([slope], [expected], example.single or inputs[0].dtype == tf.float32)
+
+
+@each(is_differentiable)
+def test_a_tape_that_drops_all_it_may_gives_the_same_derivatives(example):
+    expected = derivatives(example, eager_inputs(example), 2)
+    usual = drop_from(0)
+    try:
+        found = derivatives(example, eager_inputs(example), 2)
+    finally:
+        drop_from(usual)
+    assert_same(found, expected)
+
+
+def three_examples(x):
+    """Floats move a little, which keeps them in the op's domain. Others may be axes or sizes."""
+    return np.stack([x * (1 - k / 64) if x.dtype.kind == "f" else x for k in range(3)])
+
+
+@each(lambda example: example.inputs)
+@pytest.mark.parametrize("mode", [lambda f: f, tf.function], ids=["eager", "function"])
+def test_a_map_is_a_loop_for_each_choice_of_batched_inputs(example, mode):
+    count = len(example.inputs)
+    for chosen in itertools.chain(*(itertools.combinations(range(count), n + 1) for n in range(count))):
+
+        def one(rows, chosen=chosen):
+            own = dict(zip(chosen, rows))
+            inputs = [own.get(i, x) for i, x in enumerate(eager_inputs(example))]
+            gradients = derivatives(example, inputs, 1) if is_differentiable(example) else []
+            return outputs_of(example, inputs) + gradients
+
+        batches = [tf.constant(three_examples(example.inputs[i])) for i in chosen]
+        expected = [np.stack(ys) for ys in zip(*map(one, zip(*batches)))]
+        is_float = all(x.dtype.is_floating for x in batches)  # A size cannot differ by example.
+        found = mode(lambda batches, one=one, may_loop=not is_float: tf.vectorized_map(one, batches, may_loop, warn=False))(batches)
+        assert_same(found, expected, example.single, f"inputs {chosen}")
+
+
+def test_every_pure_op_with_an_output_of_fixed_shape_has_a_batch_rule():
+    lacking = [
+        type
+        for type, op in OPS.items()
+        if op.batch_rule is None and not (op.stateful or op.is_source or op.is_control_flow)
+    ]
+    shaped_by_values = {"BroadcastGradientArgs", "Range", "Unique", "Where"}
+    assert set(lacking) == shaped_by_values | {"NoOp"}

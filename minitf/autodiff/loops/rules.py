@@ -11,6 +11,7 @@ from minitf import ops
 from minitf.control_flow.contexts import Loop
 from minitf.control_flow.primitives import Enter, Exit, Merge, NextIteration, Switch
 from minitf.core import GraphTensor, Operation, Tensor, messages
+from minitf.ops.array.creation import ZerosLike
 from minitf.ops.math.arithmetic import AddN
 
 
@@ -45,7 +46,12 @@ def _(op: Operation, g: list[Any], state: Any) -> Tensor | None:
         return None
     if op.outputs[0].outer is not None:
         return state.mirror(op.outputs[0].context).cond.merge(g_false, g_true)
-    return Merge(g_false, g_true)[0]  # A bare Switch, outside any cond.
+    # A bare Switch, outside any cond. A seed does not die with the side that was not taken.
+    sides = [
+        g if g.op.is_a(ZerosLike) else Switch(g, op.inputs[1])[y.value_index]
+        for g, y in zip((g_false, g_true), op.outputs)
+    ]
+    return Merge(*sides)[0]
 
 
 @Merge.gradients(formula="switch(g)")

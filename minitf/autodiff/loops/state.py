@@ -35,8 +35,10 @@ from minitf.core import (
     messages,
     reach,
     trapped,
+    walk,
 )
 from minitf.ops.array.creation import Const, ZerosLike
+from minitf.ops.array.identity import StopGradient
 from minitf.ops.state.variable_ops import ReadVariableOp
 from minitf_c.traversal import LoopState, Traversal
 
@@ -74,7 +76,31 @@ class GraphLoopState(LoopState):
             self._check_source(x)
         seeds = [None if g is None else reach(g, self.here) for g in seeds_for(ys)]
         traversal.use_loops(self)
-        return traversal.run(ys, seeds, xs, [*stops, *self._enclosing_merges()])
+        stops = {*stops, *self._enclosing_merges()}
+        results = traversal.run(ys, seeds, xs, stops)
+        if all(g is not None for g in results):
+            return results
+        inputs = self._stopped_in_loops(traversal, ys, stops)
+        return [self.zeros(x) if g is None and x in inputs else g for x, g in zip(xs, results)]
+
+    def _stopped_in_loops(self, traversal: Traversal, ys: Any, stops: Any) -> set[GraphTensor]:
+        """What leads to `ys` if a loop counts as one op. Its inputs get zeros at the least."""
+
+        def inputs(y: Any) -> list[GraphTensor]:
+            op = traversal.producer(y)
+            if op is None or op in stops:
+                return []
+            in_loop = any(isinstance(c, Loop) for c in self._contexts_up_from(y.context))
+            is_open = in_loop and op.is_a(StopGradient)
+            return [
+                x
+                for i, x in enumerate(op.inputs)
+                if x.dtype.is_differentiable and (is_open or op.rules.reaches(i))
+            ]
+
+        found = walk(ys, inputs)
+        behind = [y.op.inputs[0] for y in found if y.op.is_a(StopGradient) and inputs(y)]
+        return set(walk(behind, inputs))
 
     # The hooks.
 

@@ -50,8 +50,9 @@ class DType:
         self.is_numeric = self.is_floating or self.is_integer
         self.is_complex = False
         self.is_list, self.is_handle = kind == Kind.LIST, kind == Kind.VARIABLE
+        # An eager list does not say what it holds, and it may be floats.
         self.is_differentiable: builtins.bool = (
-            element.is_differentiable if element else self.is_floating
+            element.is_differentiable if element else self.is_floating or self.is_list
         )
 
     @property

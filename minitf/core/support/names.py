@@ -56,7 +56,8 @@ class Names:
         try:
             yield
         except BaseException:
-            self.take_back(version)
+            self.take_back(self.operations_since(version))
+            del self._operations[version:]
             self._name_counts = names
             raise
 

@@ -1,5 +1,6 @@
 """Which dtypes each input of an op takes."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -59,3 +60,11 @@ def _check_role(role: Role, dtype: DType) -> None:
             f"`{role.name}` must be {' or '.join(allowed)}, not {dtype.name}.\n"
             f"Use tf.cast({role.name}, tf.{allowed[0]})."
         )
+
+
+def positions_read(op_def: Any, formula: str) -> set[int]:
+    """The inputs that `formula` names, and -1 for `z`. A linear op's other inputs count as read."""
+    named, linear = set(re.findall(r"\w+", formula)), op_def.linear_in.split()
+    names = [role.name for role in op_def.declared_roles]
+    found = {i for i, name in enumerate(names) if (name not in linear if linear else name in named)}
+    return (found if op_def.variadic is None else set()) | ({-1} if "z" in named else set())

@@ -18,7 +18,7 @@ from minitf.keras.engine.serialization import deserialize, serialize
 from minitf.keras.engine.weights import assign_all
 from minitf.keras.optimizers.schedules import LearningRateSchedule
 from minitf.tracing.function_graph import inline
-from minitf.train.base_optimizer import BaseOptimizer, Pair, with_gradients
+from minitf.train.base_optimizer import BaseOptimizer, Pair, as_gradient, with_gradients
 from minitf.train.object_graph import OWNERS
 
 
@@ -115,7 +115,7 @@ class Optimizer(BaseOptimizer, Configurable):
     def apply_gradients(self, grads_and_vars: Iterable[Pair]) -> Any:
         """Take one step. In a graph for a session, return the op that takes it."""
         given = list(grads_and_vars)
-        pairs = [(convert_to_tensor(g, v.dtype), v) for g, v in with_gradients(given)]
+        pairs = [(as_gradient(g, v), v) for g, v in with_gradients(given)]
         if missing := [getattr(v, "path", v.name) for g, v in given if g is None]:
             warnings.warn(f"These variables have no gradient, and stay: {missing}.", stacklevel=2)
         self.build(variable for _, variable in given)

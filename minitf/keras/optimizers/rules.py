@@ -5,8 +5,9 @@ from typing import Any
 from minitf import ops
 from minitf.core import Tensor, dtypes, init_scope
 from minitf.keras.optimizers.base import Optimizer
+from minitf.ops.array.indexed_slices import IndexedSlices
 from minitf.ops.state.variable import Variable
-from minitf.train import updates
+from minitf.train import sparse_updates, updates
 
 
 class SGD(Optimizer):
@@ -27,6 +28,9 @@ class SGD(Optimizer):
 
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
         """Change one variable and its velocity."""
+        if type(gradient) is IndexedSlices and not self.slots:
+            sparse_updates.descend(variable, learning_rate, gradient)
+            return
         inputs = *self._handles(variable), learning_rate, gradient
         if self.slots:
             updates.ResourceApplyKerasMomentum(*inputs, self.momentum, use_nesterov=self.nesterov)
@@ -206,7 +210,11 @@ class Adagrad(Optimizer):
 
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
         """Change one variable and its sum."""
-        updates.ResourceApplyAdagrad(*self._handles(variable), learning_rate, gradient)
+        if type(gradient) is IndexedSlices:
+            squares = self.get_slot(variable, "accumulator")
+            sparse_updates.adagrad(variable, squares, learning_rate, gradient)
+        else:
+            updates.ResourceApplyAdagrad(*self._handles(variable), learning_rate, gradient)
 
 
 class Adadelta(Optimizer):

@@ -31,6 +31,7 @@ from minitf.core import (
     shape_from,
     to_eager,
 )
+from minitf.ops.batching import Batch
 from minitf.ops.math.elementwise import define_elementwise
 from minitf.ops.native.moves import Window, copy_of
 from minitf_c.tensor import from_numpy, view
@@ -112,12 +113,20 @@ Fill = define_op(
     reference=lambda dims, value: np.full(dims.ravel(), value),
     native=lambda dims, value: copy_of(Window.of(()).broadcast_to(shape_from(dims).dims), input=1),
     static="dims",
+    linear_in="value",
 )
 
 
 @Fill.gradient("value", formula="sum(g)")
 def _(op: Node, g: Tensor) -> Tensor:
     return ops.reduce_sum(g)
+
+
+@Fill.batch
+def _(op: Node, batch: Batch) -> Any:
+    dims, values = batch.inputs
+    column = ops.reshape(values, [batch.size, *[1] * op.outputs[0].ndim])
+    return ops.broadcast_to(column, batch.before(dims))
 
 
 def fill(dims: Shape, value: TensorLike, name: str | None = None) -> Tensor:
@@ -152,13 +161,13 @@ def zeros_like(
     input: TensorLike, dtype: DTypeLike | None = None, name: str | None = None
 ) -> Tensor:
     """Zeros in the shape of `input`, and in its dtype unless another is given."""
-    x = convert_to_tensor(input)
+    x = ops.with_shape(input)
     with beside(x):
         return zeros(ops.shape_of(x), dtype or x.dtype, name or "zeros_like")
 
 
 def ones_like(input: TensorLike, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
     """Ones in the shape of `input`, and in its dtype unless another is given."""
-    x = convert_to_tensor(input)
+    x = ops.with_shape(input)
     with beside(x):
         return ones(ops.shape_of(x), dtype or x.dtype, name or "ones_like")

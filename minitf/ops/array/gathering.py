@@ -27,6 +27,9 @@ from minitf.core import (
     dtypes,
     known_int,
 )
+from minitf.ops import batching
+from minitf.ops.array.indexed_slices import rows_of_zeros
+from minitf.ops.batching import Batch
 
 
 def _infer_gather(x: Spec, indices: Spec, axis: Spec, *, batch_dims: int) -> Spec:
@@ -70,6 +73,7 @@ GatherV2 = define_op(
     native=_native_gather,
     static="axis",
     moves_elements=True,
+    linear_in="x",
 )
 
 
@@ -77,8 +81,23 @@ GatherV2 = define_op(
 def _(op: Node, g: Tensor) -> Tensor:
     x, indices, axis = op.inputs
     if known_int(axis) == 0:
-        return unsorted_segment_sum(g, indices, ops.shape_of(x)[0])
+        return rows_of_zeros(g, indices, ops.shape_of(x))
     return send_back(g, GatherV2(numbered(x), indices, axis, **op.attrs), x)
+
+
+@GatherV2.batch
+def _(op: Node, batch: Batch) -> Any:
+    (x, indices, axis), matched = batch.inputs, op.attrs["batch_dims"]
+    if not matched and not batch.batched[1]:
+        return GatherV2(x, indices, batching.shifted(axis), batch_dims=0)
+    if not matched and not batch.batched[0] and known_int(axis) is not None:
+        at = known_int(axis) % x.ndim  # The batch axis arrives there, with the indices' own.
+        picked = GatherV2(x, indices, at, batch_dims=0)
+        others = [i for i in range(picked.ndim) if i != at]
+        return ops.transpose(picked, [at, *others]) if at else picked
+    return GatherV2(
+        batch.spread(0), batch.spread(1), batching.shifted(axis), batch_dims=matched + 1
+    )
 
 
 def numbered(x: Tensor) -> Tensor:
@@ -153,6 +172,16 @@ def _segment_sum(data: np.ndarray, ids: np.ndarray, count: np.ndarray) -> np.nda
     return out
 
 
+def batch_of_segments(op: Node, batch: Batch) -> Tensor:
+    """The batch rule of the ops on segments: each example gets segments of its own."""
+    ids, count = ops.cast(batch.spread(1), dtypes.int32), ops.cast(batch.inputs[2], dtypes.int32)
+    firsts = ops.reshape(ops.range(batch.size) * count, [batch.size, *[1] * op.inputs[1].ndim])
+    total = batch.size * count
+    ids = ops.where(ids < 0, -1, ops.where(ids < count, ids + firsts, total))  # Wrong stays wrong.
+    result = op.op_def(batch.spread(0), ids, total)
+    return ops.reshape(result, [batch.size, count, *batching.sizes(result)[1:]])
+
+
 UnsortedSegmentSum = define_op(
     "UnsortedSegmentSum",
     "data segment_ids:int num_segments:int",
@@ -163,6 +192,8 @@ UnsortedSegmentSum = define_op(
     ),
     accepts=NUMBERS,
     static="num_segments",
+    linear_in="data",
+    batch_rule=batch_of_segments,
 )
 
 

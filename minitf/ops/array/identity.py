@@ -14,6 +14,8 @@ from minitf.core import (
     as_shape,
     define_op,
 )
+from minitf.ops import batching
+from minitf.ops.batching import Batch
 
 
 def define_pass_through(type: str, **more: Any) -> OpDef:
@@ -24,12 +26,13 @@ def define_pass_through(type: str, **more: Any) -> OpDef:
         infer=lambda x, **attrs: Spec(x.dtype, x.shape),
         reference=lambda x, **attrs: x,
         native=lambda x, **attrs: Native("identity"),
+        batch_rule=batching.unchanged,
         **more,
     )
 
 
 Identity = define_pass_through(
-    "Identity", passes_on=True, moves_elements=True, serves_as="identity"
+    "Identity", passes_on=True, moves_elements=True, linear_in="x", serves_as="identity"
 )
 
 
@@ -64,6 +67,7 @@ PlaceholderWithDefault = define_op(
     native=lambda x, *, shape: Native("identity"),
     is_source=True,
     passes_on=True,
+    linear_in="input",
 )
 PlaceholderWithDefault.is_pure = False  # Its value is not to be counted on: it may be fed.
 
@@ -71,6 +75,12 @@ PlaceholderWithDefault.is_pure = False  # Its value is not to be counted on: it 
 @PlaceholderWithDefault.gradient("input", formula="g")
 def _(op: Node, g: Tensor) -> Tensor:
     return g
+
+
+@PlaceholderWithDefault.batch
+@batching.for_any_rank
+def _(op: Node, batch: Batch) -> Any:
+    return batch.inputs[0]
 
 
 def placeholder_with_default(input: TensorLike, shape: Shape, name: str | None = None) -> Tensor:

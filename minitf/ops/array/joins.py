@@ -22,6 +22,7 @@ from minitf.core import (
     known_int,
     known_ints,
 )
+from minitf.ops import batching
 from minitf.ops.native.moves import Move, Window, moves
 
 _MOST_PARTS = 1_000_000
@@ -53,6 +54,8 @@ Pack = define_op(
     native=_native_pack,
     moves_elements=True,
     serves_as="stack",
+    linear_in="values",
+    batch_rule=batching.shifting("axis"),
 )
 
 
@@ -99,6 +102,8 @@ Unpack = define_op(
     reference=lambda x, *, num, axis: list(np.moveaxis(x, axis, 0)),
     native=_native_unpack,
     moves_elements=True,
+    linear_in="x",
+    batch_rule=batching.shifting("axis"),
 )
 
 
@@ -168,6 +173,8 @@ ConcatV2 = define_op(
     native=_native_concat,
     static="axis",
     moves_elements=True,
+    linear_in="values",
+    batch_rule=batching.shifting("axis"),
 )
 
 
@@ -234,6 +241,8 @@ Split = define_op(
     reference=lambda axis, x, *, num_split: np.split(x, num_split, axis.item()),
     native=lambda axis, x, *, num_split: _native_parts(x, None, axis, num_split, input=1),
     static="axis",
+    linear_in="x",
+    batch_rule=batching.shifting("axis"),
 )
 SplitV = define_op(
     "SplitV",
@@ -242,6 +251,8 @@ SplitV = define_op(
     reference=_split_by_sizes,
     native=lambda x, sizes, axis, *, num_split: _native_parts(x, sizes, axis, num_split, input=0),
     static="size_splits axis",
+    linear_in="x",
+    batch_rule=batching.shifting("axis"),
 )
 
 

@@ -20,6 +20,8 @@ from minitf.core import (
     dtypes,
     known_int,
 )
+from minitf.ops import batching
+from minitf.ops.batching import Batch
 from minitf.ops.composite import composite
 from minitf.ops.math.selection import SelectV2
 
@@ -47,6 +49,14 @@ OneHot = define_op(
     static="depth",
     differentiable=False,
 )
+
+
+@OneHot.batch
+def _(op: Node, batch: Batch) -> Any:
+    axis, rank = batching.shifted(op.attrs["axis"]), op.outputs[0].ndim
+    hot = OneHot(batch.spread(0), batch.inputs[1], True, False, axis=axis)
+    on, off = (ops.reshape(x, [-1, *[1] * rank]) for x in batch.inputs[2:])
+    return ops.where(hot, on, off)
 
 
 def one_hot(
@@ -132,6 +142,7 @@ Select = define_op(
     infer=_infer_select,
     reference=lambda c, t, e: np.where(c.reshape(_by_rows(c.shape, t.ndim)), t, e),
     native=_native_select,
+    linear_in="t e",
 )
 
 
@@ -143,6 +154,13 @@ def _(op: Node, g: Tensor) -> Tensor:
 @Select.gradient("e", formula="where(condition, 0, g)")
 def _(op: Node, g: Tensor) -> Tensor:
     return Select(op.inputs[0], ops.zeros_like(g), g)
+
+
+@Select.batch
+def _(op: Node, batch: Batch) -> Any:
+    condition, t, e = map(batch.spread, range(3))
+    added = [1] * (t.ndim - condition.ndim)
+    return ops.where(ops.reshape(condition, batching.sizes(condition) + added), t, e)
 
 
 def select(

@@ -26,7 +26,9 @@ from minitf.core import (
     define_op,
     known_ints,
 )
+from minitf.ops import batching
 from minitf.ops.array.gathering import numbered, send_back
+from minitf.ops.batching import Batch
 from minitf.ops.native.moves import Move, Window, copy_of, moves
 
 _SKIPPED = {"REFLECT": 1, "SYMMETRIC": 0}  # A reflection does not repeat the edge itself.
@@ -63,6 +65,7 @@ Slice = define_op(
     native=lambda x, *box: copy_of(Window.of(x.dims).cut(_box(*map(known_ints, box)))),
     static="begin size",
     moves_elements=True,
+    linear_in="x",
 )
 
 
@@ -71,6 +74,20 @@ def _(op: Node, g: Tensor) -> Tensor:
     x, before, _ = op.inputs
     after = ops.shape(x, before.dtype) - ops.shape(op.outputs[0], before.dtype) - before
     return Pad(g, ops.stack([before, after], axis=1))
+
+
+@Slice.batch
+def _(op: Node, batch: Batch) -> Any:
+    x, begin, size = batch.inputs
+    if batch.batched[2] or (batch.batched[1] and not op.outputs[0].shape.is_fully_defined()):
+        return NotImplemented
+    if not batch.batched[1]:
+        return Slice(x, batching.prefixed(0, begin), batching.prefixed(-1, size))
+    x = batch.spread(0)
+    for axis, length in enumerate(op.outputs[0].dims):
+        places = begin[:, axis, None] + ops.range(length, dtype=begin.dtype)
+        x = ops.gather(x, places, axis=axis + 1, batch_dims=1)
+    return x
 
 
 def slice(input_: Any, begin: TensorLike, size: TensorLike, name: str | None = None) -> Tensor:
@@ -121,8 +138,14 @@ def _native_pad(x: Spec, paddings: Spec, filler: Spec | None = None) -> Native:
 
 
 _PADS: dict[str, Any] = {"infer": _infer_pad, "reference": _pad, "native": _native_pad}
-Pad = define_op("Pad", "x paddings:int", static="paddings", **_PADS)
-PadV2 = define_op("PadV2", "x paddings:int constant_values", static="paddings", **_PADS)
+Pad = define_op("Pad", "x paddings:int", static="paddings", linear_in="x", **_PADS)
+PadV2 = define_op(
+    "PadV2",
+    "x paddings:int constant_values",
+    static="paddings",
+    linear_in="x constant_values",
+    **_PADS,
+)
 
 
 @Pad.gradient("x", formula="slice(g)")
@@ -176,6 +199,7 @@ MirrorPad = define_op(
     reference=lambda x, paddings, *, mode: np.pad(x, paddings, mode.lower()) if x.ndim else x,
     native=_native_mirror,
     static="paddings",
+    linear_in="x",
 )
 
 
@@ -183,6 +207,18 @@ MirrorPad = define_op(
 def _(op: Node, g: Tensor) -> Tensor:
     x, paddings = op.inputs
     return send_back(g, MirrorPad(numbered(x), paddings, **op.attrs), x)
+
+
+@Pad.batch
+@PadV2.batch
+@MirrorPad.batch
+def _(op: Node, batch: Batch) -> Any:
+    x, (_, paddings, *filler) = batch.spread(0), batch.inputs
+    paddings = ops.concat([ops.zeros([1, 2], paddings.dtype), paddings], 0)
+    if not filler or not batch.batched[2]:
+        return op.op_def(x, paddings, *filler, **op.attrs)
+    fillers = ops.reshape(filler[0], [batch.size, *[1] * op.inputs[0].ndim])
+    return ops.where(Pad(ops.ones_like(x, "bool"), paddings), Pad(x, paddings), fillers)
 
 
 def pad(

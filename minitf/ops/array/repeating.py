@@ -4,6 +4,8 @@ Tiling is a broadcast in disguise: give each axis a partner of size 1, and stret
 So its gradient is a sum, over those partners.
 """
 
+from typing import Any
+
 import numpy as np
 
 from minitf import ops
@@ -19,8 +21,10 @@ from minitf.core import (
     dtypes,
     shape_from,
 )
+from minitf.ops import batching
 from minitf.ops.array.gathering import numbered, send_back
 from minitf.ops.array.shapes import as_sizes
+from minitf.ops.batching import Batch
 from minitf.ops.composite import composite
 from minitf.ops.native.moves import Window, copy_of
 
@@ -51,6 +55,7 @@ Tile = define_op(
     native=_native_tile,
     static="multiples",
     moves_elements=True,
+    linear_in="x",
 )
 
 
@@ -61,6 +66,11 @@ def _(op: Node, g: Tensor) -> Tensor:
         return send_back(g, Tile(numbered(x), multiples), x)
     paired = ops.reshape(ops.stack([multiples, ops.shape(x, multiples.dtype)], axis=1), [-1])
     return ops.reduce_sum(ops.reshape(g, paired), 2 * ops.range(ops.rank(x)))
+
+
+@Tile.batch
+def _(op: Node, batch: Batch) -> Any:
+    return Tile(batch.inputs[0], batching.prefixed(1, batch.inputs[1]))
 
 
 def tile(input: TensorLike, multiples: TensorLike, name: str | None = None) -> Tensor:

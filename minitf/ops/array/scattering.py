@@ -24,8 +24,10 @@ from minitf.core import (
     define_op,
     shape_from,
 )
+from minitf.ops import batching
 from minitf.ops.array.gathering import numbered, send_back
 from minitf.ops.array.shapes import as_sizes
+from minitf.ops.batching import Batch
 from minitf.ops.composite import composite
 
 
@@ -52,6 +54,7 @@ GatherNd = define_op(
     "x indices:int",
     infer=lambda x, indices: Spec(x.dtype, _picked_shape(x.shape, indices)),
     reference=lambda x, indices: x[None][_key(indices, x.shape)],
+    linear_in="x",
 )
 
 
@@ -59,6 +62,20 @@ GatherNd = define_op(
 def _(op: Node, g: Tensor) -> Tensor:
     x, indices = op.inputs
     return ScatterNd(indices, g, ops.shape(x, indices.dtype))
+
+
+def _with_examples(batch: Batch, i: int) -> Tensor:
+    """The positions in input `i`, each with the number of its example as a first coordinate."""
+    indices = batch.spread(i)
+    column = [*batching.sizes(indices)[:-1], 1]
+    numbers = ops.reshape(ops.range(batch.size), [batch.size, *[1] * (indices.ndim - 1)])
+    return ops.concat([ops.cast(ops.broadcast_to(numbers, column), indices.dtype), indices], -1)
+
+
+@GatherNd.batch
+def _(op: Node, batch: Batch) -> Any:
+    x, indices = batch.inputs
+    return GatherNd(x, _with_examples(batch, 1) if batch.batched[0] else indices)
 
 
 def gather_nd(
@@ -96,12 +113,18 @@ ScatterNd = define_op(
     reference=_scatter,
     accepts=NUMBERS,
     static="shape",
+    linear_in="updates",
 )
 
 
 @ScatterNd.gradient("updates", formula="gather_nd(g, indices)")
 def _(op: Node, g: Tensor) -> Tensor:
     return GatherNd(g, op.inputs[0])
+
+
+@ScatterNd.batch
+def _(op: Node, batch: Batch) -> Any:
+    return scatter_nd(_with_examples(batch, 0), batch.spread(1), batch.before(batch.inputs[2]))
 
 
 def scatter_nd(
@@ -123,6 +146,7 @@ TensorScatterUpdate = define_op(
     "x indices:int updates",
     infer=lambda x, indices, updates: _infer_writes(x.shape, indices, updates),
     reference=_overwrite,
+    linear_in="x updates",
 )
 
 
@@ -138,6 +162,11 @@ def _(op: Node, g: Tensor) -> Tensor:
     # An update that a later one overwrote gets nothing.
     origins = TensorScatterUpdate(ops.fill(ops.shape_of(x), -1), indices, numbered(updates))
     return send_back(g, origins, updates)
+
+
+@TensorScatterUpdate.batch
+def _(op: Node, batch: Batch) -> Any:
+    return TensorScatterUpdate(batch.spread(0), _with_examples(batch, 1), batch.spread(2))
 
 
 def tensor_scatter_nd_update(

@@ -16,7 +16,7 @@ from minitf.core import (
     Axis,
     DType,
     DTypeLike,
-    GraphTensor,
+    EagerTensor,
     Native,
     Node,
     Spec,
@@ -36,8 +36,11 @@ from minitf.core import (
     known_value,
     shape_from,
 )
+from minitf.ops import batching
+from minitf.ops.batching import Batch
 from minitf.ops.math.elementwise import unbroadcast
 from minitf.ops.native.moves import Window, copy_of, view_as
+from minitf_c.dropped import Dropped
 
 
 def as_sizes(sizes: Any, dtype: DType = dtypes.int32) -> Tensor:
@@ -82,6 +85,26 @@ Size = define_op(
 )
 
 
+def with_shape(value: Any) -> Tensor:
+    """`value` as a tensor, to be asked for its shape. What a tape has kept of one will do."""
+    return value if type(value) is Dropped else convert_to_tensor(value)  # type: ignore[return-value]
+
+
+@Shape.batch
+@Rank.batch
+@Size.batch
+@batching.for_any_rank
+def _(op: Node, batch: Batch) -> Any:
+    # All examples have one shape, so the answer needs no batch axis.
+    x, dtype = batch.inputs[0], op.outputs[0].dtype
+    if x.dims is None:
+        dims = shape(x, out_type=dtype)[1:]
+        return dims if op.is_a(Shape) else size(dims) if op.is_a(Rank) else ops.reduce_prod(dims)
+    dims = batch.sizes(0)
+    answer = dims if op.is_a(Shape) else len(dims) if op.is_a(Rank) else math.prod(dims)
+    return ops.cast(convert_to_tensor(answer, dtype_hint=dtypes.int32), dtype)
+
+
 def _known(x: Tensor, answer: Any, dtype: Any, name: str) -> Tensor:
     with beside(x):
         return ops.constant(answer, dtype, name=name)
@@ -89,8 +112,8 @@ def _known(x: Tensor, answer: Any, dtype: Any, name: str) -> Tensor:
 
 def shape(input: TensorLike, out_type: DTypeLike = dtypes.int32, name: str | None = None) -> Tensor:
     """The shape as a tensor, with the sizes that `input.shape` may leave open until the run."""
-    x = convert_to_tensor(input)
-    if isinstance(x, GraphTensor) and x.shape.is_fully_defined():
+    x = with_shape(input)
+    if type(x) is not EagerTensor and x.shape.is_fully_defined():
         return _known(x, x.dims, out_type, name or "Shape")
     return Shape(x, out_type=as_dtype(out_type), name=name)
 
@@ -102,13 +125,13 @@ def shape_of(x: Tensor) -> Any:
 
 def rank(input: TensorLike, name: str | None = None) -> Tensor:
     """The number of axes, as a tensor."""
-    x = convert_to_tensor(input)
+    x = with_shape(input)
     return _known(x, x.ndim, dtypes.int32, name or "Rank") if x.shape else Rank(x, name=name)
 
 
 def size(input: TensorLike, out_type: DTypeLike = dtypes.int32, name: str | None = None) -> Tensor:
     """The number of elements, as a tensor."""
-    x = convert_to_tensor(input)
+    x = with_shape(input)
     if x.shape.is_fully_defined():
         return _known(x, x.shape.num_elements(), out_type, name or "Size")
     return Size(x, out_type=as_dtype(out_type), name=name)
@@ -157,12 +180,20 @@ def _define_view(type: str, inputs: str, infer: Any, static: str = "") -> Any:
         native=native,
         static=static,
         moves_elements=True,
+        linear_in="x",
     )
     op.gradient("x", formula="reshape(g)")(lambda op, g: reshape(g, shape_of(op.inputs[0])))
     return op
 
 
 Reshape = _define_view("Reshape", "x shape:int", _infer_reshape, static="shape")
+
+
+@Reshape.batch
+@batching.for_any_rank
+def _(op: Node, batch: Batch) -> Any:
+    known = op.outputs[0].shape.is_fully_defined()
+    return Reshape(batch.inputs[0], batch.before(op.outputs[0].dims if known else batch.inputs[1]))
 
 
 def reshape(tensor: TensorLike, shape: Any, name: str | None = None) -> Tensor:
@@ -179,6 +210,7 @@ def _infer_expand_dims(x: Spec, dim: Spec) -> Spec:
 
 
 ExpandDims = _define_view("ExpandDims", "x dim:int", _infer_expand_dims, static="dim")
+ExpandDims.batch(batching.shifting("dim"))
 
 
 def expand_dims(input: TensorLike, axis: Axis, name: str | None = None) -> Tensor:
@@ -200,6 +232,12 @@ def _infer_squeeze(x: Spec, *, squeeze_dims: tuple[int, ...]) -> Spec:
 Squeeze = _define_view("Squeeze", "x", _infer_squeeze)
 
 
+@Squeeze.batch
+def _(op: Node, batch: Batch) -> Any:
+    axes = op.attrs["squeeze_dims"] or [i for i, n in enumerate(op.inputs[0].dims) if n == 1]
+    return squeeze(batch.inputs[0], list(map(batching.shifted, axes))) if axes else batch.inputs[0]
+
+
 def squeeze(input: TensorLike, axis: Axis | None = None, name: str | None = None) -> Tensor:
     """Remove the given axes of size 1, or all of them."""
     return Squeeze(
@@ -219,12 +257,18 @@ EnsureShape = define_op(
     infer=_infer_ensure_shape,
     reference=lambda x, *, shape: x,
     native=lambda x, *, shape: Native("identity"),
+    linear_in="x",
 )
 
 
 @EnsureShape.gradient("x", formula="g")
 def _(op: Node, g: Tensor) -> Tensor:
     return g
+
+
+@EnsureShape.batch
+def _(op: Node, batch: Batch) -> Any:
+    return ensure_shape(batch.inputs[0], [None] + op.attrs["shape"])
 
 
 def ensure_shape(x: TensorLike, shape: Any, name: str | None = None) -> Tensor:
@@ -246,12 +290,20 @@ BroadcastTo = define_op(
     reference=np.broadcast_to,
     native=lambda x, shape: copy_of(Window.of(x.dims).broadcast_to(shape_from(shape).dims)),
     static="shape",
+    linear_in="x",
 )
 
 
 @BroadcastTo.gradient("x", formula="sum(g)")
 def _(op: Node, g: Tensor) -> Tensor:
     return unbroadcast(g, op.inputs[0])
+
+
+@BroadcastTo.batch
+def _(op: Node, batch: Batch) -> Any:
+    added = [1] * (op.outputs[0].ndim - op.inputs[0].ndim)
+    x = reshape(batch.inputs[0], [batch.size, *added, *batch.sizes(0)])
+    return broadcast_to(x, batch.before(batch.inputs[1]))
 
 
 def broadcast_to(input: Any, shape: Any, name: str | None = None) -> Tensor:

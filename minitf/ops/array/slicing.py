@@ -27,6 +27,8 @@ from minitf.core import (
     known_ints,
     shape_from,
 )
+from minitf.ops import batching
+from minitf.ops.batching import Batch
 from minitf.ops.native.moves import Move, Window, copy_of, moves
 
 MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
@@ -105,6 +107,7 @@ StridedSlice = define_op(
     native=lambda x, *bounds, **masks: copy_of(_window(x.shape, [*bounds], masks)),
     static="begin end strides",
     moves_elements=True,
+    linear_in="x",
 )
 
 
@@ -144,12 +147,70 @@ StridedSliceGrad = define_op(
     reference=_put_back,
     native=_native_put_back,
     static="shape begin end strides",
+    linear_in="dy",
 )
 
 
 @StridedSliceGrad.gradient("dy", formula="g[slice]")
 def _(op: Node, g: Tensor) -> Tensor:
     return StridedSlice(g, *op.inputs[1:4], **op.attrs)
+
+
+def _after_a_colon(bounds: list[Any], masks: dict[str, int]) -> tuple[list[Any], dict[str, Any]]:
+    """The subscript `[:, key]`, from that of `[key]`."""
+    masks = {name: masks.get(name, 0) << 1 | (name in MASKS[:2]) for name in MASKS}
+    return [batching.prefixed(first, vector) for first, vector in zip((0, 0, 1), bounds)], masks
+
+
+def _origins(op: Node, batch: Batch, whole: TensorShape) -> Any:
+    """For `x[i]` with an `i` for each example: the place in `x` of each element that it picks."""
+    vectors = [known_ints(vector) for vector in op.inputs[1:4]]
+    if not whole.is_fully_defined() or None in vectors:
+        return None
+    key = subscript(whole.rank, *vectors, **op.attrs)
+    if _OPEN_SLICE in key:
+        return None
+    shrunk = op.attrs["shrink_axis_mask"]
+    columns = iter(
+        [i for i, start in enumerate(vectors[0] or ()) if start is None and shrunk >> i & 1]
+    )
+    numbers = np.arange(whole.num_elements(), dtype=np.int32).reshape(whole.dims)
+    begin, first = ops.cast(batch.spread(1), dtypes.int32), ops.zeros([batch.size], dtypes.int32)
+    for axis, item in enumerate(item for item in key if item is not None):
+        if item is _OPEN_INDEX:  # Looking it up refuses an index that is out of range.
+            index, size = begin[:, next(columns)], whole[axis]
+            offsets = np.arange(size, dtype=np.int32) * (numbers.strides[axis] // 4)
+            first += ops.gather(offsets, ops.where(index < 0, index + size, index))
+    picked = numbers[(*[0 if item is _OPEN_INDEX else item for item in key], ...)]
+    return ops.reshape(first, [batch.size, *[1] * picked.ndim]) + picked
+
+
+@StridedSlice.batch
+def _(op: Node, batch: Batch) -> Any:
+    if not any(batch.batched[1:]):
+        bounds, masks = _after_a_colon(batch.inputs[1:], op.attrs)
+        return StridedSlice(batch.inputs[0], *bounds, **masks)
+    whole, own = op.inputs[0].shape, batch.batched[0]
+    if (origins := _origins(op, batch, whole)) is None:
+        return NotImplemented
+    flat = ops.reshape(batch.inputs[0], [batch.size] * own + [whole.num_elements()])
+    return ops.gather(flat, origins, batch_dims=int(own))
+
+
+@StridedSliceGrad.batch
+def _(op: Node, batch: Batch) -> Any:
+    whole = op.outputs[0].shape
+    if not any(batch.batched[:4]):
+        bounds, masks = _after_a_colon(batch.inputs[1:4], op.attrs)
+        shape = ops.cast(batch.before(batch.inputs[0]), op.inputs[0].dtype)
+        bounds = [convert_to_tensor(vector, shape.dtype) for vector in bounds]
+        return StridedSliceGrad(shape, *bounds, batch.inputs[4], **masks)
+    if batch.batched[0] or (origins := _origins(op, batch, whole)) is None:
+        return NotImplemented
+    count, column = whole.num_elements(), [batch.size, *[1] * (origins.ndim - 1)]
+    origins += ops.reshape(ops.range(batch.size) * count, column)
+    flat = ops.unsorted_segment_sum(batch.spread(4), origins, batch.size * count)
+    return ops.reshape(flat, batch.before(whole.dims))
 
 
 def strided_slice(

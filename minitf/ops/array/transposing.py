@@ -17,6 +17,8 @@ from minitf.core import (
     define_op,
     known_ints,
 )
+from minitf.ops import batching
+from minitf.ops.batching import Batch
 from minitf.ops.composite import composite
 from minitf.ops.math.reductions import reduced_axes
 from minitf.ops.native.moves import Window, copy_of
@@ -47,6 +49,7 @@ Transpose = define_op(
     reference=np.transpose,
     native=lambda x, perm: copy_of(Window.of(x.dims).transpose(_permutation(x, perm) or ())),
     static="perm",
+    linear_in="x",
 )
 
 
@@ -58,6 +61,11 @@ def _(op: Node, g: Tensor) -> Tensor:
     rank = ops.size(perm)
     way_back = ops.unsorted_segment_sum(ops.range(rank), ops.cast(perm, "int32") % rank, rank)
     return transpose(g, way_back)
+
+
+@Transpose.batch
+def _(op: Node, batch: Batch) -> Any:
+    return Transpose(batch.inputs[0], batching.prefixed(0, batching.shifted(batch.inputs[1])))
 
 
 def transpose(
@@ -113,6 +121,8 @@ ReverseV2 = define_op(
     native=_native_reverse,
     static="axis",
     moves_elements=True,
+    linear_in="x",
+    batch_rule=batching.shifting("axis"),
 )
 
 

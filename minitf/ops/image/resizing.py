@@ -29,6 +29,7 @@ from minitf.core import (
     dtypes,
     shape_from,
 )
+from minitf.ops import batching
 
 Taps = list[tuple[np.ndarray, np.ndarray]]  # For each new pixel, an old one and its weight.
 
@@ -103,6 +104,8 @@ ResizeNearestNeighbor = define_op(
     reference=_nearest,
     accepts=NUMBERS,
     static="size",
+    linear_in="images",
+    batch_rule=batching.folding,
 )
 ResizeNearestNeighborGrad = define_op(
     "ResizeNearestNeighborGrad",
@@ -111,6 +114,8 @@ ResizeNearestNeighborGrad = define_op(
     reference=lambda g, size, **how: _send_back(g, size.tolist(), _nearest_taps, **how),
     accepts=FLOATS,
     static="size",
+    linear_in="grads",
+    batch_rule=batching.folding,
 )
 
 
@@ -147,6 +152,8 @@ ResizeBilinear = define_op(
     reference=_bilinear,
     accepts=NUMBERS,
     static="size",
+    linear_in="images",
+    batch_rule=batching.folding,
 )
 ResizeBilinearGrad = define_op(
     "ResizeBilinearGrad",
@@ -154,12 +161,14 @@ ResizeBilinearGrad = define_op(
     infer=lambda g, x, **how: _resized(g, x.shape.with_rank(4)[1:3], x.dtype, **how),
     reference=lambda g, x, **how: _send_back(g, x.shape[1:3], _linear_taps, **how),
     accepts=FLOATS,
+    linear_in="grads",
+    batch_rule=batching.folding,
 )
 
 
 @ResizeBilinear.gradient("images", formula="g, shared among the four old pixels")
 def _(op: Node, g: Tensor) -> Tensor:
-    return ResizeBilinearGrad(g, op.inputs[0], **op.attrs)
+    return ResizeBilinearGrad(g, ops.zeros_like(op.inputs[0]), **op.attrs)
 
 
 @ResizeBilinearGrad.gradients(formula="resize(g)")

@@ -12,6 +12,7 @@ import numpy as np
 
 from minitf import ops
 from minitf.core import FLOATS, Node, Spec, Tensor, TensorLike, convert_to_tensor, define_op
+from minitf.ops import batching
 from minitf.ops.composite import composite
 from minitf.ops.linalg.solving import square_shape
 
@@ -27,6 +28,7 @@ SelfAdjointEigV2 = define_op(
     infer=lambda a: [Spec(a.dtype, square_shape(a)[:-1]), Spec(a.dtype, square_shape(a))],
     reference=lambda a: list(np.linalg.eigh(a)),
     accepts=FLOATS,
+    batch_rule=batching.unchanged,
 )
 
 
@@ -65,7 +67,9 @@ def _svd(a: np.ndarray, *, full_matrices: bool) -> list[np.ndarray]:
     return [s, u, v_transposed.swapaxes(-1, -2)]
 
 
-Svd = define_op("Svd", "a", infer=_infer_svd, reference=_svd, accepts=FLOATS)
+Svd = define_op(
+    "Svd", "a", infer=_infer_svd, reference=_svd, accepts=FLOATS, batch_rule=batching.unchanged
+)
 
 
 @Svd.gradient("a", formula="u @ (diag(g_s) + the turns of u and v) @ v.T")
@@ -141,6 +145,7 @@ Qr = define_op(
         *np.linalg.qr(a, "complete" if full_matrices else "reduced")
     ],
     accepts=FLOATS,
+    batch_rule=batching.unchanged,
 )
 
 

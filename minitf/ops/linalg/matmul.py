@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from minitf import ops
 from minitf.core import (
     NUMBERS,
     Native,
@@ -21,6 +22,8 @@ from minitf.core import (
     broadcast_shapes,
     define_op,
 )
+from minitf.ops import batching
+from minitf.ops.batching import Batch
 from minitf.ops.math.elementwise import unbroadcast
 
 
@@ -68,6 +71,7 @@ MatMul = define_op(
     reference=lambda a, b, *, transpose_a, transpose_b: _multiply(a, b, transpose_a, transpose_b),
     native=_native_product,
     accepts=NUMBERS,
+    bilinear_in="a b",
 )
 
 
@@ -91,6 +95,8 @@ BatchMatMulV2 = define_op(
     reference=lambda a, b, *, adj_x, adj_y: _multiply(a, b, adj_x, adj_y),
     native=_native_products,
     accepts=NUMBERS,
+    bilinear_in="a b",
+    batch_rule=batching.broadcasting,
 )
 
 
@@ -120,6 +126,24 @@ def _(op: Node, g: Tensor) -> Tensor:
     (a, b), (flip_a, flip_b) = op.inputs, _flags(op)
     partial = _like(op, g, a, True, flip_a) if flip_b else _like(op, a, g, not flip_a, False)
     return partial if op.op_def is MatMul else unbroadcast(partial, b)
+
+
+@MatMul.batch
+def _(op: Node, batch: Batch) -> Any:
+    (a, b), (flip_a, flip_b) = batch.inputs, _flags(op)
+    if not batch.batched[1]:  # The rows of all examples make one tall matrix.
+        a = ops.matrix_transpose(a) if flip_a else a
+        z = _like(op, batching.folded(a), b, False, flip_b)
+        return ops.reshape(z, [*batching.sizes(a)[:2], batching.sizes(z)[1]])
+    if not batch.batched[0]:  # Likewise for their columns: (a @ b).T is b.T @ a.T.
+        b = b if flip_b else ops.matrix_transpose(b)
+        z = _like(op, batching.folded(b), a, False, not flip_a)
+        return ops.matrix_transpose(ops.reshape(z, [*batching.sizes(b)[:2], batching.sizes(z)[1]]))
+    if op.inputs[0].shape[0 if flip_a else 1] == 1:  # An outer product has nothing to add up.
+        return ops.reshape(a, [batch.size, batch.sizes(0)[flip_a], 1]) * ops.reshape(
+            b, [batch.size, 1, batch.sizes(1)[not flip_b]]
+        )
+    return BatchMatMulV2(a, b, adj_x=flip_a, adj_y=flip_b)
 
 
 def _is_stack(x: Any) -> bool:

@@ -21,6 +21,7 @@ from minitf.core import (
     convert_to_tensor,
     define_op,
 )
+from minitf.ops import batching
 from minitf.ops.composite import composite
 from minitf.ops.math.elementwise import unbroadcast
 
@@ -52,6 +53,7 @@ MatrixInverse = define_op(
     infer=lambda a, *, adjoint: Spec(a.dtype, square_shape(a)),
     reference=lambda a, *, adjoint: _solve(a, np.eye(a.shape[-1]), adjoint=adjoint),
     accepts=FLOATS,
+    batch_rule=batching.unchanged,
 )
 
 
@@ -73,6 +75,7 @@ MatrixDeterminant = define_op(
     infer=lambda a: Spec(a.dtype, square_shape(a)[:-2]),
     reference=np.linalg.det,
     accepts=FLOATS,
+    batch_rule=batching.unchanged,
 )
 
 
@@ -92,6 +95,7 @@ LogMatrixDeterminant = define_op(
     infer=lambda a: [Spec(a.dtype, square_shape(a)[:-2])] * 2,
     reference=lambda a: list(np.linalg.slogdet(a)),
     accepts=FLOATS,
+    batch_rule=batching.unchanged,
 )
 
 
@@ -118,7 +122,12 @@ def _triangular_solve(a: np.ndarray, b: np.ndarray, *, lower: bool, adjoint: boo
 
 
 MatrixSolve = define_op(
-    "MatrixSolve", "a b", infer=_infer_solution, reference=_solve, accepts=FLOATS
+    "MatrixSolve",
+    "a b",
+    infer=_infer_solution,
+    reference=_solve,
+    accepts=FLOATS,
+    batch_rule=batching.broadcasting,
 )
 MatrixTriangularSolve = define_op(
     "MatrixTriangularSolve",
@@ -126,6 +135,7 @@ MatrixTriangularSolve = define_op(
     infer=_infer_solution,
     reference=_triangular_solve,
     accepts=FLOATS,
+    batch_rule=batching.broadcasting,
 )
 
 
@@ -180,6 +190,7 @@ Cholesky = define_op(
     infer=lambda a: Spec(a.dtype, square_shape(a)),
     reference=_cholesky,
     accepts=FLOATS,
+    batch_rule=batching.unchanged,
 )
 
 

@@ -25,6 +25,7 @@ from minitf.core import (
     dtypes,
     uncut,
 )
+from minitf.ops import batching
 from minitf.ops.math.elementwise import define_elementwise
 from minitf.ops.native.elementwise import running_sum
 from minitf_c.tensor import list_items, new_list
@@ -142,7 +143,15 @@ def _add_all(*terms: Any) -> Any:
     return new_list([AddN.run(items, {}) if items else None for items in present])
 
 
-AddN = define_elementwise("AddN", "*inputs", _add_all, infer=_infer_sum, accepts=None)
+AddN = define_elementwise(
+    "AddN",
+    "*inputs",
+    _add_all,
+    infer=_infer_sum,
+    accepts=None,
+    linear_in="inputs",
+    batch_rule=batching.unchanged,
+)
 AddN.loops = running_sum
 
 

@@ -26,6 +26,7 @@ Cast = define_elementwise(
     lambda x, *, DstT: x.astype(DstT.numpy),
     infer=_infer_cast,
     accepts=(*dtypes.NUMBERS, dtypes.bool),
+    linear_in="x",
 )
 
 

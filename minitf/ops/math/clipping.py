@@ -13,6 +13,7 @@ from typing import Any
 
 from minitf import ops
 from minitf.core import Axis, Tensor, TensorLike, convert_to_tensor
+from minitf.ops.array.indexed_slices import IndexedSlices
 from minitf.ops.composite import composite
 
 
@@ -62,11 +63,19 @@ def l2_normalize(
     return x * ops.rsqrt(ops.maximum(ops.reduce_sum(ops.square(x), axis, keepdims=True), epsilon))
 
 
+def _holds_zero(low: Any, high: Any) -> bool:
+    """Whether clipping is sure to leave the other rows of a sparse gradient as they are."""
+    return isinstance(low, (int, float)) and isinstance(high, (int, float)) and low <= 0 <= high
+
+
 @composite
 def clip_by_value(
     t: TensorLike, clip_value_min: TensorLike, clip_value_max: TensorLike, name: str | None = None
 ) -> Tensor:
     """Move each element that lies outside the bounds onto the nearer one."""
+    if isinstance(t, IndexedSlices) and _holds_zero(clip_value_min, clip_value_max):
+        t = t.summed()
+        return t.with_values(clip_by_value(t.values, clip_value_min, clip_value_max))
     x = convert_to_tensor(t)
     clipped = ops.maximum(ops.minimum(x, clip_value_max), clip_value_min)
     if not x.shape.is_compatible_with(clipped.shape):
@@ -79,6 +88,9 @@ def clip_by_norm(
     t: TensorLike, clip_norm: TensorLike, axes: Any = None, name: str | None = None
 ) -> Tensor:
     """Scale `t`, or its vectors along `axes`, down to the length `clip_norm` if longer."""
+    if isinstance(t, IndexedSlices) and axes is None:
+        t = t.summed()
+        return t.with_values(clip_by_norm(t.values, clip_norm))
     x = convert_to_tensor(t)
     return x * _shrinkage(ops.sqrt(ops.reduce_sum(ops.square(x), axes, keepdims=True)), clip_norm)
 
@@ -91,7 +103,7 @@ def _shrinkage(length: Tensor, limit: Any) -> Tensor:
 @composite
 def global_norm(t_list: Iterable[Any], name: str | None = None) -> Tensor:
     """The length of all the tensors' elements as one vector. A None is left out."""
-    squares = [ops.reduce_sum(ops.square(t)) for t in t_list if t is not None]
+    squares = [ops.reduce_sum(ops.square(_elements(t))) for t in t_list if t is not None]
     return ops.sqrt(ops.add_n(squares or [0.0]))
 
 
@@ -104,4 +116,14 @@ def clip_by_global_norm(
     length = global_norm(tensors) if use_norm is None else convert_to_tensor(use_norm)
     # An infinite norm gives NaN, so that the trouble shows.
     scale = _shrinkage(length, clip_norm) + ops.stop_gradient(length - length)
-    return [None if t is None else ops.multiply(t, scale) for t in tensors], length
+    return [None if t is None else _scaled(t, scale) for t in tensors], length
+
+
+def _elements(t: Any) -> Any:
+    return t.summed().values if isinstance(t, IndexedSlices) else t
+
+
+def _scaled(t: Any, scale: Tensor) -> Tensor:
+    return (
+        t.with_values(t.values * scale) if isinstance(t, IndexedSlices) else ops.multiply(t, scale)
+    )

@@ -26,10 +26,11 @@ from minitf.core import (
     define_op,
     known_int,
 )
+from minitf.ops import batching
 from minitf.ops.math.reductions import define_reduction, is_reduced, reduce, with_kept_axes
 
 
-def _define_running(type: str, combine: np.ufunc) -> OpDef:
+def _define_running(type: str, combine: np.ufunc, **more: Any) -> OpDef:
     def infer(x: Spec, axis: Spec, *, exclusive: bool, reverse: bool) -> Spec:
         if known_int(axis) is not None and x.dims is not None:
             axis_from_start(known_int(axis), len(x.dims))
@@ -44,11 +45,18 @@ def _define_running(type: str, combine: np.ufunc) -> OpDef:
         return np.moveaxis(totals[::direction], 0, axis.item())
 
     return define_op(
-        type, "x axis:int", infer=infer, reference=reference, accepts=NUMBERS, static="axis"
+        type,
+        "x axis:int",
+        infer=infer,
+        reference=reference,
+        accepts=NUMBERS,
+        static="axis",
+        batch_rule=batching.shifting("axis"),
+        **more,
     )
 
 
-Cumsum = _define_running("Cumsum", np.add)
+Cumsum = _define_running("Cumsum", np.add, linear_in="x")
 
 
 @Cumsum.gradient("x", formula="cumsum(g), the other way")

@@ -17,6 +17,7 @@ from collections.abc import Callable
 from typing import Any
 
 from minitf.core import NUMBERS, DType, Node, OpDef, Spec, Tensor, broadcast_shapes
+from minitf.ops import batching
 from minitf.ops.math.broadcasting import sum_stretched_axes
 from minitf.ops.native.elementwise import native_call, one_formula
 
@@ -35,17 +36,19 @@ class ElementwiseOp(OpDef):
     """An op that broadcasts its inputs, and then works element by element."""
 
     loops: Callable[..., Any]  # Its part of a program for the elementwise kernel.
+    slopes: dict[int, Slope]  # They give tangents too.
 
     def slope(self, of: str, formula: str) -> Callable[[Slope], Slope]:
         """Register `rule(g, *inputs, z)`: `g` times the slope of the output `z` in one input."""
         index, is_unary = self.index_of(of), len(self.declared_roles) == 1
 
         def register(rule: Slope) -> Slope:
-            @self.gradient(of, formula)
+            @self.gradient(of, formula, reads=formula)
             def _(op: Node, g: Tensor) -> Tensor:
                 partial = rule(g, *op.inputs, *op.outputs)
                 return partial if is_unary else unbroadcast(partial, op.inputs[index], op)
 
+            self.slopes[index] = rule
             return rule
 
         return register
@@ -67,7 +70,8 @@ def define_elementwise(
         shape = functools.reduce(broadcast_shapes, [x.shape for x in inputs])
         return Spec(result or inputs[-1].dtype, shape)
 
-    fields = {"infer": broadcast, "accepts": NUMBERS, **fields}
+    fields = {"infer": broadcast, "accepts": NUMBERS, "batch_rule": batching.broadcasting, **fields}
     op = ElementwiseOp(type, inputs, reference=reference, is_elementwise=True, **fields)
     op.loops, op.native = one_formula(type), functools.partial(native_call, op)
+    op.slopes = {}
     return op.register()

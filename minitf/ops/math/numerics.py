@@ -11,6 +11,7 @@ import numpy as np
 
 from minitf import ops
 from minitf.core import FLOATS, Node, Spec, Tensor, TensorLike, convert_to_tensor, define_op
+from minitf.ops import batching
 from minitf.ops.composite import composite
 
 
@@ -65,7 +66,9 @@ CheckNumerics = define_op(
     infer=lambda x, *, message: Spec(x.dtype, x.shape),
     reference=_checked,
     accepts=FLOATS,
-    stateful=True,  # So that a tf.function runs it even if nothing uses its result.
+    stateful=True,
+    linear_in="x",
+    batch_rule=batching.unchanged,  # So that a tf.function runs it even if nothing uses its result.
 )
 
 

@@ -33,6 +33,7 @@ from minitf.core import (
     known_int,
     known_ints,
 )
+from minitf.ops import batching
 
 _SUM, _MAX, _MIN = range(3)
 _LONG, _MOST_PARTS = 256, 8
@@ -90,7 +91,7 @@ def define_reduction(type: str, reduce: Callable[..., Any], **more: Any) -> OpDe
     def reference(x: np.ndarray, axes: np.ndarray, *, keep_dims: bool) -> Any:
         return reduce(x, axis=tuple(axes.ravel().tolist()), keepdims=keep_dims)
 
-    more.setdefault("accepts", NUMBERS)
+    more = {"accepts": NUMBERS, "batch_rule": batching.shifting("axes"), **more}
     return define_op(
         type, "x axes:int", infer=_infer_reduction, reference=reference, static="axes", **more
     )
@@ -138,6 +139,7 @@ Sum = define_reduction(
     "Sum",
     lambda x, **how: np.sum(x, dtype=_wide(x), **how),
     native=lambda x, axes, *, keep_dims: _passes(_SUM, x, axes),
+    linear_in="x",
 )
 
 
@@ -165,7 +167,10 @@ def _mean(x: np.ndarray, axis: tuple[int, ...], keepdims: bool) -> Any:
 
 
 Mean = define_reduction(
-    "Mean", _mean, native=lambda x, axes, *, keep_dims: _passes(_SUM, x, axes, mean=True)
+    "Mean",
+    _mean,
+    native=lambda x, axes, *, keep_dims: _passes(_SUM, x, axes, mean=True),
+    linear_in="x",
 )
 
 
@@ -215,6 +220,14 @@ def _(op: Node, g: Tensor) -> Tensor:
     (x, axes), (z,) = op.inputs, op.outputs
     won = ops.cast(ops.equal(x, with_kept_axes(op, z)), g.dtype)
     return won / reduce_sum(won, axes, keepdims=True) * with_kept_axes(op, g)
+
+
+@Max.tangent
+@Min.tangent
+def _(op: Node, dx: Tensor, _: None) -> Tensor:
+    (x, axes), (z,) = op.inputs, op.outputs
+    won = ops.cast(ops.equal(x, with_kept_axes(op, z)), dx.dtype)
+    return Sum(won * dx, axes, **op.attrs) / Sum(won, axes, **op.attrs)
 
 
 def reduce_max(
@@ -285,6 +298,7 @@ def _define_arg(type: str, find: Callable[..., Any], sign: int) -> OpDef:
         reference=lambda x, axis, *, output_type: find(x, axis.item()),
         native=native,
         static="axis",
+        batch_rule=batching.shifting("axis"),
         differentiable=False,
     )
 

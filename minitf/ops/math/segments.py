@@ -22,7 +22,12 @@ from minitf.core import (
     define_op,
     dtypes,
 )
-from minitf.ops.array.gathering import check_segment_ids, infer_segments, rows_for
+from minitf.ops.array.gathering import (
+    batch_of_segments,
+    check_segment_ids,
+    infer_segments,
+    rows_for,
+)
 from minitf.ops.composite import composite
 
 
@@ -42,6 +47,7 @@ def _define_extreme(type: str, better: np.ufunc, worst: str) -> OpDef:
         reference=reference,
         accepts=NUMBERS,
         static="num_segments",
+        batch_rule=batch_of_segments,
     )
 
 

@@ -22,6 +22,7 @@ from minitf.core import (
     dtypes,
     known_int,
 )
+from minitf.ops import batching
 from minitf.ops.array.gathering import send_back
 from minitf.ops.array.transposing import swap_with_last
 from minitf.ops.composite import composite
@@ -49,7 +50,13 @@ def _top_k(x: np.ndarray, k: np.ndarray, *, sorted: bool) -> list[np.ndarray]:
 
 
 TopKV2 = define_op(
-    "TopKV2", "x k:int", infer=_infer_top_k, reference=_top_k, accepts=NUMBERS, static="k"
+    "TopKV2",
+    "x k:int",
+    infer=_infer_top_k,
+    reference=_top_k,
+    accepts=NUMBERS,
+    static="k",
+    batch_rule=batching.unchanged,
 )
 TopKV2.rules.takes_none = True  # The indices have no gradient.
 

@@ -4,10 +4,14 @@ Each has a second op for its gradient, so that the backward pass is one sweep ov
 has rules too, which is all that a second derivative needs.
 """
 
+from typing import Any
+
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, Spec, Tensor, TensorLike
+from minitf.core import FLOATS, Node, Spec, Tensor, TensorLike
+from minitf.ops import batching
+from minitf.ops.batching import Batch
 from minitf.ops.math.elementwise import define_elementwise
 from minitf.ops.native.elementwise import one_formula
 
@@ -109,6 +113,11 @@ def _(g: Tensor, value: Tensor, bias: Tensor, z: Tensor) -> Tensor:
 @BiasAdd.slope("bias", formula="g")
 def _(g: Tensor, value: Tensor, bias: Tensor, z: Tensor) -> Tensor:
     return g
+
+
+@BiasAdd.batch
+def _(op: Node, batch: Batch) -> Any:
+    return ops.add(*batching.lined_up(op, batch))
 
 
 def bias_add(

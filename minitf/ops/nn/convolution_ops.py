@@ -25,6 +25,7 @@ from minitf.core import (
     dtypes,
 )
 from minitf.ops.array.shapes import shape_of
+from minitf.ops.nn.convolution_batches import ConvolutionBatches
 from minitf.ops.nn.sliding import Sliding
 from minitf.ops.nn.window_options import check_result_shape, four_sizes, given_sizes, lay_out
 
@@ -119,12 +120,15 @@ class _Depthwise(_Convolution):
 
 
 def _define_ops(type: str, rules: _Convolution) -> tuple[OpDef, OpDef, OpDef]:
+    batches = ConvolutionBatches(rules.sliding, rules.y_axes)
     forward = define_op(
         type,
         "input filter",
         infer=rules.infer,
         reference=rules.reference,
         native=rules.native,
+        bilinear_in="input filter",
+        batch_rule=batches.forward,
         accepts=_NUMBERS,
     )
     for_input = define_op(
@@ -133,6 +137,8 @@ def _define_ops(type: str, rules: _Convolution) -> tuple[OpDef, OpDef, OpDef]:
         infer=rules.infer_dx,
         reference=rules.reference_dx,
         native=rules.native_dx,
+        bilinear_in="filter out_backprop",
+        batch_rule=batches.for_input,
         accepts=_NUMBERS,
         static="input_sizes",
     )
@@ -142,6 +148,8 @@ def _define_ops(type: str, rules: _Convolution) -> tuple[OpDef, OpDef, OpDef]:
         infer=rules.infer_dw,
         reference=rules.reference_dw,
         native=rules.native_dw,
+        bilinear_in="input out_backprop",
+        batch_rule=batches.for_filter,
         accepts=_NUMBERS,
         static="filter_sizes",
     )

@@ -23,6 +23,7 @@ from minitf.core import (
     convert_to_tensor,
     define_op,
 )
+from minitf.ops import batching
 from minitf.ops.array.transposing import swap_with_last
 
 
@@ -39,6 +40,7 @@ def _define_softmax(type: str, kernel: str, reference: Callable[..., Any]) -> Op
         reference=reference,
         native=lambda x: Native(kernel),
         accepts=FLOATS,
+        batch_rule=batching.unchanged,
     )
 
 
@@ -50,14 +52,24 @@ def _through_softmax(g: Tensor, p: Tensor) -> Tensor:
     return (g - ops.reduce_sum(g * p, -1, keepdims=True)) * p
 
 
-@Softmax.gradient("x", formula="(g - sum(g * z)) * z")
+@Softmax.gradient("x", formula="(g - sum(g * z)) * z", reads="z")
 def _(op: Node, g: Tensor) -> Tensor:
     return _through_softmax(g, op.outputs[0])
 
 
-@LogSoftmax.gradient("x", formula="g - sum(g) * exp(z)")
+@LogSoftmax.gradient("x", formula="g - sum(g) * exp(z)", reads="z")
 def _(op: Node, g: Tensor) -> Tensor:
     return g - ops.reduce_sum(g, -1, keepdims=True) * ops.exp(op.outputs[0])
+
+
+@Softmax.tangent
+def _(op: Node, dx: Tensor) -> Tensor:
+    return _through_softmax(dx, op.outputs[0])  # Its Jacobian is symmetric.
+
+
+@LogSoftmax.tangent
+def _(op: Node, dx: Tensor) -> Tensor:
+    return dx - ops.reduce_sum(dx * ops.exp(op.outputs[0]), -1, keepdims=True)
 
 
 def softmax(logits: TensorLike, axis: int | None = None, name: str | None = None) -> Tensor:
@@ -96,6 +108,7 @@ SoftmaxCrossEntropyWithLogits = define_op(
     reference=_dense_loss,
     native=lambda logits, labels: Native("cross_entropy"),
     accepts=FLOATS,
+    batch_rule=batching.folding,
 )
 
 
@@ -127,6 +140,7 @@ SparseSoftmaxCrossEntropyWithLogits = define_op(
     reference=_sparse_loss,
     native=lambda logits, labels: Native("sparse_cross_entropy"),
     accepts=FLOATS,
+    batch_rule=batching.folding,
 )
 # Only a second derivative sends a gradient to the second output.
 SoftmaxCrossEntropyWithLogits.rules.takes_none = True

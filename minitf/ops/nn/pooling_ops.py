@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from minitf.core import FLOATS, NUMBERS, Dims, Native, Node, Spec, Tensor, define_op
+from minitf.ops import batching
 from minitf.ops.array.creation import zeros_like
 from minitf.ops.array.shapes import shape_of
 from minitf.ops.nn.sliding import Sliding
@@ -92,6 +93,7 @@ MaxPool = define_op(
     reference=_max_pool,
     native=_kernel("max_pool"),
     accepts=NUMBERS,
+    batch_rule=batching.folding,
 )
 MaxPoolGrad = define_op(
     "MaxPoolGrad",
@@ -100,6 +102,8 @@ MaxPoolGrad = define_op(
     reference=_max_pool_grad,
     native=_kernel("max_pool_gradient"),
     accepts=FLOATS,
+    linear_in="grad",
+    batch_rule=batching.folding,
 )
 MaxPoolGradGrad = define_op(
     "MaxPoolGradGrad",
@@ -107,12 +111,19 @@ MaxPoolGradGrad = define_op(
     infer=_infer_max_pool_grad_grad,
     reference=_max_pool_grad_grad,
     accepts=FLOATS,
+    linear_in="grad",
+    batch_rule=batching.folding,
 )
 
 
 @MaxPool.gradient("input", formula="g at each window's maximum")
 def _(op: Node, g: Tensor) -> Tensor:
     return MaxPoolGrad(op.inputs[0], op.outputs[0], g, **op.attrs)
+
+
+@MaxPool.tangent
+def _(op: Node, dx: Tensor) -> Tensor:
+    return MaxPoolGradGrad(op.inputs[0], op.outputs[0], dx, **op.attrs)
 
 
 @MaxPoolGrad.gradient("grad", formula="g from each window's maximum")
@@ -162,6 +173,8 @@ AvgPool = define_op(
     reference=_avg_pool,
     native=_kernel("average_pool"),
     accepts=FLOATS,
+    linear_in="value",
+    batch_rule=batching.folding,
 )
 AvgPoolGrad = define_op(
     "AvgPoolGrad",
@@ -171,6 +184,8 @@ AvgPoolGrad = define_op(
     native=_native_avg_pool_grad,
     accepts=FLOATS,
     static="orig_input_shape",
+    linear_in="grad",
+    batch_rule=batching.folding,
 )
 
 

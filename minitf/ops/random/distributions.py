@@ -12,6 +12,7 @@ from minitf.core import (
     DTypeLike,
     EagerTensor,
     Native,
+    Node,
     OpDef,
     Shape,
     Spec,
@@ -23,6 +24,7 @@ from minitf.core import (
     dtypes,
     shape_from,
 )
+from minitf.ops.batching import Batch
 from minitf.ops.random.streams import _bits_at, define_random, draw, next_bits
 
 _UNIFORM, _NORMAL, _TRUNCATED_NORMAL = range(3)
@@ -31,6 +33,12 @@ _UNIFORM, _NORMAL, _TRUNCATED_NORMAL = range(3)
 def _normal(bits: np.ndarray) -> np.ndarray:
     radius = np.sqrt(-2 * np.log(((bits >> 32) + 0.5) / 2**32))
     return radius * np.cos(2 * np.pi * (bits & 0xFFFFFFFF) / 2**32)
+
+
+def _for_each_example(op: Node, batch: Batch) -> Any:
+    if any(batch.batched):
+        return NotImplemented
+    return ops.apply_like(op, [batch.before(batch.inputs[0]), *batch.inputs[1:]])
 
 
 def _define_distribution(type: str, distribution: int) -> OpDef:
@@ -57,12 +65,13 @@ def _define_distribution(type: str, distribution: int) -> OpDef:
         reference=reference,
         native=lambda *inputs, **attrs: Native("random", dict(distribution=distribution)),
         static="shape",
+        batch_rule=_for_each_example,
     )
 
 
-RandomUniform = _define_distribution("RandomUniform", _UNIFORM)
-RandomStandardNormal = _define_distribution("RandomStandardNormal", _NORMAL)
-TruncatedNormal = _define_distribution("TruncatedNormal", _TRUNCATED_NORMAL)
+RandomUniform: OpDef = _define_distribution("RandomUniform", _UNIFORM)
+RandomStandardNormal: OpDef = _define_distribution("RandomStandardNormal", _NORMAL)
+TruncatedNormal: OpDef = _define_distribution("TruncatedNormal", _TRUNCATED_NORMAL)
 
 
 def _whole_numbers(
@@ -81,13 +90,14 @@ def _infer_whole_numbers(
     return Spec(low.dtype, shape_from(shape))
 
 
-RandomUniformInt = define_random(
+RandomUniformInt: OpDef = define_random(
     "RandomUniformInt",
     "shape:int minval maxval",
     infer=_infer_whole_numbers,
     reference=_whole_numbers,
     accepts=(dtypes.int32, dtypes.int64),
     static="shape",
+    batch_rule=_for_each_example,
 )
 
 

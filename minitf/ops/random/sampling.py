@@ -25,6 +25,7 @@ from minitf.core import (
     dtypes,
     known_int,
 )
+from minitf.ops import batching
 from minitf.ops.composite import composite
 from minitf.ops.random.streams import define_random, draw, next_bits
 
@@ -69,6 +70,7 @@ Multinomial = define_random(
     reference=_classes,
     accepts=FLOATS,
     static="num_samples",
+    batch_rule=batching.folding,
 )
 
 
@@ -142,6 +144,7 @@ LogUniformCandidateSampler = define_random(
     "true_classes:int64",
     infer=_infer_candidates,
     reference=_candidates,
+    batch_rule=batching.each_example,
 )
 
 

@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import itertools
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -38,6 +39,7 @@ from minitf.core import (
     graph_of,
     init_scope,
     listening,
+    paused,
     show,
 )
 from minitf.ops.array.slicing import assign_slice, get_item
@@ -45,6 +47,8 @@ from minitf.ops.state import updates, variable_ops as raw
 from minitf.ops.state.ordering import NoOp
 from minitf_c.tensor import new_handle, store
 from minitf_c.variable import NativeVariable
+
+_NUMBERS = itertools.count()
 
 
 class Variable(NativeVariable, Concrete, Operand):
@@ -56,6 +60,7 @@ class Variable(NativeVariable, Concrete, Operand):
     """
 
     trainable: bool  # Whether optimizers train it, and tapes watch it unasked.
+    number = -1  # Its place in the order of creation.
     initializer: Any  # The op that gives it its first value in a graph; None in eager mode.
 
     def __init__(
@@ -73,6 +78,7 @@ class Variable(NativeVariable, Concrete, Operand):
     ) -> None:
         if initial_value is None:
             raise ValueError("A variable needs an initial value.")
+        self.number = next(_NUMBERS)
         self.trainable = trainable is None or bool(trainable)
         self.constraint, self._declared = constraint, shape if validate_shape else TensorShape(None)
         tracing = current_graph()

@@ -64,6 +64,7 @@ ReadVariableOp = define_op(
 )
 
 
+@ReadVariableOp.tangent
 @ReadVariableOp.gradient("resource", formula="g")
 def _(op: Node, g: Tensor) -> Tensor:
     return g

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from minitf.core import Operand, Spec, define_op, dtypes, nest
+from minitf.ops import batching
 
 _GAP = "\ufffc"  # Where a tensor goes in a template: the "object replacement character".
 
@@ -39,6 +40,7 @@ StringFormat = define_op(
     infer=lambda *inputs, template, placeholder, summarize: Spec(dtypes.string, []),
     reference=_format,
     differentiable=False,
+    batch_rule=batching.each_example,
 )
 
 
@@ -54,6 +56,7 @@ PrintV2 = define_op(
     reference=_write,
     stateful=True,
     differentiable=False,
+    batch_rule=batching.each_example,
 )
 
 

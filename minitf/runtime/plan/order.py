@@ -66,13 +66,13 @@ def order_ops(targets: Iterable[Operation], fed: Collection[GraphTensor]) -> Fra
     return top
 
 
-def _turn(item: Operation | Frame) -> float:
+def _turn(item: Operation | Frame) -> tuple[float, int]:
     if isinstance(item, Frame):
-        return min(op.index for op in item.enters)
+        return min(op.index for op in item.enters), 0
     if item.op_def.reads_shape_only:
-        return item.inputs[0].op.index + 0.5  # At once, so that it keeps no tensor alive.
+        return item.inputs[0].op.turn + 0.125, 0  # At once, so that it keeps no tensor alive.
     # Loop variables move on together, when the trip is over: think of `a, b = b, a`.
-    return float("inf") if item.is_a(NextIteration) else item.index
+    return float("inf") if item.is_a(NextIteration) else item.turn, item.index
 
 
 def _after_dependencies(items: list[Any], dependencies: Callable[[Any], list[Any]]) -> list[Any]:

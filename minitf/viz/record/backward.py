@@ -11,6 +11,7 @@ from typing import Any
 from minitf.autodiff import tape
 from minitf.autodiff.reverse import gradients
 from minitf.core import Node, Recorder, eagerly, paused, recording, uncaptured
+from minitf.ops.array.indexed_slices import IndexedSlices
 from minitf.viz.record.events import Backward
 from minitf.viz.record.program import Program
 from minitf.viz.record.run import run
@@ -27,9 +28,17 @@ def differentiate(program: Program, forgiving: bool = False) -> None:
         if not forgiving or op is None or op.rules.by_input or op.rules.joint:
             raise
         backward.failed, results = op, [None] * len(program.sources)
+    results = _dense(results)
     backward.finish(program.sources, results)
     if program.graph is not None:
         run(program, [g for g in results if g is not None])
+
+
+def _dense(item: Any) -> Any:
+    """A picture shows a sparse gradient as the whole tensor."""
+    if type(item) is list:
+        return list(map(_dense, item))
+    return item.dense() if type(item) is IndexedSlices else item
 
 
 def _on_graph(program: Program) -> list[Any]:
@@ -70,7 +79,7 @@ def _on_tape(program: Program) -> list[Any]:
     assert backward is not None
 
     def hear(event: str, *details: Any) -> None:
-        backward(event, *details)
+        backward(event, *map(_dense, details))
         if event == "pop":
             reads.read.clear()
         elif event == "rule":

@@ -17,8 +17,10 @@ from minitf.runtime.plan.resources import Resources
 from minitf.tracing.function_graph import FunctionGraph
 from minitf.viz.record.events import Setup
 from minitf.viz.record.program import Program, ancestors, as_array
+from minitf.viz.record.whole_tape import whole_tape
 from minitf_c.node import users_line
 from minitf_c.tape import Tape
+from minitf_c.tensor import key_of
 
 
 def _callers_names() -> dict[int, str]:
@@ -141,16 +143,16 @@ def copied(program: Program) -> Program:
     )
 
 
-def last_result(tape: GradientTape) -> EagerTensor:
-    """The newest tensor on a tape."""
-    if not tape.record.producers:
+def _last_result(record: Tape) -> EagerTensor:
+    if not record.producers:
         raise ValueError("There is nothing to draw: the tape is empty. Did it watch anything?")
-    return list(tape.record.producers.values())[-1].outputs[0]
+    return list(record.producers.values())[-1].outputs[0]
 
 
-def from_tape(tape: GradientTape, ys: list[Any], xs: list[Any]) -> Program:
-    """The entries that lead to `ys`."""
-    record: Tape = tape.record
+def from_tape(tape: GradientTape, ys: list[Any] | None, xs: list[Any]) -> Program:
+    """The entries that lead to `ys`, or if that is None, to the newest tensor."""
+    record = whole_tape(tape.record)
+    ys = ys or [_last_result(record)]
     sources = [x._handle if isinstance(x, Variable) else x for x in xs]
     for x in ys + sources:
         if not isinstance(x, EagerTensor):
@@ -159,7 +161,7 @@ def from_tape(tape: GradientTape, ys: list[Any], xs: list[Any]) -> Program:
 
     def producer(x: EagerTensor) -> Node:
         if id(x) not in program.entries:
-            op = record.producers.get(id(x)) or unrecorded(x)
+            op = record.producers.get(key_of(x)) or unrecorded(x)
             program.entries.update({id(y): op for y in op.outputs})
         return program.entries[id(x)]
 

@@ -24,7 +24,7 @@ from minitf.tracing.concrete import ConcreteFunction
 from minitf.tracing.function_graph import effects_among
 from minitf.viz.record.program import Program
 from minitf.viz.record.sandbox import ExampleGraph, NeedsEagerMode, Undo
-from minitf.viz.record.sources import copied, from_graph, from_tape, last_result, unrecorded
+from minitf.viz.record.sources import copied, from_graph, from_tape, unrecorded
 
 
 def program_of(
@@ -37,7 +37,8 @@ def program_of(
         _refuse("A function takes its values as arguments", feed=feed, session=session, tape=tape)
         return _from_function(subject, rest)
     if isinstance(subject, GradientTape):
-        subject, tape = last_result(subject), subject
+        _refuse("A tape has its values already", feed=feed, session=session)
+        return from_tape(subject, None, nest.flatten(rest))
     ys, xs = nest.flatten(subject), nest.flatten(rest)
     if not ys:
         raise ValueError("There is nothing to draw: the list of tensors is empty.")

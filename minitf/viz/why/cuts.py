@@ -7,6 +7,7 @@ from minitf.ops.array.identity import StopGradient
 from minitf.ops.math.cast import Cast
 from minitf.viz.why import remedies
 from minitf.viz.why.evidence import Evidence, Finding
+from minitf_c.tensor import key_of
 
 
 class Cut(Evidence):
@@ -29,7 +30,7 @@ class Cut(Evidence):
         before = self._reached()
         ends = [op for op in map(self.program.producer, self.program.targets) if op in before]
         tape = self.program.tape
-        if not ends or (tape is not None and id(self.x) not in tape.producers):
+        if not ends or (tape is not None and key_of(self.x) not in tape.producers):
             return self._unconnected()
         path = _path_to(ends[0], before)
         dtype = self.x.dtype.element or self.x.dtype
@@ -68,13 +69,15 @@ class Cut(Evidence):
             unrecorded = [
                 op
                 for op in program.ops
-                if any(id(x) not in recorded and not self.reading.is_literal(x) for x in op.inputs)
+                if any(
+                    key_of(x) not in recorded and not self.reading.is_literal(x) for x in op.inputs
+                )
             ]
-            if id(self.x) not in recorded and not self.x.dtype.is_handle:
+            if key_of(self.x) not in recorded and not self.x.dtype.is_handle:
                 cause, op, text = "unwatched", source, remedies.UNWATCHED
-            elif id(program.targets[0]) not in recorded and recorded:
+            elif key_of(program.targets[0]) not in recorded and recorded:
                 cause, text = "outside the tape", remedies.TARGET_OUTSIDE
-            elif id(self.x) not in recorded:
+            elif key_of(self.x) not in recorded:
                 cause, op, text = "unwatched", source, remedies.UNREAD
             elif unrecorded:
                 cause, op, text = "outside the tape", unrecorded[0], remedies.INPUT_OUTSIDE

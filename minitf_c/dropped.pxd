@@ -1,0 +1,4 @@
+from minitf_c.node cimport Node
+
+
+cdef Node without_unread(Node entry, dict watched)
