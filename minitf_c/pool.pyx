@@ -21,7 +21,7 @@ cdef enum:
     MOST_IDLE_BYTES = 256 * 1024 * 1024
 
 cdef void* stacks[CLASSES]  # An idle block starts with a pointer to the next one.
-cdef Py_ssize_t idle_total = 0
+cdef Py_ssize_t idle_total = 0, used_total = 0, used_peak = 0
 cdef int32_t guard = 0
 
 LARGE_BLOCK = MOST_IDLE_BYTES  # Above this, a block is never kept, and is taken only if it fits.
@@ -37,13 +37,16 @@ cdef inline int size_class(Py_ssize_t* size) noexcept nogil:
 
 cdef void* take(Py_ssize_t size) noexcept nogil:
     """A block of `size` bytes on a 64-byte boundary, or NULL if there is no room."""
-    global idle_total
+    global idle_total, used_total, used_peak
     if size < 0 or (size > MOST_IDLE_BYTES and size > available_memory()):
         return NULL
     if SANITIZING:
         return allocate_aligned(size)
+    cdef Py_ssize_t asked = size
     cdef int kind = size_class(&size)
     lock(&guard)
+    used_total += asked
+    used_peak = max(used_peak, used_total)
     cdef void* block = stacks[kind]
     if block != NULL:
         stacks[kind] = (<void**>block)[0]
@@ -54,12 +57,18 @@ cdef void* take(Py_ssize_t size) noexcept nogil:
 
 cdef void give_back(void* block, Py_ssize_t size) noexcept nogil:
     """Return what `take(size)` gave."""
-    global idle_total
-    cdef int kind = size_class(&size)
-    if SANITIZING or size > MOST_IDLE_BYTES:
+    global idle_total, used_total
+    if SANITIZING:
         free_aligned(block)
         return
+    cdef Py_ssize_t asked = size
+    cdef int kind = size_class(&size)
     lock(&guard)
+    used_total -= asked
+    if size > MOST_IDLE_BYTES:
+        unlock(&guard)
+        free_aligned(block)
+        return
     if idle_total + size > MOST_IDLE_BYTES:
         empty_stacks()  # The sizes in use have changed; the ones that still matter will be back.
     (<void**>block)[0] = stacks[kind]
@@ -87,6 +96,18 @@ def free_bytes():
 def idle_bytes():
     """How much memory waits in the pool."""
     return idle_total
+
+
+def used_bytes():
+    """How much memory tensors and kernels hold now."""
+    return used_total
+
+
+def peak_bytes():
+    """The most that they have held at once since this was last asked."""
+    global used_peak
+    peak, used_peak = used_peak, used_total
+    return peak
 
 
 def _recover_in_child():

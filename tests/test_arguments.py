@@ -28,6 +28,7 @@ HINTS = {
     *("use_locking", "use_resource", "values", "sharded", "restore_sequentially", "name"),
     *("max_queue", "flush_secs", "flush_millis", "writer", "profiler_outdir", "num_parallel_reads"),
     *("example_names", "example_name", "prefetch_buffer_size", "sloppy"),
+    "alg",
 }
 OURS = re.compile(r"minitf\.(?!keras)")
 ALWAYS_ON = {"saturate", "save_relative_paths"}

@@ -80,7 +80,8 @@ class ForwardAccumulator:
     """Tells how the results of its `with` block move when `primals` move along `tangents`."""
 
     def __init__(self, primals: Nest[Operand], tangents: Nest[TensorLike]) -> None:
-        self._primals, given = [source_of(x) for x in nest.flatten(primals)], nest.flatten(tangents)
+        self._primals = [source_of(x) for x in nest.flatten(primals)]
+        given = nest.flatten(tangents) if nest.is_nested(primals) else [tangents]
         if len({id(x) for x in self._primals}) != len(given) or len(self._primals) != len(given):
             raise _mistake("there must be one tangent for each primal, and no primal twice")
         graph = current_graph()

@@ -6,7 +6,7 @@ from minitf.core import Tensor, init_scope, name_scope
 from minitf.ops.array.indexed_slices import IndexedSlices
 from minitf.ops.state.variable import Variable
 from minitf.train import sparse_updates, updates
-from minitf.train.base_optimizer import Setting, Update, read_setting
+from minitf.train.base_optimizer import Setting, Update, as_gradient, read_setting
 from minitf.train.optimizer import Optimizer
 from minitf.train.tracking import Stored
 
@@ -116,6 +116,12 @@ class AdagradOptimizer(Optimizer):
             )
         super().__init__(use_locking, name)
         self._learning_rate, self.slots = learning_rate, {"accumulator": initial_accumulator_value}
+
+    def _apply_rule(self, g: Tensor, variable: Variable, settings: list[Tensor]) -> Update:
+        if type(g := as_gradient(g, variable)) is IndexedSlices:
+            squares = self._slots_of(variable)["accumulator"]
+            return sparse_updates.adagrad(variable, squares, settings[0], g)
+        return super()._apply_rule(g, variable, settings)
 
 
 class AdadeltaOptimizer(Optimizer):

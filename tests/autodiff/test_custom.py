@@ -82,7 +82,7 @@ def test_a_custom_gradient_works_in_a_copy_of_its_graph(session):
     assert session.graph.version == before
 
 
-def test_a_jacobian_in_a_function_is_one_loop_for_any_size():
+def test_a_jacobian_in_a_function_works_for_any_size():
     @tf.function(input_signature=[tf.TensorSpec([None])])
     def jacobian(x):
         with tf.GradientTape() as tape:

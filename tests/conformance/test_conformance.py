@@ -22,6 +22,7 @@ GROUPS = [
     "data_in",
     "preprocessing",
     "rare",
+    "reported_gradients",
     "transforms",
     "train",
     "layers",

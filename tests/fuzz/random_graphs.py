@@ -170,7 +170,9 @@ def _with_control_flow(f):
 
     def run(x):
         trips = 1 + tf.cast(tf.reduce_sum(x) > 0.1, tf.int32)
-        _, y = tf.while_loop(lambda i, y: i < trips, lambda i, y: (i + 1, tf.sin(y) * x), (0, x + 1))
+        _, y = tf.while_loop(
+            lambda i, y: i < trips, lambda i, y: (i + 1, tf.sin(y) * x), (0, x + 1)
+        )
         return tf.cond(tf.reduce_sum(x) > -0.2, lambda: f(y), lambda: tf.reduce_mean(y * y))
 
     return run

@@ -202,7 +202,9 @@ def three_examples(x):
 @pytest.mark.parametrize("mode", [lambda f: f, tf.function], ids=["eager", "function"])
 def test_a_map_is_a_loop_for_each_choice_of_batched_inputs(example, mode):
     count = len(example.inputs)
-    for chosen in itertools.chain(*(itertools.combinations(range(count), n + 1) for n in range(count))):
+    for chosen in itertools.chain(
+        *(itertools.combinations(range(count), n + 1) for n in range(count))
+    ):
 
         def one(rows, chosen=chosen):
             own = dict(zip(chosen, rows))
@@ -213,7 +215,11 @@ def test_a_map_is_a_loop_for_each_choice_of_batched_inputs(example, mode):
         batches = [tf.constant(three_examples(example.inputs[i])) for i in chosen]
         expected = [np.stack(ys) for ys in zip(*map(one, zip(*batches)))]
         is_float = all(x.dtype.is_floating for x in batches)  # A size cannot differ by example.
-        found = mode(lambda batches, one=one, may_loop=not is_float: tf.vectorized_map(one, batches, may_loop, warn=False))(batches)
+        found = mode(
+            lambda batches, one=one, may_loop=not is_float: tf.vectorized_map(
+                one, batches, may_loop, warn=False
+            )
+        )(batches)
         assert_same(found, expected, example.single, f"inputs {chosen}")
 
 

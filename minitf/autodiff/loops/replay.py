@@ -10,14 +10,31 @@ from __future__ import annotations
 from typing import Any
 
 from minitf import ops
-from minitf.autodiff.batch_ops import batch_op, for_each, interleave, report, row, take, with_batch_axis
+from minitf.autodiff.batch_ops import (
+    batch_op,
+    for_each,
+    interleave,
+    report,
+    row,
+    take,
+    with_batch_axis,
+)
 from minitf.autodiff.custom import IdentityN
 from minitf.autodiff.loops.interpreter import Interpreter, fitted
 from minitf.autodiff.loops.template import Template
 from minitf.control_flow import while_loop
 from minitf.control_flow.contexts import Branch, Loop
 from minitf.control_flow.primitives import Merge, Switch
-from minitf.core import GraphTensor, Node, Operation, TensorShape, errors, listening, messages, name_scope
+from minitf.core import (
+    GraphTensor,
+    Node,
+    Operation,
+    TensorShape,
+    errors,
+    listening,
+    messages,
+    name_scope,
+)
 from minitf.ops.batching import Batch
 
 

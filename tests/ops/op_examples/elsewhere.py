@@ -1,6 +1,8 @@
 """Ops with state, and ops that only make sense in a graph or on lists."""
 
 COVERED_BY = {
+    "tests/ops/random/test_stateless.py": "Stateless* RngReadAndSkip",
+    "tests/train/test_sparse_updates.py": "ResourceScatterAdd",
     "tests/ops/random/test_random.py": (
         "Random* TruncatedNormal Multinomial LogUniformCandidateSampler"
     ),
