@@ -39,7 +39,6 @@ from minitf.core import (
     graph_of,
     init_scope,
     listening,
-    paused,
     show,
 )
 from minitf.ops.array.slicing import assign_slice, get_item
