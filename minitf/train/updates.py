@@ -17,6 +17,8 @@ from minitf.ops.state.updates import define_update
 from minitf.ops.state.variable import Variable
 from minitf.ops.state.variable_ops import AssignVariableOp, VarHandleOp
 from minitf_c.tensor import new_handle, store
+minitf.core
+convert_to_tensor
 
 ResourceApplyGradientDescent = define_update(
     "ResourceApplyGradientDescent",
@@ -171,7 +173,7 @@ def apply_rmsprop(w: Variable, mean_square: Variable, *inputs: Any) -> None:
     )
     if current_graph() is None:
         velocity = new_handle(w.dtype.kind)
-        store(velocity, g)  # Any value of this shape will do, since it is multiplied by zero.
+        store(velocity, convert_to_tensor(g))  # Any value of this shape: it is multiplied by zero.
         ResourceApplyRMSProp(*handles, velocity, *rest)
         return
     velocity = VarHandleOp(dtype=w.dtype, shape=w.shape, name="unused_velocity")

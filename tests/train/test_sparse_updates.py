@@ -15,6 +15,7 @@ OPTIMIZERS = {
     "momentum": lambda: tf.keras.optimizers.SGD(0.1, momentum=0.9),
     "adagrad": lambda: tf.keras.optimizers.Adagrad(0.1),
     "adam": lambda: tf.keras.optimizers.Adam(0.1),
+    "rmsprop": lambda: tf.keras.optimizers.RMSprop(0.1),
     "v1 descent": lambda: tf.train.GradientDescentOptimizer(0.1),
     "v1 adagrad": lambda: tf.train.AdagradOptimizer(0.1),
     "v1 adam": lambda: tf.train.AdamOptimizer(0.1),
