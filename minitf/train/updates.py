@@ -17,6 +17,7 @@ from minitf.ops.state.updates import define_update
 from minitf.ops.state.variable import Variable
 from minitf.ops.state.variable_ops import AssignVariableOp, VarHandleOp
 from minitf_c.tensor import new_handle, store
+
 minitf.core
 convert_to_tensor
 

@@ -42,7 +42,7 @@ class IndexedSlices(Concrete, Tensor):
         self.dense_shape = None if dense_shape is None else convert_to_tensor(dense_shape)
         self.dtype = self.values.dtype
         self.shape = TensorShape(None if dense_shape is None else known_ints(self.dense_shape))
-        self.dims = self.shape.dims
+        self.dims = self.shape.sizes
         self._dense: Any = None
 
     def __tf_tensor__(self) -> Tensor:

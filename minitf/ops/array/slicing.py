@@ -174,7 +174,7 @@ def _origins(op: Node, batch: Batch, whole: TensorShape) -> Any:
     columns = iter(
         [i for i, start in enumerate(vectors[0] or ()) if start is None and shrunk >> i & 1]
     )
-    numbers = np.arange(whole.num_elements(), dtype=np.int32).reshape(whole.dims)
+    numbers = np.arange(whole.num_elements(), dtype=np.int32).reshape(whole.sizes)
     begin, first = ops.cast(batch.spread(1), dtypes.int32), ops.zeros([batch.size], dtypes.int32)
     for axis, item in enumerate(item for item in key if item is not None):
         if item is _OPEN_INDEX:  # Looking it up refuses an index that is out of range.
@@ -210,7 +210,7 @@ def _(op: Node, batch: Batch) -> Any:
     count, column = whole.num_elements(), [batch.size, *[1] * (origins.ndim - 1)]
     origins += ops.reshape(ops.range(batch.size) * count, column)
     flat = ops.unsorted_segment_sum(batch.spread(4), origins, batch.size * count)
-    return ops.reshape(flat, batch.before(whole.dims))
+    return ops.reshape(flat, batch.before(whole.sizes))
 
 
 def strided_slice(
