@@ -12,14 +12,18 @@ from typing import Any
 import numpy as np
 
 from minitf import ops
-from minitf.core import FLOATS, DType, Tensor, control_dependencies, current_graph
+from minitf.core import (
+    FLOATS,
+    DType,
+    Tensor,
+    control_dependencies,
+    convert_to_tensor,
+    current_graph,
+)
 from minitf.ops.state.updates import define_update
 from minitf.ops.state.variable import Variable
 from minitf.ops.state.variable_ops import AssignVariableOp, VarHandleOp
 from minitf_c.tensor import new_handle, store
-
-minitf.core
-convert_to_tensor
 
 ResourceApplyGradientDescent = define_update(
     "ResourceApplyGradientDescent",
