@@ -30,7 +30,7 @@ def files(tmp_path):
         ("old.h5", "an HDF5 file"),
         ("w.safetensors", "a safetensors file"),
         ("theirs.keras", "a Keras model"),
-        ("m.keras", "a model in Keras 3's format"),
+        ("m.keras", "a Keras model"),
         ("cut.keras", "a zip archive"),
         ("ckpt-1", "a checkpoint"),
         ("ckpt-1.index", "part of a checkpoint"),
