@@ -135,8 +135,8 @@ def tape(module: str, model: Model, **function: Any) -> Step:
     return lambda: float(run(*map(tf.convert_to_tensor, model.inputs)))
 
 
-def pytorch(model: Model, compiled: bool = False) -> Step:
-    """PyTorch with its fused Adam: eager, or under torch.compile."""
+def torch_functions() -> SimpleNamespace:
+    """The functions that the models use, from PyTorch."""
     import torch
     import torch.nn.functional as nn
 
@@ -163,7 +163,7 @@ def pytorch(model: Model, compiled: bool = False) -> Step:
 
         return derivative
 
-    F = SimpleNamespace(
+    return SimpleNamespace(
         sum=torch.sum,
         reshape=torch.reshape,
         transpose=torch.permute,
@@ -188,6 +188,13 @@ def pytorch(model: Model, compiled: bool = False) -> Step:
         conv_relu_pool=conv_relu_pool,
         fold=fold,
     )
+
+
+def pytorch(model: Model, compiled: bool = False) -> Step:
+    """PyTorch with its fused Adam: eager, or under torch.compile."""
+    import torch
+
+    F = torch_functions()
     weights = [torch.tensor(w, requires_grad=True) for w in model.weights]
     adam = model.optimizer == "adam"
     optimizer = (

@@ -20,6 +20,18 @@ from minitf_c.pool cimport give_back, take
 from minitf_c.threads cimport parallel_for
 from minitf_c.values cimport BOOL, FLOAT32, FLOAT64, INT32, INT64, MAX_RANK, UINT8, Value
 
+
+cdef extern from * nogil:
+    """
+    #ifdef __GNUC__
+    #define prefetch(address) __builtin_prefetch(address, 0, 2)
+    #else
+    #define prefetch(address)
+    #endif
+    """
+    void prefetch(const void* address)
+
+
 FORMULAS = """
     AddV2 Sub Mul Neg Square SquaredDifference Abs Sign Maximum Minimum Relu ReluGrad
     Identity ZerosLike OnesLike
@@ -169,6 +181,13 @@ cdef void spread(
         spread_words(<uint8_t*>out, <uint8_t*>x.data, start, count, rank, sizes, strides)
 
 
+cdef inline void fetch_ahead(const char* start, Py_ssize_t size) noexcept nogil:
+    """Have the next block on its way while the formulas work on this one."""
+    cdef Py_ssize_t line
+    for line in range(size // 64):
+        prefetch(start + 64 * line)
+
+
 cdef bint run_blocks_with(
     Call* call, Py_ssize_t first, Py_ssize_t last, char** at, char* scratch, Py_ssize_t pitch
 ) noexcept nogil:
@@ -189,6 +208,8 @@ cdef bint run_blocks_with(
             value = call.inputs[i]
             if modes[i] == DIRECT:
                 at[i] = <char*>value.data + start * value.item_size
+                if block + 2 < last and program.step_count > 1:
+                    fetch_ahead(at[i] + count * value.item_size, count * value.item_size)
             elif modes[i] == SPREAD_EACH_BLOCK or block == first:
                 spread(at[i], value, start, count, rank, sizes, sizes + (i + 1) * rank)
         for i in range(outputs):

@@ -5,7 +5,7 @@ from cython cimport floating
 from libc cimport math
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from minitf_c.kernels.vector_math cimport exp, log, sigmoid, tanh
+from minitf_c.kernels.vector_math cimport erf, exp, log, sigmoid, tanh
 
 
 ctypedef fused number:
@@ -184,7 +184,7 @@ cdef inline bint rectify(
             out[i] = (0 if a < 0 else a) + (small if rounded == one else restored)
     else:
         for i in range(size):
-            out[i] = <floating>math.erf(x[i])
+            out[i] = erf(x[i])
     return True
 
 

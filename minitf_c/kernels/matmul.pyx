@@ -25,6 +25,7 @@ cdef enum:
 cdef enum:
     BLOCK_ROWS = 32 * TILE_ROWS
     SMALL_BYTES = 32 * 1024  # A `b` up to this size stays in the nearest cache.
+    FEW_ROWS = 4 * TILE_ROWS  # They read `b` too seldom to pay for a copy of it.
     DOT_DEPTH = 4096
 
 
@@ -219,7 +220,7 @@ cdef inline void choose_b(
     b += j * job.b_step + p if job.transpose_b else p * job.b_step + j
     cdef bint has_whole_vectors = not job.transpose_b and job.n % lanes(sizeof(floating)) == 0
     cdef bint is_small = block.depth * job.b_step * job.item_size <= SMALL_BYTES
-    if has_whole_vectors and (is_small or job.m <= TILE_ROWS):
+    if has_whole_vectors and (is_small or job.m <= FEW_ROWS):
         use_b_in_place(block, b, job.b_step)
     else:
         pack_b(block, b, job.b_step, job.transpose_b, panels)

@@ -176,6 +176,25 @@ cdef bint segment_sum(Call* call) noexcept nogil:
     return True
 
 
+cdef bint add_one_row(Call* call) noexcept nogil:
+    """out = total, with out[index] += row. It may be the same memory as the total."""
+    cdef Value* total = call.inputs[0]
+    cdef Value* row = call.inputs[1]
+    cdef Value* out = call.outputs[0]
+    cdef int64_t index = integer_at(call.inputs[2], 0), i
+    if out.kind > FLOAT64 or not 0 <= index < out.shape[0]:
+        return False
+    if out.data != total.data:
+        memcpy(out.data, total.data, byte_size(out))
+    if out.kind == FLOAT32:
+        for i in range(row.size):
+            (<float*>out.data)[index * row.size + i] += (<float*>row.data)[i]
+    else:
+        for i in range(row.size):
+            (<double*>out.data)[index * row.size + i] += (<double*>row.data)[i]
+    return True
+
+
 cdef Moves moves_fields
 cdef View view_fields
 cdef Gather gather_fields
@@ -183,5 +202,6 @@ cdef Segments segments_fields
 register("moves", moves, moves_fields)
 register("identity", identity, {}, makes_outputs=True)
 register("view", view, view_fields, makes_outputs=True)
+register("add_one_row", add_one_row)
 register("gather", gather, gather_fields)
 register("segment_sum", segment_sum, segments_fields)

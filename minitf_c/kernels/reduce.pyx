@@ -12,6 +12,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN, int32_t, int64_t
 
 from minitf_c.kernel cimport Call, register
+from minitf_c.kernels.rows cimport row_sum
 from minitf_c.threads cimport parallel_for
 from minitf_c.values cimport FLOAT32, FLOAT64, INT32, INT64, Value, new_value, release, retain
 
@@ -96,6 +97,17 @@ cdef void reduce_tiles(
         write_totals(job.result, place, totals, width)
 
 
+cdef void sum_rows(
+    const Pass* job, Py_ssize_t first, Py_ssize_t last, const float* source
+) noexcept nogil:
+    """The commonest case, a sum along the last axis, keeps its totals in registers."""
+    cdef double total
+    cdef Py_ssize_t row
+    for row in range(first, last):
+        total = row_sum(source + row * job.count, job.count) / job.divisor
+        write_totals(job.result, row, &total, 1)
+
+
 cdef inline void write_totals(
     Value* result, Py_ssize_t place, const wide* totals, Py_ssize_t size
 ) noexcept nogil:
@@ -131,7 +143,9 @@ cdef void run_tiles(void* shared, Py_ssize_t first, Py_ssize_t last) noexcept no
         real, whole = INFINITY, INT32_MAX if kind == INT32 else INT64_MAX
     elif job.reduction == MAX:
         real, whole = -INFINITY, INT32_MIN if kind == INT32 else INT64_MIN
-    if kind == FLOAT32:
+    if kind == FLOAT32 and job.reduction == SUM and job.inner == 1:
+        sum_rows(job, first, last, <float*>x)
+    elif kind == FLOAT32:
         reduce_tiles(job, first, last, <float*>x, real)
     elif kind == FLOAT64:
         reduce_tiles(job, first, last, <double*>x, real)

@@ -11,6 +11,7 @@ from cython cimport floating
 from libc.stdint cimport int64_t
 
 from minitf_c.kernel cimport Call, register
+from minitf_c.kernels.rows cimport row_max, row_sum
 from minitf_c.kernels.vector_math cimport exp, log
 from minitf_c.threads cimport parallel_for
 from minitf_c.values cimport FLOAT32, FLOAT64, Value, integer_at
@@ -38,18 +39,14 @@ cdef inline void exponentiate(
     cdef double total
     cdef Py_ssize_t row, i
     for row in range(rows):
-        largest = x[row * classes]
-        for i in range(row * classes + 1, (row + 1) * classes):
-            largest = x[i] if x[i] > largest else largest
+        largest = row_max(x + row * classes, classes)
         for i in range(row * classes, (row + 1) * classes):
             out[i] = x[i] - largest
         shifts[row] = largest
     for i in range(rows * classes):
         out[i] = exp(out[i])
     for row in range(rows):
-        total = 0
-        for i in range(row * classes, (row + 1) * classes):
-            total += out[i]
+        total = row_sum(out + row * classes, classes)
         sums[row], scale = <floating>total, <floating>(1 / total)
         for i in range(row * classes, (row + 1) * classes):
             out[i] *= scale

@@ -1,12 +1,12 @@
-/* exp, log, tanh and sigmoid for float32, in a form that a compiler can vectorise.
+/* exp, log, tanh, sigmoid and erf for float32, in a form that a compiler can vectorise.
  *
  * The C library's versions are calls with branches, so a loop over them handles one number at a
  * time. These are plain arithmetic. Each splits off a power of two, which a float keeps in its
  * exponent bits, and sums a short Taylor series for the small rest.
  *
  * With or without fused multiply-add, exp and log are within 1.5 units in the last place of the
- * true value, and tanh and sigmoid within 3. NaN, infinities and denormals need no special care
- * from the caller.
+ * true value, and tanh, sigmoid and erf within 3. NaN, infinities and denormals need no special
+ * care from the caller.
  */
 #ifndef MINITF_VECTOR_MATH_H
 #define MINITF_VECTOR_MATH_H
@@ -100,6 +100,27 @@ MATH_FUNCTION float tanh_float(float x) {
 MATH_FUNCTION float sigmoid_float(float x) {
     float decay = exp_float(-fabsf(x)); /* Cannot overflow. */
     return (x < 0.0f ? decay : 1.0f) / (1.0f + decay);
+}
+
+/* The coefficients are minimax fits: to erf(x) / x - 1 below 1, and to log(1 - erf x) up to 4. */
+MATH_FUNCTION float erf_float(float x) {
+    float size = fabsf(x), square = x * x;
+    float t = (size > 4.0f ? 4.0f : size) - 1.0f;
+    float low = 7.88911930e-05f;
+    low = low * square - 8.02084105e-04f;
+    low = low * square + 5.18953521e-03f;
+    low = low * square - 2.68544443e-02f;
+    low = low * square + 1.12836003e-01f;
+    low = low * square - 3.76126260e-01f;
+    low = low * square + 1.28379166e-01f;
+    float tail = 1.66681013e-04f;
+    tail = tail * t - 1.76051550e-03f;
+    tail = tail * t + 9.81068239e-03f;
+    tail = tail * t - 4.14586440e-02f;
+    tail = tail * t - 8.43127549e-01f;
+    tail = tail * t - 2.63896608e+00f;
+    tail = tail * t - 1.84960556e+00f;
+    return copysignf(size < 1.0f ? size + size * low : 1.0f - exp_float(tail), x);
 }
 
 #endif

@@ -7,6 +7,7 @@ cdef extern from "vector_math.h" nogil:
     float log_float(float x)
     float tanh_float(float x)
     float sigmoid_float(float x)
+    float erf_float(float x)
 
 
 cdef inline floating exp(floating x) noexcept nogil:
@@ -35,3 +36,10 @@ cdef inline floating sigmoid(floating x) noexcept nogil:
         return sigmoid_float(x)
     else:
         return (math.exp(x) if x < 0 else 1) / (1 + math.exp(-math.fabs(x)))
+
+
+cdef inline floating erf(floating x) noexcept nogil:
+    if floating is float:
+        return erf_float(x)
+    else:
+        return math.erf(x)

@@ -82,6 +82,9 @@ def _infer_products(a: Spec, b: Spec, *, adj_x: bool, adj_y: bool) -> Spec:
 
 def _native_products(a: Spec, b: Spec, *, adj_x: bool, adj_y: bool) -> Native:
     """Number the matrices of each input, and let broadcasting pair the numbers up."""
+    if len(b.dims) == 2 and not adj_x:  # The rows of all of `a` make one tall matrix.
+        tall = Spec(a.dtype, [math.prod(a.dims[:-1]), a.dims[-1]])
+        return _native_product(tall, b, transpose_a=False, transpose_b=adj_y)
     numbers = [np.arange(math.prod(x.dims[:-2])).reshape(x.dims[:-2]) for x in (a, b)]
     pairs = np.stack(np.broadcast_arrays(*numbers), axis=-1).ravel().tolist()
     operands = _operands(a, b, adj_x, adj_y)
@@ -124,6 +127,10 @@ def _(op: Node, g: Tensor) -> Tensor:
 @BatchMatMulV2.gradient("b", formula="a.T @ g")
 def _(op: Node, g: Tensor) -> Tensor:
     (a, b), (flip_a, flip_b) = op.inputs, _flags(op)
+    if op.op_def is BatchMatMulV2 and b.ndim == 2 and all(b.dims) and not flip_a:
+        # One product over all rows, in place of one for each matrix of `a` and then their sum.
+        a, g = ops.reshape(a, [-1, b.dims[flip_b]]), ops.reshape(g, [-1, b.dims[not flip_b]])
+        return MatMul(*((g, a) if flip_b else (a, g)), transpose_a=True, transpose_b=False)
     partial = _like(op, g, a, True, flip_a) if flip_b else _like(op, a, g, not flip_a, False)
     return partial if op.op_def is MatMul else unbroadcast(partial, b)
 

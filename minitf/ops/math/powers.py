@@ -35,12 +35,12 @@ SquaredDifference = define_elementwise("SquaredDifference", "x y", lambda x, y: 
 
 @SquaredDifference.slope("x", formula="2 * g * (x - y)")
 def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
-    return 2 * g * (x - y)
+    return g * (2 * (x - y))
 
 
 @SquaredDifference.slope("y", formula="-2 * g * (x - y)")
 def _(g: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
-    return -(2 * g * (x - y))
+    return -(g * (2 * (x - y)))
 
 
 def squared_difference(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:

@@ -17,8 +17,9 @@ from minitf_c.kernels import INSTRUCTION_SET
 _kernel = importlib.import_module(f"minitf_c.kernels.{INSTRUCTION_SET}.elementwise")
 
 FORMULAS = {name: number for number, name in enumerate(_kernel.FORMULAS)}
-_SLOW_FORMULAS = {"Exp": 4, "Log": 5, "Tanh": 6, "Sigmoid": 6, "Elu": 12, "Softplus": 12}
-_SLOW_FORMULAS |= dict.fromkeys(["Sin", "Cos", "Pow", "Erf"], 100)  # Not vectorised.
+_SLOW_FORMULAS = {"Exp": 4, "Log": 5, "Tanh": 6, "Sigmoid": 6}
+_SLOW_FORMULAS |= dict.fromkeys(["Elu", "Softplus", "Erf"], 12)
+_SLOW_FORMULAS |= dict.fromkeys(["Sin", "Cos", "Pow"], 100)  # Not vectorised.
 _BLOCK = 512  # Elements. A few blocks of float64 fit in the first-level cache.
 _DIRECT, _SPREAD_ONCE, _SPREAD_EACH_BLOCK = range(3)
 

@@ -97,7 +97,7 @@ class Draft(list[Step]):
         self.feeds = list(self._slots.values())
         self._fed = set(feeds)
         self._guards_for: dict[Operation, list[Slot]] = {}
-        self._has_bare_switch = False
+        self.has_bare_switch = False
         self._add_frame(top)
         self.fetches = [self._slots[tensor] for tensor in fetches]
         for tensor, slot in zip(fetches, self.fetches):
@@ -145,9 +145,9 @@ class Draft(list[Step]):
     def _note_liveness(self, op: Operation, needs: list[Slot], outputs: list[Slot]) -> None:
         """Mark the outputs that may be dead, and note which slots tell whether `op` has run."""
         is_switch, unsure_needs = op.is_a(Switch), [slot for slot in needs if slot.may_be_dead]
-        self._has_bare_switch |= is_switch and _is_bare(op)
+        self.has_bare_switch |= is_switch and _is_bare(op)
         # What a cond or a while_loop returns is live again. After a bare Switch, nothing is sure.
-        unsure = is_switch or (self._has_bare_switch and bool(unsure_needs))
+        unsure = is_switch or (self.has_bare_switch and bool(unsure_needs))
         for y, slot in zip(op.outputs, outputs):
             slot.may_be_dead = unsure or y.context is not None or slot.frame is not self.top
         if outputs and not is_switch:
@@ -161,7 +161,7 @@ class Draft(list[Step]):
         if not op.control_inputs or op.is_a(Merge):
             return guards
         for other in op.control_inputs:
-            if self._has_bare_switch or other.context is None or other in other.context.pivots:
+            if self.has_bare_switch or other.context is None or other in other.context.pivots:
                 guards += self._guards_for.get(other, ())
         return list(dict.fromkeys(guards))
 

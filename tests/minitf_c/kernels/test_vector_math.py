@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 
@@ -9,6 +11,7 @@ FUNCTIONS = {
     "log": (lambda x: tf.math.log(x), np.log, 1.5),
     "tanh": (lambda x: tf.tanh(x), np.tanh, 3),
     "sigmoid": (lambda x: tf.sigmoid(x), lambda x: 1 / (1 + np.exp(-x)), 3),
+    "erf": (lambda x: tf.math.erf(x), np.vectorize(math.erf), 3),
 }
 
 EDGES = np.float32(

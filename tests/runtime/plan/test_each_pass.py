@@ -104,3 +104,36 @@ def test_later_passes_see_what_a_users_pass_has_made(x):
 def test_a_pass_that_loses_a_step_is_told_so(x, bad, message):
     with pytest.raises((TypeError, ValueError), match=message):
         tf.Session(passes=[bad]).run(x * 2 + 1, {x: [1, 2, 3]})
+
+
+def test_the_gradient_of_a_variance_broadcasts_and_negates_no_whole_tensor(session):
+    x = tf.placeholder(tf.float32, [2, 3])
+    slopes = tf.gradients(tf.reduce_sum(tf.reduce_mean(tf.sin(x - x[:, :1]), 1) ** 2), x)
+    feeds = {x: [[1, 2, 4], [0, 5, 3]]}
+    (expected, before), (found, after) = (run(slopes, feeds, p) for p in ([], ["stay_small"]))
+    np.testing.assert_array_equal(found, expected)
+    assert after.count("BroadcastTo") < before.count("BroadcastTo")
+    assert (before[before.index("Neg") + 1], after[after.index("Neg") - 1]) == ("Sum", "Sum")
+
+
+@pytest.mark.parametrize("dtype", [tf.float32, tf.float64])
+def test_the_gradient_of_a_loop_adds_each_row_in_place(session, dtype):
+    xs = tf.placeholder(dtype, [3, 2])
+    start = 0, tf.ones([2], dtype)
+    _, y = tf.while_loop(lambda t, h: t < 4, lambda t, h: (t + 1, h * tf.gather(xs, t % 3)), start)
+    feeds = {xs: [[1, 2], [3, 4], [5, 6]]}
+    (slopes,), types = run(
+        tf.gradients(y, xs), feeds, ["skip_identities", "drop_unused", "fuse_row_updates"]
+    )
+    assert slopes.tolist() == [[30, 96], [5, 24], [3, 16]]
+    assert types.count("UnsortedSegmentSum+AddN") == 4
+
+
+def test_a_chain_in_the_body_of_a_loop_may_have_several_results(x):
+    def body(i, a, b):
+        i, a = i + 1, a * a
+        return i, a, a + b
+
+    results = tf.while_loop(lambda i, a, b: i < 2, body, (0, x, x))[1:]
+    (a, b), types = run(results, {x: [1, 2, 3]}, ["fuse_elementwise"])
+    assert (a.tolist(), b.tolist(), types.count("Mul+AddV2")) == ([1, 16, 81], [3, 22, 93], 2)

@@ -13,8 +13,10 @@ from minitf.runtime.plan.passes.fold_constants import fold_constants
 from minitf.runtime.plan.passes.fuse_elementwise import fuse_elementwise
 from minitf.runtime.plan.passes.fuse_pooling import fuse_pooling
 from minitf.runtime.plan.passes.fuse_products import fuse_products
+from minitf.runtime.plan.passes.fuse_row_updates import fuse_row_updates
 from minitf.runtime.plan.passes.merge_duplicates import merge_duplicates
 from minitf.runtime.plan.passes.skip_identities import skip_identities
+from minitf.runtime.plan.passes.stay_small import stay_small
 
 __all__ = ["PASSES", "choose_passes"]
 
@@ -25,8 +27,10 @@ PASSES: dict[str, Pass] = {
     "fold_constants": fold_constants,
     "merge_duplicates": merge_duplicates,
     "drop_unused": drop_unused,
+    "stay_small": stay_small,
     "fuse_products": fuse_products,
     "fuse_pooling": fuse_pooling,
+    "fuse_row_updates": fuse_row_updates,
     "fuse_elementwise": fuse_elementwise,
 }
 

@@ -7,6 +7,8 @@ goes through once, a block at a time, and the values in between never leave the 
 import functools
 from typing import Any
 
+from minitf.control_flow.contexts import Loop
+from minitf.control_flow.lists import TensorListPopBack
 from minitf.core import DType, Native, Spec
 from minitf.ops.native.elementwise import Formula, write_program
 from minitf.ops.state.variable_ops import ReadVariableOp
@@ -45,15 +47,24 @@ def _has_loop(op_def: Any, dtype: DType, result: DType) -> bool:
     return op_def.loops((0, 0), 0, dtype, result)[0].is_native()
 
 
-def _continues(last: Step, step: Step, readers: dict[Slot, Any]) -> bool:
-    """Can `step` join the run that ends in `last`?"""
+def _share_a_body(first: Step, second: Step) -> bool:
+    """Whether both are in the body of one loop, and so run on the same trips."""
+    loop = first.op.context
+    if not isinstance(loop, Loop) or second.op.context is not loop:
+        return False
+    return min(first.op.index, second.op.index) > loop.pred.op.index
+
+
+def _continues(last: Step, step: Step, readers: dict[Slot, Any], is_orderly: bool) -> bool:
+    """Can `step` join the run that ends in `last`? A plan with no bare Switch `is_orderly`."""
     before, after = last.outputs[0], step.outputs[0]
     shape = after.tensor.shape
     if last.frame is not step.frame or before.tensor.dims != shape.sizes:
         return False
     if before.may_be_dead != after.may_be_dead:
         return False
-    if shape.is_fully_defined() and not after.may_be_dead:
+    live_together = not after.may_be_dead or (is_orderly and _share_a_body(last, step))
+    if shape.is_fully_defined() and live_together:
         return True
     # Two results might differ in size, or one might be dead without the other. One result is safe.
     return before not in step.guards and all(reader is step for reader in readers[before])
@@ -68,17 +79,29 @@ def _fused(run: list[Step], readers: dict[Slot, Any]) -> Step:
     return _Chain(run, list(dict.fromkeys(inputs)), outputs).as_step()
 
 
+def _can_go_first(step: Step, run: list[Step]) -> bool:
+    """The run has no effects, so it can wait for a step that only fetches a value."""
+    fetches = step.is_a(ReadVariableOp, TensorListPopBack) and step.frame is run[0].frame
+    return (
+        fetches
+        and not step.guards
+        and all(
+            slot.constant is not None or not slot.tensor.dtype.is_numeric for slot in step.inputs
+        )
+    )
+
+
 def fuse_elementwise(steps: Draft) -> list[Step]:
     """Replace each run of elementwise steps of one shape by a single step."""
     readers = steps.readers()
     kept: list[Step] = []
     run: list[Step] = []
     for step in steps:
-        if step.is_a(ReadVariableOp) and not step.guards and run and step.frame is run[0].frame:
-            kept.append(step)  # The run has no effects, so it can wait for the read.
+        if run and _can_go_first(step, run):
+            kept.append(step)
             continue
         fusable = _is_fusable(step, readers)
-        if run and not (fusable and _continues(run[-1], step, readers)):
+        if run and not (fusable and _continues(run[-1], step, readers, not steps.has_bare_switch)):
             kept.append(_fused(run, readers))
             run = []
         (run if fusable else kept).append(step)

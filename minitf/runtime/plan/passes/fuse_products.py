@@ -6,7 +6,7 @@ product to a running total, as the gradient of a loop does on every trip.
 """
 
 from minitf.core import Native, Spec
-from minitf.ops.linalg.matmul import MatMul
+from minitf.ops.linalg.matmul import BatchMatMulV2, MatMul
 from minitf.ops.math.arithmetic import AddN, AddV2
 from minitf.ops.nn.activations import BiasAdd, Relu
 from minitf.ops.nn.convolution_ops import Conv2D
@@ -32,12 +32,19 @@ class _Layer(FusedRoutine):
         return None
 
 
+def _is_product(step: Step) -> bool:
+    """A stack of matrices times a single one counts: its kernel is that of one tall product."""
+    if step.is_a(BatchMatMulV2):
+        return step.inputs[1].tensor.shape.rank == 2 and not step.attrs["adj_x"]
+    return step.is_a(MatMul, Conv2D)
+
+
 def fuse_products(steps: Draft) -> list[Step]:
     """Replace each product whose only use is a sum, and perhaps then a Relu, by one step."""
     readers = steps.readers()
     by_sum: dict[Step, FusedRoutine] = {}
     for step in steps:
-        total = step.is_a(MatMul, Conv2D) and sole_reader(step, readers, AddV2, BiasAdd, AddN)
+        total = _is_product(step) and sole_reader(step, readers, AddV2, BiasAdd, AddN)
         if not total or total in by_sum or len(total.inputs) != 2:
             continue
         (addend,) = (slot for slot in total.inputs if slot is not step.outputs[0])
