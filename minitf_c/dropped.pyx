@@ -43,7 +43,7 @@ cdef inline bint is_large(tensor):
 
 cdef bint any_large(tuple tensors):
     for x in tensors:
-        if is_large(x):
+        if type(x) is Dropped or is_large(x):
             return True
     return False
 

@@ -5,9 +5,9 @@ that reads a watched tensor leaves an entry, and its outputs are watched in turn
 graph in all but name, and the same traversal walks them.
 """
 
-from minitf_c.dropped cimport without_unread
+from minitf_c.dropped cimport any_large, without_unread
 from minitf_c.node cimport Node, Rules
-from minitf_c.tensor cimport key
+from minitf_c.tensor cimport NativeTensor, key
 from minitf_c.traversal cimport Traversal
 
 
@@ -17,6 +17,13 @@ cdef extern from "Python.h":
 
 
 cdef Rules NO_RULES = Rules()
+
+
+cdef inline bint are_piling_up(list partials):
+    """A weight that a loop uses gets a partial on every trip, and large ones should not wait."""
+    if partials is None or len(partials) < 4 or not isinstance(partials[0], NativeTensor):
+        return False
+    return (<NativeTensor>partials[0]).value.size >= 4096
 
 
 cdef class Tape(Recorder):
@@ -58,7 +65,7 @@ cdef class Tape(Recorder):
 cdef class TapeTraversal(Traversal):
     """The traversal over a tape's entries. It is given the three functions that need ops.
 
-    It lets go of each gradient once that has been passed on; if it `consumes`, of the entry too.
+    It lets go of a large gradient once that has been passed on; if it `consumes`, of the entry too.
     """
 
     cdef dict producers
@@ -90,6 +97,11 @@ cdef class TapeTraversal(Traversal):
                 self.consumes = False  # This may end in an error, and viz.why will need the tape.
 
     cdef let_go(self, Node op):
+        if op.rules.joint is None and not (any_large(op.outputs) or any_large(op.inputs)):
+            return  # Too little to be worth the time. A joint rule may hold more than it shows.
+        for x in op.inputs if self.observer is None else ():
+            if are_piling_up(self.arrived.get(key(x))):
+                self.total(x)  # The sum is the same, since it goes from left to right either way.
         for y in op.outputs:
             if key(y) not in self.answers:
                 self.arrived.pop(key(y), None)

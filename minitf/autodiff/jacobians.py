@@ -11,6 +11,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from minitf import ops
 from minitf.autodiff.batch_ops import batch_op, with_batch_axis
 from minitf.autodiff.batching import map_over
@@ -78,10 +80,11 @@ def _rows(one_pass: Backward, y: Tensor, xs: list[Any], batch_axes: int, at_once
     count = y.shape[batch_axes:].num_elements()
     count = ops.reduce_prod(shape) if count is None else count
     graph, connected = current_graph(), [True] * len(xs)
+    numbers: Any = np.arange if graph is None else ops.range
 
     def seeds_for(rows: Any) -> Tensor:
-        pattern = ops.cast(ops.equal(ops.expand_dims(rows, -1), ops.range(count)), y.dtype)
-        rows = ops.shape_of(rows)
+        pattern = ops.cast(ops.equal(rows[..., None], numbers(count)), y.dtype)
+        rows = ops.shape_of(pattern)[:-1]
         patterns = ops.reshape(pattern, _joined(rows, [1] * batch_axes, shape))
         return (
             ops.broadcast_to(patterns, _joined(rows, ops.shape_of(y))) if batch_axes else patterns
@@ -94,13 +97,13 @@ def _rows(one_pass: Backward, y: Tensor, xs: list[Any], batch_axes: int, at_once
     if at_once <= 1 and not (type(count) is int and count == 0):
         dtypes = [x.dtype for x in xs]
         stacked = map_fn(
-            lambda i: whole(one_pass(seeds_for(i))), ops.range(count), fn_output_signature=dtypes
+            lambda i: whole(one_pass(seeds_for(i))), numbers(count), fn_output_signature=dtypes
         )
         return [rows if found else None for rows, found in zip(stacked, connected)]
     step = at_once if type(count) is int and at_once < count else None
     parts = []
     for first in range(0, count, step) if step else [0]:  # type: ignore[call-overload]
-        seeds = seeds_for(ops.range(first, min(first + step, count) if step else count))
+        seeds = seeds_for(numbers(first, min(first + step, count) if step else count))
         seeds.set_shape([None] + y.shape)
         parts.append(
             _on_tape(one_pass, seeds) if graph is None else map_over(one_pass, seeds, graph, "loop")

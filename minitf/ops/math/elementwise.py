@@ -40,13 +40,17 @@ class ElementwiseOp(OpDef):
 
     def slope(self, of: str, formula: str) -> Callable[[Slope], Slope]:
         """Register `rule(g, *inputs, z)`: `g` times the slope of the output `z` in one input."""
-        index, is_unary = self.index_of(of), len(self.declared_roles) == 1
+        index, arity = self.index_of(of), len(self.declared_roles)
 
         def register(rule: Slope) -> Slope:
             @self.gradient(of, formula, reads=formula)
             def _(op: Node, g: Tensor) -> Tensor:
-                partial = rule(g, *op.inputs, *op.outputs)
-                return partial if is_unary else unbroadcast(partial, op.inputs[index], op)
+                xs, (z,) = op.inputs, op.outputs
+                if arity == 1:
+                    return rule(g, xs[0], z)
+                # Python makes a call with `*` much more slowly.
+                partial = rule(g, xs[0], xs[1], z) if arity == 2 else rule(g, *xs, z)
+                return unbroadcast(partial, xs[index], op)
 
             self.slopes[index] = rule
             return rule
