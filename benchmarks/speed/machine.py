@@ -16,7 +16,7 @@ from run import ROUNDS
 from worker import Worker
 
 import minitf as tf
-from minitf.runtime.plan.compiler import Plan
+from minitf.core import observing
 
 HERE = Path(__file__).parent
 FIRST_GRADIENT = """
@@ -52,13 +52,12 @@ def product_flops(name: str) -> int:
     """The floating-point operations in the products and convolutions of one training step."""
     model, counts = models.build(name), []
 
-    def count(step: Any, ran: bool, outputs: list[Any], nanoseconds: int) -> None:
-        if ran and step.type == "MatMul":
-            counts.append(
-                2
-                * math.prod(outputs[0].dims)
-                * step.op.inputs[0].dims[not step.op.attrs["transpose_a"]]
-            )
+    def count(event: str, *details: Any) -> None:
+        step, ran, outputs, _ = details if event == "step" else (None,) * 4
+        if ran and "MatMul" in step.type:
+            is_turned = step.attrs.get("transpose_a") or step.attrs.get("adj_x")
+            depth = step.op.inputs[0].dims[-2 if is_turned else -1]
+            counts.append(2 * math.prod(outputs[0].dims) * depth)
         elif ran and step.type.startswith("Conv2D"):
             forward = step.op.forward_op or step.op
             counts.append(
@@ -68,7 +67,9 @@ def product_flops(name: str) -> int:
     with tf.Graph().as_default():
         weights = [tf.constant(w) for w in model.weights]
         loss = model.loss(tf_functions(tf), weights, *map(tf.constant, model.inputs))
-        Plan([], tf.gradients(loss, weights), [], tf.Session().resources, passes=[]).run([], count)
+        slopes = tf.gradients(loss, weights)
+        with observing(count):
+            tf.Session(passes=[]).run(slopes)
     return sum(counts)
 
 

@@ -1,6 +1,6 @@
 """Run the whole comparison, and write its tables and chart into docs/performance.md.
 
-report.py --python PEERS/bin/python
+report.py --python PEERS/bin/python [--scales 0.7 1.3 4] [--rounds 15]
 """
 
 import argparse
@@ -12,10 +12,12 @@ from pathlib import Path
 import machine
 import models
 from engines import ENGINES
-from run import Row, compare, leads
+from run import ROUNDS, Row, compare, leads
+from worker import ROUND
 
 DOCS = Path(__file__).parents[2] / "docs"
 OURS = [engine for engine in ENGINES if engine.startswith("minitf")]
+GROUPS = models.CLASSIC, models.MODERN
 OTHER_SCALES = [0.7, 1.3, 4.0]
 
 
@@ -23,6 +25,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """A Markdown table."""
     lines = [header, ["---"] + ["---:"] * (len(header) - 1), *rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def only(results: dict[str, Row], names: Iterable[str]) -> dict[str, Row]:
+    """The results of some models."""
+    return {name: results[name] for name in names}
 
 
 def by_engine(results: dict[str, Row], cell: str, field: str, unit: float = 1) -> str:
@@ -47,7 +54,7 @@ def lead_table(by_scale: dict[float, dict[str, Row]]) -> str:
         for engine in OURS
         for scale, results in by_scale.items()
     ]
-    return table(["", "scale", *models.NAMES], rows)
+    return table(["", "scale", *by_scale[1.0]], rows)
 
 
 def contenders(row: Row) -> list[str]:
@@ -59,7 +66,7 @@ def contenders(row: Row) -> list[str]:
 def peak_table(results: dict[str, Row]) -> str:
     """The large models' steps as a share of what the machine can do."""
     peak, rows = machine.peak_gflops(), []
-    for name in ["mlp", "cnn", "rnn"]:
+    for name in ["mlp", "cnn", "rnn", "gpt", "lstm", "resnet"]:
         flops, step = machine.product_flops(name), results[name]["minitf session"]["step"]
         rows.append(
             [
@@ -79,8 +86,8 @@ def draw_chart(results: dict[str, Row], path: Path) -> None:
     """A panel of bars for each model."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(12, 6), layout="constrained")
-    for axes, (name, row) in zip(figure.subplots(2, 3, sharey=True).flat, results.items()):
+    figure = Figure(figsize=(14, 9), layout="constrained")
+    for axes, (name, row) in zip(figure.subplots(4, 3, sharey=True).flat, results.items()):
         colours = ["#A84300" if engine in OURS else "#8FB4CC" for engine in row]
         bars = axes.barh(
             list(row), [result["step"] * 1e6 for result in row.values()], color=colours
@@ -99,20 +106,28 @@ def main() -> None:
     """Measure, and replace what stands between the page's markers."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--python", required=True, help="an interpreter that has the peers")
-    pythons = [sys.executable, parser.parse_args().python]
-    results = {name: compare(name, pythons) for name in models.NAMES}
+    parser.add_argument("--scales", type=float, nargs="*", default=OTHER_SCALES, help="beside 1")
+    parser.add_argument("--rounds", type=int, default=ROUNDS)
+    options = parser.parse_args()
+    pythons, count = [sys.executable, options.python], options.rounds
+    results = {name: compare(name, pythons, count=count) for name in models.NAMES}
     by_scale = {1.0: results}
-    for scale in OTHER_SCALES:
+    for scale in options.scales:
         by_scale[scale] = {
-            name: compare(name, pythons, scale, contenders(row)) for name, row in results.items()
+            name: compare(name, pythons, scale, contenders(row), count)
+            for name, row in results.items()
         }
     numpy, gradient = machine.start_up_seconds()
     sections = {
-        "steps": by_engine(results, "{:,.1f}", "step", 1e6),
-        "leads": lead_table(by_scale),
+        "rounds": f"The time is the median of {count} rounds of {ROUND} s.",
+        "steps": "\n\n".join(by_engine(only(results, g), "{:,.1f}", "step", 1e6) for g in GROUPS),
+        "leads": "\n\n".join(
+            lead_table({scale: only(rows, group) for scale, rows in by_scale.items()})
+            for group in GROUPS
+        ),
         "losses": by_engine(results, "{:.4f}", "loss"),
         "first": by_engine(results, "{:,.0f}", "first", 1e3),
-        "memory": by_engine({"cnn": results["cnn"]}, "{:,.0f} MB", "megabytes"),
+        "memory": by_engine(only(results, ["cnn", "gpt"]), "{:,.0f} MB", "megabytes"),
         "peak": peak_table(results),
         "start": (
             f"`import numpy` takes {numpy * 1e3:.0f} ms, and a first gradient"

@@ -31,7 +31,11 @@ def interpreter_for(module: str, pythons: Sequence[str]) -> str | None:
 
 
 def compare(
-    name: str, pythons: Sequence[str], scale: float = 1.0, engines: Iterable[str] = ENGINES
+    name: str,
+    pythons: Sequence[str],
+    scale: float = 1.0,
+    engines: Iterable[str] = ENGINES,
+    count: int = ROUNDS,
 ) -> Row:
     """Measure one model on each of the engines that is installed and that runs."""
     workers = {}
@@ -42,7 +46,7 @@ def compare(
             except RuntimeError as error:
                 print(error, file=sys.stderr)
     rounds = {engine: [] for engine in workers}
-    for _ in range(ROUNDS):
+    for _ in range(count):
         for engine, worker in workers.items():
             worker.ask()
             rounds[engine].append(worker.answer())
@@ -94,7 +98,7 @@ def main() -> None:
         for engine, r in row.items():
             lead = f"  {ratios[engine]:.2f}x the best peer" if engine in ratios else ""
             print(
-                f"{name:7}{engine:16}{r['step'] * 1e6:10.1f} us/step  first {r['first']:6.3f} s "
+                f"{name:10}{engine:16}{r['step'] * 1e6:10.1f} us/step  first {r['first']:6.3f} s "
                 f" loss {r['loss']:.4f}{lead}",
                 flush=True,
             )

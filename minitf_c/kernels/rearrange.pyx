@@ -9,6 +9,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 from libc.string cimport memcpy, memset
 
 from minitf_c.kernel cimport Call, register
+from minitf_c.threads cimport parallel_for
 from minitf_c.values cimport (
     FLOAT32, FLOAT64, MAX_RANK, Value, byte_size, integer_at, is_numeric, new_value, new_view,
     release, retain,
@@ -23,6 +24,7 @@ ctypedef fused word:
 
 cdef enum:
     CLEAR, ADD, ROUND  # The sweeps of a segment sum.
+    WORTH_SHARING = 32768  # Elements of one move.
 
 
 cdef struct Axis:
@@ -37,6 +39,13 @@ cdef struct Move:
 cdef struct Moves:
     int64_t zero_first, count
     Move moves[1]  # Each starts where the axes of the one before it end.
+
+
+cdef struct Copy:
+    char* out
+    char* x
+    const Axis* axes
+    int rank, width
 
 
 cdef struct View:
@@ -70,30 +79,52 @@ cdef void copy_window(word* out, const word* x, const Axis* axis, int rank) noex
             out[i * out_step] = x[i * step]
 
 
+cdef void copy_part(void* shared, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    """Copy the part of a window that lies between two positions on its first axis."""
+    cdef const Copy* job = <Copy*>shared
+    cdef Axis axes[MAX_RANK]
+    memcpy(axes, job.axes, job.rank * sizeof(Axis))
+    axes[0].size = last - first
+    copy_any(
+        job.out + first * axes[0].target_stride * job.width,
+        job.x + first * axes[0].source_stride * job.width,
+        axes, job.rank, job.width,
+    )
+
+
+cdef inline void copy_any(char* out, char* x, const Axis* axes, int rank, int width) noexcept nogil:
+    if width == 4:
+        copy_window(<int32_t*>out, <int32_t*>x, axes, rank)
+    elif width == 8:
+        copy_window(<int64_t*>out, <int64_t*>x, axes, rank)
+    elif width == 2:
+        copy_window(<uint16_t*>out, <uint16_t*>x, axes, rank)
+    else:
+        copy_window(<uint8_t*>out, <uint8_t*>x, axes, rank)
+
+
 cdef bint moves(Call* call) noexcept nogil:
     cdef const Moves* given = <Moves*>call.parameters
-    cdef int width = call.outputs[0].item_size
     cdef const Move* move = &given.moves[0]
-    cdef const Axis* axes
-    cdef char* out
-    cdef char* x
+    cdef Copy job
+    cdef double size
     if not is_numeric(call.outputs[0]):
         return False
     if given.zero_first:
         memset(call.outputs[0].data, 0, byte_size(call.outputs[0]))
+    job.width = call.outputs[0].item_size
     for _ in range(given.count):
-        axes = &move.axes[0]
-        out = <char*>call.outputs[move.target].data + width * move.target_offset
-        x = <char*>call.inputs[move.source].data + width * move.source_offset
-        if width == 4:
-            copy_window(<int32_t*>out, <int32_t*>x, axes, move.rank)
-        elif width == 8:
-            copy_window(<int64_t*>out, <int64_t*>x, axes, move.rank)
-        elif width == 2:
-            copy_window(<uint16_t*>out, <uint16_t*>x, axes, move.rank)
+        job.axes = &move.axes[0]
+        job.rank, size = move.rank, 1
+        job.out = <char*>call.outputs[move.target].data + job.width * move.target_offset
+        job.x = <char*>call.inputs[move.source].data + job.width * move.source_offset
+        for i in range(job.rank):
+            size *= job.axes[i].size
+        if size > WORTH_SHARING and job.rank <= MAX_RANK:
+            parallel_for(copy_part, &job, job.axes[0].size, 0.2 * size)
         else:
-            copy_window(<uint8_t*>out, <uint8_t*>x, axes, move.rank)
-        move = <const Move*>(axes + move.rank)
+            copy_any(job.out, job.x, job.axes, job.rank, job.width)
+        move = <const Move*>(job.axes + job.rank)
     return True
 
 
