@@ -36,12 +36,17 @@ proto: build  ## Compile the schema of TensorFlow's files.
 
 # To use a Python that has TensorFlow and TensorBoard already: make interop TENSORFLOW_PYTHON=...
 TENSORFLOW_PYTHON ?= .venv-tensorflow/bin/python
+SAVED_MODELS = tests/interop/saved_model_programs.py
 
 interop: build $(filter .venv-tensorflow/%,$(TENSORFLOW_PYTHON))  ## Exchange files with TensorFlow.
 	PYTHONPATH=.:tests/ops $(BIN)/python tests/interop/exchange.py $(TENSORFLOW_PYTHON)
 	PYTHONPATH=. $(BIN)/python tests/interop/signatures.py $(TENSORFLOW_PYTHON)
 	PYTHONPATH=. $(BIN)/python tests/interop/keras_signatures.py $(TENSORFLOW_PYTHON)
 	PYTHONPATH=. $(BIN)/python tests/interop/keras_exchange.py $(TENSORFLOW_PYTHON)
+	PYTHONPATH=. $(BIN)/python $(SAVED_MODELS) minitf write build/saved_models/minitf
+	$(TENSORFLOW_PYTHON) $(SAVED_MODELS) tensorflow read,serve build/saved_models/minitf
+	$(TENSORFLOW_PYTHON) $(SAVED_MODELS) tensorflow write build/saved_models/tensorflow
+	PYTHONPATH=. $(BIN)/python $(SAVED_MODELS) minitf read build/saved_models/tensorflow
 
 .venv-tensorflow/bin/python:
 	$(PYTHON) -m venv .venv-tensorflow

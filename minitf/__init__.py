@@ -17,7 +17,9 @@ __version__ = "0.1.0"
 newaxis = None
 
 # These are imported when they are first used, so that `import minitf` stays quick.
-_ON_FIRST_USE = "autograph compat data initializers keras losses metrics optimizers summary viz"
+_ON_FIRST_USE = (
+    "autograph compat data initializers keras losses metrics optimizers saved_model summary viz"
+)
 _RARE = (
     "as_string get_static_value grad_pass_through identity_n strings tensor_scatter_nd_max"
     " tensor_scatter_nd_min types"
@@ -30,8 +32,6 @@ def load_ipython_extension(shell: object) -> None:
 
 
 def _where_else(name: str) -> str:
-    if name == "saved_model":
-        return " Save with tf.train.Checkpoint, or with a Keras model's `save`."
     if name in __getattr__("math").__all__:
         return f" The nearest name is 'math.{name}'."
     if name in importlib.import_module("minitf.compat.v1").__all__:

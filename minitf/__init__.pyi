@@ -7,7 +7,7 @@ from . import (
     initializers as initializers, io as io, keras as keras, linalg as linalg,
     losses as losses, math as math,
     metrics as metrics, nn as nn, optimizers as optimizers, random as random, raw_ops as raw_ops,
-    strings as strings, types as types,
+    saved_model as saved_model, strings as strings, types as types,
     summary as summary, test as test, train as train, viz as viz,
 )
 from .autodiff.custom import (

@@ -12,10 +12,6 @@ _CHECKPOINT = (
     f"part of a checkpoint. {_NO_GRAPH} tf.train.list_variables lists them; a Saver writes the"
     " graph to the .meta file beside it."
 )
-_SAVED_MODEL = (
-    "a SavedModel, which minitf does not read. In TensorFlow, write a function's graph with"
-    " tf.io.write_graph, and show that file."
-)
 _BY_FIRST_BYTES = {
     b"\x89HDF\r\n\x1a\n": "an HDF5 file, in which Keras saves a model or its weights. It holds no"
     " graph of ops. Build the model in minitf, and call minitf.viz.draw(model).",
@@ -41,8 +37,6 @@ _BY_SUFFIX = {
 def describe(path: Path) -> str | None:
     """What `path` is, to follow "it is", if it is a known kind of file that holds no GraphDef."""
     if path.is_dir():
-        if any(path.glob("saved_model.pb*")):
-            return _SAVED_MODEL
         return f"a folder of checkpoints. {_NO_GRAPH}" if any(path.glob("*.index")) else None
     if not path.is_file():
         return _CHECKPOINT.removeprefix("part of ") if Path(f"{path}.index").exists() else None
@@ -52,13 +46,13 @@ def describe(path: Path) -> str | None:
         if head.startswith(start):
             return kind
     if path.name == "fingerprint.pb":
-        return f"part of {_SAVED_MODEL}"
+        return "part of a SavedModel. Show the folder that it is in."
     if head.startswith(b"PK"):
         return _describe_archive(path)
     if head[4:9] == b"\0\0\0\0{":  # The length of a JSON header, and its start.
         return f"a safetensors file. {_NO_GRAPH}"
     if head.startswith((b"\x08\x01\x12", b"saved_model_schema_version")):  # Version 1, then graphs.
-        return _SAVED_MODEL
+        return "the graph of a SavedModel. Put it back in its folder, as saved_model.pb."
     return _CHECKPOINT if path.suffix.startswith(".data-") else _BY_SUFFIX.get(path.suffix.lower())
 
 

@@ -1,4 +1,4 @@
-"""Draw the graph in a .pb, .pbtxt or .meta file, even one with ops that minitf cannot run.
+"""Draw a SavedModel or a .pb, .pbtxt or .meta file, even one with ops that minitf cannot run.
 
 minitf show model.meta
 minitf show frozen.pb -o graph.html
@@ -17,7 +17,7 @@ from minitf.core import errors
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The file, what to show of it, and where to save."""
-    parser.add_argument("file", help="a GraphDef or a MetaGraphDef, as binary or as text")
+    parser.add_argument("file", help="a SavedModel's folder, a GraphDef or a MetaGraphDef")
     parser.add_argument(
         "-o",
         "--output",
@@ -32,11 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Print the picture as text, or save it."""
     from minitf import viz
-    from minitf.io.graph.drawable import drawable_graph
 
     try:
         picture = viz.draw(
-            drawable_graph(_read(arguments.file)),
+            _read(arguments.file),
             depth=arguments.depth,
             focus=arguments.focus,
             raw=arguments.raw,
@@ -52,10 +51,15 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _read(file: str) -> Any:
     from minitf.cli.file_kinds import describe
-    from minitf.io.graph.drawable import read_graph_def
+    from minitf.io.graph.drawable import drawable_graph, read_graph_def
+    from minitf.saved_model import contains_saved_model
+    from minitf.saved_model.drawing import main_graph
 
+    folder = Path(file).parent if Path(file).stem == "saved_model" else Path(file)
+    if contains_saved_model(file) or contains_saved_model(folder):
+        return main_graph(file if contains_saved_model(file) else folder)
     try:
-        return read_graph_def(file)
+        return drawable_graph(read_graph_def(file))
     except (errors.OpError, OSError):
         if kind := describe(Path(file)):
             raise UsageError(f"'{file}' is {kind}") from None

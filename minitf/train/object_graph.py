@@ -6,6 +6,7 @@ they are, and their names do not matter.
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 from minitf.core import errors
@@ -25,7 +26,9 @@ def _escaped(name: str) -> str:
     return name.replace(".", "..").replace("/", ".S")
 
 
-def describe(root: Trackable) -> tuple[Any, dict[str, Variable]]:
+def describe(
+    root: Any, children_of: Callable[[Any], dict[str, Any]] = saved_children
+) -> tuple[Any, dict[str, Variable]]:
     """The TrackableObjectGraph of all that `root` holds, and its variables by checkpoint key."""
     graph = schema.TrackableObjectGraph()
     objects: list[Any] = []
@@ -42,7 +45,7 @@ def describe(root: Trackable) -> tuple[Any, dict[str, Variable]]:
 
     number(root, "")
     for at, item in enumerate(objects):  # The list grows as we go: breadth first.
-        for name, child in saved_children(item).items():
+        for name, child in children_of(item).items():
             found = number(child, f"{paths[at]}{_escaped(name)}/")
             graph.nodes[at].children.add(node_id=found, local_name=name)
     for at, item in enumerate(objects[:]):

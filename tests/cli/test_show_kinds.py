@@ -10,8 +10,6 @@ from minitf.cli import main
 
 @pytest.fixture
 def files(tmp_path):
-    (tmp_path / "exported").mkdir()
-    (tmp_path / "exported" / "saved_model.pb").write_bytes(b"\x08\x01\x12\x02\x12\x00")
     (tmp_path / "old.h5").write_bytes(b"\x89HDF\r\n\x1a\n" + bytes(100))
     (tmp_path / "w.safetensors").write_bytes((2).to_bytes(8, "little") + b"{}")
     with zipfile.ZipFile(tmp_path / "theirs.keras", "w") as archive:
@@ -25,8 +23,6 @@ def files(tmp_path):
 @pytest.mark.parametrize(
     ("name", "kind"),
     [
-        ("exported", "a SavedModel"),
-        ("exported/saved_model.pb", "a SavedModel"),
         ("old.h5", "an HDF5 file"),
         ("w.safetensors", "a safetensors file"),
         ("theirs.keras", "a Keras model"),

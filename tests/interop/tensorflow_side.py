@@ -24,7 +24,7 @@ def check_signatures(folder):
         theirs = op_def_registry.get(name)
         assert ours["inputs"] == [spelled(argument) for argument in theirs.input_arg], name
         outputs = [argument.name for argument in theirs.output_arg]
-        assert ours["outputs"] == (outputs if len(outputs) > 1 else []), name
+        assert ours["outputs"] == ([] if outputs == ["output"] else outputs), name
         rest = [a for a in theirs.attr if a.name not in ours["derived"] + table["hints"]]
         assert ours["attributes"] == {a.name: default_of(a) for a in rest}, name
     for name, labels in table["labels"].items():

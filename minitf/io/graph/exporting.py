@@ -43,16 +43,11 @@ def to_graph_def(
     """
     message = schema.GraphDef() if into is None else into
     message.versions.producer = schema.GRAPH_VERSION
-    writer = _Writer(graph, message.node, add_shapes)
+    writer = NodeWriter(graph, message.node, add_shapes, portable)
     for op in graph.get_operations():
-        if op.type in signatures():
-            writer.write(op)
-        elif portable:
-            raise _refusal(op, "it runs Python code, or is an op that TensorFlow does not have")
-        else:
-            message.node.add(name=op.name, op=op.type, input=_input_names(op), device=op.device)
+        writer.write(op, op.name, _input_names(op))
         if portable and not _PORTABLE_NAME.fullmatch(op.name):
-            raise _refusal(op, "TensorFlow allows only A-Z, a-z, 0-9 and _ . / - in a name")
+            raise refusal(op, "TensorFlow allows only A-Z, a-z, 0-9 and _ . / - in a name")
     return message
 
 
@@ -65,7 +60,16 @@ def write_graph(
     return path
 
 
-def _refusal(op: Operation, reason: str) -> errors.OpError:
+def add_node(nodes: Any, kind: str, name: str, inputs: Any = (), **attrs: Any) -> schema.NodeDef:
+    """Add a node that stands for no op to a list of NodeDef messages."""
+    node = nodes.add(name=name, op=kind, input=inputs)
+    for key, value in attrs.items():
+        write_attribute(node.attr, key, value)
+    return node
+
+
+def refusal(op: Operation, reason: str) -> errors.OpError:
+    """The error for an op that cannot be written to a file."""
     cause = ValueError(f"it cannot be exported, because {reason}")
     message = messages.explain(cause, f"{op.type} '{op.name}'", (), op.origin)
     return errors.UnimplementedError(None, op, message)
@@ -76,24 +80,31 @@ def _input_names(op: Operation) -> list[str]:
     return names + [f"^{other.name}" for other in op.control_inputs]
 
 
-class _Writer:
-    def __init__(self, graph: Graph, nodes: Any, add_shapes: bool) -> None:
-        self.graph, self.nodes, self.add_shapes = graph, nodes, add_shapes
+class NodeWriter:
+    """Adds the ops of `graph` to `nodes`, a list of NodeDef messages."""
+
+    def __init__(self, graph: Graph, nodes: Any, add_shapes: bool, portable: bool) -> None:
+        self.nodes, self.add_shapes, self.portable = nodes, add_shapes, portable
         # Eager tensors that the graph has captured are constants in a file.
         self.captured = {x.op: value for value, x in graph.captures.values() if not x.dtype.element}
         # Writing attributes is the slow part, and most ops have the same ones as an earlier op.
         self.templates: dict[Any, tuple[schema.NodeDef, list[int]]] = {}
 
-    def write(self, op: Operation) -> None:
+    def write(self, op: Operation, name: str, inputs: list[str]) -> None:
+        """Add `op` as a node with this name and these inputs."""
+        if op.type not in signatures():
+            if self.portable:
+                raise refusal(op, "it runs Python code, or is an op that TensorFlow does not have")
+            self.nodes.add(name=name, op=op.type, input=inputs, device=op.device)
+            return
         value = op.attrs["value"] if op.is_a(Const) else self.captured.get(op)
         kind, attrs = (op.op_def, op.attrs) if value is None else (Const, {})
         if value is not None and not value.dims and value.dtype.is_numeric:
             attrs, value = {"value": value}, None  # Scalars repeat, so they go in the template.
         template, too_wide = self._template(op, kind, attrs)
-        inputs = _input_names(op)
         for at in too_wide:
-            inputs[at] = self._narrowed(inputs[at], f"{op.name}/input_{at}_as_int32")
-        node = self.nodes.add(name=op.name, op=kind.type, input=inputs, device=op.device)
+            inputs[at] = self._narrowed(inputs[at], f"{name}/input_{at}_as_int32")
+        node = self.nodes.add(name=name, op=kind.type, input=inputs, device=op.device)
         node.MergeFromString(template)
         if value is not None:
             write_attribute(node.attr, "value", value)
@@ -122,10 +133,9 @@ class _Writer:
         return self.templates[key]
 
     def _narrowed(self, source: str, name: str) -> str:
-        node = self.nodes.add(name=name, op="Cast", input=[source])
-        write_attribute(node.attr, "SrcT", dtypes.int64)
-        write_attribute(node.attr, "DstT", dtypes.int32)
-        return name
+        return add_node(
+            self.nodes, "Cast", name, [source], SrcT=dtypes.int64, DstT=dtypes.int32
+        ).name
 
 
 def _identity_of(value: Any) -> Any:
@@ -140,7 +150,7 @@ def _checked(op: Operation, signature: Signature, attrs: dict[str, Any]) -> dict
     result = {}
     for name, value in attrs.items():
         if name not in signature.own and name not in signature.fixed and name not in HINTS:
-            raise _refusal(op, f"TensorFlow's {op.type} has no attribute '{name}'")
+            raise refusal(op, f"TensorFlow's {op.type} has no attribute '{name}'")
         if name.endswith("shape") and name not in HINTS:
             value = as_shape(value)
         result[name] = bool(value) if isinstance(signature.own.get(name), bool) else value

@@ -67,7 +67,7 @@ def import_nodes(
     if graph_def.versions.producer <= _LAST_WITHOUT_SCALAR_PLACEHOLDERS:
         _forget_empty_shapes(nodes.values())
     library = {f.signature.name: Function(f) for f in graph_def.library.function}
-    _check_ops_are_known(nodes.values(), library)
+    check_ops_are_known(nodes.values(), library)
     limits.check_size(nodes.values(), library)
     old_loops.prepare_old_loops(nodes)
     with graph.as_default():
@@ -98,7 +98,8 @@ def _build(
             return builder
 
 
-def _check_ops_are_known(nodes: Iterable[Node], library: dict[str, Function]) -> None:
+def check_ops_are_known(nodes: Iterable[Node], library: dict[str, Function]) -> None:
+    """Raise one error for all that minitf lacks, in `nodes` and the functions that they call."""
     unknown: dict[str, str] = {}
     queue, called = list(nodes), set[str]()
     for node in queue:

@@ -61,7 +61,7 @@ def parse_output(text: str, types: dict[str, str] | None = None) -> Output:
     kind = (types or {}).get(name, "")
     known = signatures().get(kind)
     labels = known.outputs if known else OUTPUT_LABELS.get(kind, "").split()
-    if not (label and labels):
+    if not label or len(labels) < 2:
         return name, int(index)
     if label[0] not in labels:
         raise ValueError(f"'{text}' is not an output of {kind}, which has {', '.join(labels)}.")

@@ -349,6 +349,22 @@ class Model(Layer, Trainer):
         """Write the layers, the weights and the state of training to one file, for `load_model`."""
         _files().save_model(self, filepath, overwrite, include_optimizer, **unused)
 
+    def export(
+        self,
+        filepath: Any,
+        format: str = "tf_saved_model",
+        verbose: bool | None = None,
+        input_signature: Any = None,
+    ) -> None:
+        """Write its forward pass as a SavedModel, whose function `serve` needs none of its code."""
+        if format != "tf_saved_model":
+            raise ValueError(f"minitf exports the format 'tf_saved_model' only, not {format!r}.")
+        _files("serving").export(self, filepath, verbose is None or verbose, input_signature)
+
+    def _served_children(self) -> dict[str, Any]:
+        """What `tf.saved_model.save` adds to its attributes."""
+        return _files("serving").served_children(self)
+
     def _is_wired(self) -> bool:
         """Whether its config is its wiring. Any other model's is its arguments."""
         return self._network is not None and (
@@ -392,8 +408,8 @@ class Model(Layer, Trainer):
         return json.dumps(as_json(serialize(self)), **options)
 
 
-def _files() -> Any:
-    return importlib.import_module("minitf.keras.files.models")  # It lies above the models.
+def _files(name: str = "models") -> Any:
+    return importlib.import_module(f"minitf.keras.files.{name}")  # It lies above the models.
 
 
 def _has_numbers(value: Any) -> bool:

@@ -118,6 +118,7 @@ from .reshaping import (
     ZeroPadding2D as ZeroPadding2D,
 )
 from .separable import DepthwiseConv2D as DepthwiseConv2D, SeparableConv2D as SeparableConv2D
+from .served import TFSMLayer as TFSMLayer
 from .vocabulary import (
     IntegerLookup as IntegerLookup,
     StringLookup as StringLookup,
