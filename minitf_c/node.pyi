@@ -2,6 +2,8 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
+eager_scope: Any
+
 class Rules:
     by_input: dict[int, Any]
     reads: dict[int | None, set[int]]
@@ -17,9 +19,12 @@ class Node:
     attrs: dict[str, Any]
     rules: Rules
     origin: tuple[CodeType, int]
+    place: tuple[Any, ...] | None
     @property
     def type(self) -> str: ...
     def is_a(self, *op_defs: Any) -> bool: ...
     def get_attr(self, name: str) -> Any: ...
 
 def users_line() -> tuple[CodeType, int]: ...
+def users_frame() -> int: ...
+def users_place(outermost: int) -> tuple[Any, ...]: ...

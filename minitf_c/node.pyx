@@ -5,6 +5,7 @@ use of an op. That is why one set of rules serves graphs and tapes.
 """
 
 import os
+import threading
 
 
 cdef extern from "frameobject.h":
@@ -16,6 +17,13 @@ cdef extern from "frameobject.h":
 
 cdef str library = os.path.dirname(os.path.dirname(__file__)) + os.sep + "minitf" + os.sep
 cdef object latest_users_code = None  # Most ops come from the same function as the one before.
+
+
+class _EagerScope(threading.local):
+    prefix = ""  # Eager tensors have no names, but variables do, and pictures fold by it.
+
+
+eager_scope = _EagerScope()
 
 
 cdef class Rules:
@@ -38,7 +46,10 @@ cdef class Rules:
 
 
 cdef class Node:
-    """One use of an op. `origin` is the code object and line number of the user's call."""
+    """One use of an op. `origin` is the code object and line number of the user's call.
+
+    On a tape, `place` is what `users_place` gave.
+    """
 
     @property
     def type(self):
@@ -76,3 +87,25 @@ cpdef tuple users_line():
         frame = frame.f_back
         code = PyFrame_GetCode(<PyFrameObject*>frame)
     return code, PyFrame_GetLineNumber(<PyFrameObject*>frame)
+
+
+cpdef Py_ssize_t users_frame():
+    """The address of the innermost frame outside minitf. Holding it would keep its locals alive."""
+    if PyEval_GetFrame() == NULL:
+        return 0
+    frame = <object>PyEval_GetFrame()
+    while is_library(PyFrame_GetCode(<PyFrameObject*>frame)) and frame.f_back is not None:
+        frame = frame.f_back
+    return <Py_ssize_t><void*>frame
+
+
+cpdef tuple users_place(Py_ssize_t outermost):
+    """The name scope, then (code, instruction, frame) for each caller up to `outermost`."""
+    cdef tuple place = (eager_scope.prefix,)
+    frame = None if PyEval_GetFrame() == NULL else <object>PyEval_GetFrame()
+    while frame is not None:
+        code = PyFrame_GetCode(<PyFrameObject*>frame)
+        if not is_library(code):
+            place += ((code, frame.f_lasti, <Py_ssize_t><void*>frame),)
+        frame = None if <Py_ssize_t><void*>frame == outermost else frame.f_back
+    return place

@@ -6,7 +6,7 @@ graph in all but name, and the same traversal walks them.
 """
 
 from minitf_c.dropped cimport any_large, without_unread
-from minitf_c.node cimport Node, Rules
+from minitf_c.node cimport Node, Rules, users_frame, users_place
 from minitf_c.tensor cimport NativeTensor, key
 from minitf_c.traversal cimport Traversal
 
@@ -33,6 +33,7 @@ cdef class Tape(Recorder):
         self.order, self.producers = 1, {}
         self.variables = {}  # handle's key -> variable
         self.reads = {}  # variable's key -> its latest read
+        self.opened_in = users_frame()
 
     cpdef watch(self, tensor):
         """Start following `tensor`, with an entry that has no op and no inputs."""
@@ -52,6 +53,7 @@ cdef class Tape(Recorder):
     cpdef record(self, Node entry):
         """Keep `entry`, and watch its outputs."""
         entry = without_unread(entry, self.producers)
+        entry.place = users_place(self.opened_in)
         for y in entry.outputs:
             self.producers[key(y)] = entry
 

@@ -49,7 +49,7 @@ def copy_graph(source: Graph | Iterable[Operation]) -> tuple[Graph, dict[Any, An
     ops = graph.get_operations()
     for op in ops:
         new = copies[op] = Operation()
-        for field in ("op_def", "attrs", "rules", "origin", "name", "device"):
+        for field in ("op_def", "attrs", "rules", "origin", "place", "name", "device"):
             setattr(new, field, getattr(op, field))
         new.graph, new.context = twin, None
         new.outputs = tuple(GraphTensor(new, y.value_index, y.dtype, y.shape) for y in op.outputs)

@@ -4,20 +4,13 @@ A thread is in graph mode while it has a default graph, and in eager mode otherw
 """
 
 import contextlib
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
 from minitf.core.graph import GlobalGraph, Graph
+from minitf_c.node import eager_scope
 from minitf_c.thread_state import current_graph, set_fallback_graph, thread_state
-
-
-class _EagerScope(threading.local):
-    prefix = ""  # Eager tensors have no names, but variables do.
-
-
-eager_scope = _EagerScope()
 
 
 def executing_eagerly() -> bool:

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from minitf.core import nest, without_collections
@@ -11,7 +12,7 @@ from minitf.viz.model.reading import Reading
 from minitf.viz.picture import Picture, Trace
 from minitf.viz.pictures.overviews import forward_view, mirror_view
 from minitf.viz.pictures.plan import PlanView
-from minitf.viz.record.backward import differentiate
+from minitf.viz.record.backward import differentiate, seed_with
 from minitf.viz.record.program import Program, ancestors
 from minitf.viz.record.run import run
 from minitf.viz.record.subjects import program_of
@@ -31,6 +32,10 @@ def draw(
     raw: bool = False,
     title: str | None = None,
     values: bool = True,
+    size: tuple[int, int] | None = None,
+    direction: str | None = None,
+    digits: int | None = None,
+    colour: str | None = None,
 ) -> Picture:
     """Draw what `y` depends on.
 
@@ -42,13 +47,17 @@ def draw(
         feed: Values for placeholders. Without them the picture shows shapes.
         session: Where variables get their values; by default the open session, if there is one.
         tape: The `GradientTape` that recorded `y`. It is not used up.
-        depth: Fold the scopes at this level. By default, as many as it takes to fit 40 boxes.
+        depth: Fold the scopes at this level. By default, as many as it takes to fit a slide.
         focus: A scope, an op, a tensor or numbers such as "#3-#9", to show with its neighbours.
         raw: Show every op, bookkeeping included.
         title: In place of the one that is made up.
         values: Whether to run a graph whose inputs all have values. False shows shapes only.
+        size: The width and height in pixels at which it must be readable; by default a slide's.
+        direction: "right" or "down", in place of whichever fits.
+        digits: How many significant digits each number has.
+        colour: "time" or "memory" tints each box by its cost; for `backprop`, "gradient" too.
     """
-    options = Options(_depth_for(y, depth, focus is not None or raw), focus, raw, title)
+    options = _by_layer(y, Options(depth, focus, raw, title, size, direction, digits, colour))
     if arguments and not callable(y):
         raise TypeError("viz.draw takes one thing to draw. Put several tensors in a list.")
     program = program_of(y, arguments, feed, session, tape, private=False)
@@ -60,9 +69,12 @@ def draw(
     return Picture(functools.partial(forward_view, Reading(program, raw)), options)
 
 
-def _depth_for(y: Any, depth: int | None, wants_detail: Any) -> int | None:
+def _by_layer(y: Any, options: Options) -> Options:
     """A Keras model is shown by layer. Its own scope is the first level, and theirs the second."""
-    return 2 if depth is None and not wants_detail and hasattr(y, "get_layer") else depth
+    wants_detail = options.depth is not None or options.focus is not None or options.raw
+    if wants_detail or not hasattr(y, "get_layer"):
+        return options
+    return replace(options, depth=2, by_layer=True)
 
 
 def _run_only(program: Program, fetches: list[Any], values: bool) -> None:
@@ -82,7 +94,7 @@ def _run_only(program: Program, fetches: list[Any], values: bool) -> None:
 
 
 def differentiated(
-    y: Any, x: tuple[Any, ...], feed: Any, session: Any, tape: Any, forgiving: bool = False
+    y: Any, x: tuple[Any, ...], feed: Any, session: Any, tape: Any, forgiving: bool = False, seed: Any = None
 ) -> Program:
     """The program of `y`, with the record of its backward pass."""
     program = program_of(y, x, feed, session, tape, private=True)
@@ -91,6 +103,7 @@ def differentiated(
             "A gradient is of a tensor and for a tensor or variable, as in viz.backprop(y, x), or "
             "viz.backprop(f, 7.0) for a function."
         )
+    seed_with(program, seed)
     differentiate(program, forgiving)
     return program
 
@@ -107,15 +120,21 @@ def backprop(
     focus: Any = None,
     raw: bool = False,
     title: str | None = None,
+    seed: Any = None,
+    size: tuple[int, int] | None = None,
+    direction: str | None = None,
+    digits: int | None = None,
+    colour: str | None = None,
 ) -> Picture:
     """Draw the ops from `x` to `y`, and under them how the gradient comes back.
 
     If `y` is a function, `x` are its arguments. The gradients are then for the trainable variables
     that it uses, or if it uses none, for its arguments. `forward=False` leaves only the backward
-    row. With `raw`, a graph shows its backward ops themselves. The rest is as for `draw`.
+    row. With `raw`, a graph shows its backward ops themselves. `seed` is the gradient of `y`, in
+    place of ones. The rest is as for `draw`.
     """
-    options = Options(_depth_for(y, depth, focus is not None or raw), focus, raw, title)
-    program = differentiated(y, x, feed, session, tape)
+    options = _by_layer(y, Options(depth, focus, raw, title, size, direction, digits, colour))
+    program = differentiated(y, x, feed, session, tape, seed=seed)
     if raw and forward and program.graph is not None and program.backward is not None:
         results = zip(program.sources, program.backward.results)
         reading = Reading(program)

@@ -13,12 +13,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+import graphviz
+
 from minitf.core import errors
 from minitf.io.files import replacing
+from minitf.viz.model import notation
 from minitf.viz.model.options import Options, TooBig
 from minitf.viz.model.scene import Scene, plain
 from minitf.viz.page import html as page
-from minitf.viz.pictures.dot import to_dot
+from minitf.viz.pictures.dot import to_dot, to_graph
 from minitf.viz.pictures.layout import lay_out
 from minitf.viz.pictures.text import to_text
 
@@ -37,8 +40,12 @@ class _Drawing:
     formats: tuple[str, ...] = (".svg", ".png", ".pdf", ".dot", ".txt", ".html")
 
     def __init__(self, view: Callable[[Options], Sequence[Scene]], options: Options) -> None:
-        self._view, self._options = view, options
-        self._scenes = view(options)
+        def with_digits(options: Options) -> Sequence[Scene]:
+            with notation.significant(options.digits):
+                return view(options)
+
+        self._view: Callable[[Options], Sequence[Scene]] = with_digits
+        self._options, self._scenes = options, with_digits(options)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it to a file, in the format that the name ends with."""
@@ -64,7 +71,9 @@ class _Drawing:
                 return [to_dot(scene).encode() for scene in scenes]
             if suffix == ".svg":
                 return [svg.encode() for svg in page.to_svgs(scenes)]
-            return lay_out([to_dot(scene) for scene in scenes], suffix[1:])
+            images: dict[str, bytes] = {}
+            sources = [to_dot(scene, images, in_pixels=suffix == ".png") for scene in scenes]
+            return lay_out(sources, suffix[1:], images)
 
         return self._in_time(encode)
 
@@ -118,6 +127,11 @@ class Picture(_Drawing):
     def dot(self) -> str:
         """Its source for Graphviz."""
         return to_dot(self.scene)
+
+    @property
+    def graph(self) -> graphviz.Digraph:
+        """It, as an object of the `graphviz` package, which you may add to."""
+        return to_graph(self.scene)
 
     @property
     def svg(self) -> str:

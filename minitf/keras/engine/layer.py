@@ -25,6 +25,7 @@ import numpy as np
 
 from minitf import ops
 from minitf.core import (
+    current_graph,
     GraphTensor,
     Tensor,
     TensorShape,
@@ -186,6 +187,8 @@ class Layer(WeightHolder, Configurable):
             self._built_for = _shapes_for_build(given, _parameters(type(self).build))
             self._before_first_call(args, kwargs)
         outputs = converted(self.call)(*args, **kwargs)
+        if outputs is inputs and getattr(current_graph(), "shows_every_layer", False):
+            outputs = nest.map_structure(lambda x: ops.identity(x, name="unchanged"), outputs)
         if self._first_call is None:
             self._first_call = batch_specs(inputs), batch_specs(outputs)
         if self.activity_regularizer is not None:

@@ -13,24 +13,21 @@ def ops_in_focus(reading: Reading, focus: Any) -> set[Any]:
     return {op for item in items for op in _find(reading, item)}
 
 
-def name_of(op: Any) -> str:
-    """An op's name, with its scopes. An entry of a tape has none."""
-    return getattr(op, "name", "")
-
-
 def _find(reading: Reading, focus: Any) -> list[Any]:
-    if isinstance(focus, str) and (span := re.fullmatch(r"#(\d+)(?:-#?(\d+))?", focus)):
+    if isinstance(focus, str) and (span := re.fullmatch(r"#(\d+)(?:[-–]#?(\d+))?", focus)):
         first, last = int(span[1]), int(span[2] or span[1])
         found = [op for op, number in reading.number.items() if first <= number <= last]
     elif id(focus) in reading.program.entries:
         found = [reading.program.producer(reading.resolve(focus))]
     else:
         name = re.sub(r":\d+$|/$", "", str(getattr(focus, "name", focus)))
-        found = [op for op in reading.ops if f"{name_of(op)}/".startswith(f"{name}/")]
-        found = found or [op for op in reading.ops if f"/{name}/" in f"/{name_of(op)}/"]
+        names = {op: reading.full_name(op) for op in reading.ops}
+        found = [op for op in names if f"{names[op]}/".startswith(f"{name}/")]
+        found = found or [op for op in names if f"/{name}/" in f"/{names[op]}/"]
+        found = found or [op for op in names if f"/{name}/" in f"/{getattr(op, 'name', '')}/"]
         found = found or [op for op in reading.ops if reading.label(op) == name]
     if not found:
-        scopes = sorted({name_of(op).split("/")[0] for op in reading.ops if "/" in name_of(op)})
+        scopes = sorted(reading.sublayers(list(reading.number)))
         raise ValueError(
             f"focus={focus!r} is no op or scope of this picture.\nPass a tensor, an op's name, "
             f"numbers such as '#3-#9', or a scope: {notation.listed(scopes) or 'it has none'}."

@@ -8,31 +8,24 @@ import collections
 import math
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
+from minitf.ops.array.creation import Placeholder
 from minitf.viz.model import notation
-from minitf.viz.model.focus import name_of, ops_in_focus
+from minitf.viz.model.focus import ops_in_focus
+from minitf.viz.model.groups import Group
 from minitf.viz.model.names import period
 from minitf.viz.model.options import MOST_BOXES, Options, TooBig
 from minitf.viz.model.reading import Reading
+from minitf.viz.model.rows import Rows
 from minitf.viz.model.scene import typed
 from minitf.viz.record.program import is_input
 
 _MOST_COLUMNS = 6  # More ops than this in a row make the text small, so scopes are folded.
 _MOST_COLUMNS_WITH_FRAMES = 14  # A loop takes five for its own ops.
 _FEWEST_REPEATS = 3
-
-
-@dataclass(eq=False)
-class Group:
-    """The ops of one box. It is folded if it has a `title`. `key` is what opens it."""
-
-    ops: list[Any]
-    title: str = ""
-    key: str | None = None
-    id: str = ""
 
 
 class Folding:
@@ -52,6 +45,7 @@ class Folding:
         self.reading, self.options, self.apart = reading, options, set(apart)
         self.room = max(4, int(options.limit / cost))
         self.notes: list[str] = []
+        self.is_crude = False  # Some fold hides or cuts through the user's layers.
         self.ops = reading.ops if options.focus is None else self._focused()
         if only is not None and len(only) < len(self.ops):
             self.notes.append("Only the path concerned is shown; viz.backprop draws all.")
@@ -89,8 +83,8 @@ class Folding:
 
     def _scope_paths(self) -> dict[Any, list[str]]:
         """The scopes around each op. One that is around all of them is not folded."""
-        paths = {op: name_of(op).split("/")[:-1] for op in self.ops if op not in self.apart}
-        paths = {op: path for op, path in paths.items() if not is_input(op)}
+        shown = [op for op in self.ops if op not in self.apart and not is_input(op)]
+        paths = {op: list(self.reading.paths[op]) for op in shown}
         self._shared = len(
             list(takewhile(lambda names: len(set(names)) == 1, zip(*paths.values())))
         )
@@ -104,6 +98,10 @@ class Folding:
             groups = self._by_scope(options.depth or math.inf, ())
         else:
             groups = self._fold_to_fit()
+        if options.by_statement and not self.apart:
+            groups = Rows(self.reading, options).by_statement(groups, 0)
+            for group in groups:
+                group.is_statement = group.title.startswith("#")
         for key in options.opened:
             groups = [part for group in groups for part in self._opened(group, key)]
         return self._with_inputs(groups)
@@ -184,6 +182,7 @@ class Folding:
                 run.append(group)
                 continue
             if len(run) > 1:
+                self.is_crude = True
                 ops = [op for member in run for op in member.ops]
                 first, last = self.reading.number[ops[0]], self.reading.number[ops[-1]]
                 whole = title if len(run) == len(groups) else ""
@@ -247,6 +246,11 @@ class Folding:
             starts = (
                 not loose and not op.outputs[0].dtype.is_handle and home is next(iter(groups), None)
             )
+            if home is not None and home.is_statement:
+                starts = starts or op.outputs[0].dtype.is_handle
+            elif op.is_a(Placeholder) and id(op.outputs[0]) in self.reading.program.names:
+                is_argument = not op.outputs[0].dtype.is_handle
+                starts = starts or (is_argument and self.options.depth is not None)
             if home is not None and home.title and not starts and op not in self.apart:
                 inside[home].append(op)
             else:
@@ -259,7 +263,7 @@ class Folding:
             many = [group.ops[0] for group in loose if group.ops[0] not in self.apart]
             loose = [group for group in loose if group.ops[0] in self.apart]
             loose += [Group(many, notation.counted(len(many), "input"))] if many else []
-        return loose + [Group(inside[g] + g.ops, g.title, g.key) for g in groups]
+        return loose + [replace(g, ops=inside[g] + g.ops) for g in groups]
 
     def _note_folds(self) -> None:
         keys = [typed(group.key) for group in self.groups if group.key]

@@ -19,12 +19,14 @@ from minitf.ops.array.creation import Const, Fill, Placeholder
 from minitf.ops.array.identity import Identity
 from minitf.ops.math.arithmetic import AddN
 from minitf.ops.state.variable_ops import ReadVariableOp
+from minitf.viz.model.assignments import assignments
 from minitf.viz.model.scene import typed
 from minitf.viz.record.program import Program, is_input
 
 # These pass a value on unchanged, so their output goes by the name of their input.
 CARRIERS = (Identity, ReadVariableOp, Enter, Switch, NextIteration, Exit, LoopCond)
-_DEFAULT_NAMES = ("add", "truediv", "variable", "captured", "read", "fill", "ones", "zeros")
+_DEFAULT_NAMES: tuple[str, ...] = ("add", "truediv", "variable", "captured", "read", "fill", "ones", "zeros")
+_DEFAULT_NAMES += ("unchanged",)
 _ASSIGNMENT = re.compile(r"\s*(?:self\.)?(\w+)\s*[-+*/@]?=(?!=)[^;]*")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _LONGEST_NAME = 40
@@ -44,7 +46,7 @@ def users_names(program: Program) -> dict[int, str]:
         names.update(_loop_variables(program.ops))
         names.update(_given_names(made))
     names.update(program.names)
-    return {key: _short(typed(name)) for key, name in names.items()}
+    return {key: _short(typed(name)) for key, name in names.items() if name != "_"}
 
 
 def _assigned_names(program: Program) -> Iterator[tuple[int, str]]:
@@ -54,6 +56,8 @@ def _assigned_names(program: Program) -> Iterator[tuple[int, str]]:
     else:
         everything = list(dict.fromkeys(program.tape.producers.values()))
     made = [op for op in everything if op.origin and getattr(op, "forward_op", None) is None]
+    yield from _stored_names([op for op in made if op.place])
+    made = [op for op in made if not op.place]  # A graph that was built before the picture.
     runs = [list(run) for _, run in itertools.groupby(made, key=lambda op: op.origin)]
     for run, following in itertools.zip_longest(runs, runs[1:]):
         line = linecache.getline(run[0].origin[0].co_filename, run[0].origin[1])
@@ -62,6 +66,18 @@ def _assigned_names(program: Program) -> Iterator[tuple[int, str]]:
             is_update = len(re.findall(rf"\b{found[1]}\b", line)) > 1 or re.search("[-+*/]=", line)
             stride = period([op.type for op in run]) if is_update else len(run)
             yield from ((id(op.outputs[0]), found[1]) for op in run[::-stride])
+
+
+def _stored_names(ops: list[Any]) -> Iterator[tuple[int, str]]:
+    for run, names in assignments(ops):
+        last = run[-1]
+        line = linecache.getline(last.origin[0].co_filename, last.origin[1])
+        if len(names) > 1 and len(last.outputs) == len(names):
+            yield from zip(map(id, last.outputs), names)
+        elif len(names) == 1 and _is_result(last, None, line):
+            is_update = len(re.findall(rf"\b{names[0]}\b", line)) > 1 or re.search("[-+*/]=", line)
+            stride = period([op.type for op in run]) if is_update else len(run)
+            yield from ((id(op.outputs[0]), names[0]) for op in run[::-stride])
 
 
 def period(types: list[str]) -> int:
@@ -78,7 +94,7 @@ def _is_result(op: Any, following: Any, line: str) -> bool:
     if op.is_a(Placeholder):
         return "placeholder" in line
     if op.is_a(Const):
-        return op.name.rpartition("/")[2].startswith(("Const", "ones", "zeros"))
+        return getattr(op, "name", "Const").rpartition("/")[2].startswith(("Const", "ones", "zeros"))
     if following is not None and following.origin[0].co_name in re.findall(r"\w+", line):
         return False  # It is an argument of a function that the line goes on to call.
     if op.is_a(Fill, AddN) and "gradient" in line:
@@ -89,7 +105,8 @@ def _is_result(op: Any, following: Any, line: str) -> bool:
 
 
 def _short(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+    parts = name.split("/")
+    return "/".join(p if len(p) <= _LONGEST_NAME else p[: _LONGEST_NAME - 1] + "…" for p in parts)
 
 
 def _given_names(ops: list[Any]) -> Iterator[tuple[int, str]]:
@@ -136,9 +153,9 @@ def is_loop_merge(op: Any) -> bool:
 def distinct_names(tensors: list[Any], given: dict[int, str], fallback: dict[int, str]) -> Any:
     """A name for each of `tensors`, by id. Those that share one are numbered: h₁, h₂."""
     names = {id(x): given[id(x)] for x in tensors if id(x) in given}
-    tails = collections.Counter(name.rpartition("/")[2] for name in names.values())
-    for key, name in names.items():  # "hidden/W" is "W", unless there are two of them.
-        names[key] = name.rpartition("/")[2] if tails[name.rpartition("/")[2]] == 1 else name
+    tails = collections.Counter(tail for name in names.values() for tail in _tails(name))
+    for key, name in names.items():  # "net/hidden/W" is "W", or "hidden/W" if there are two.
+        names[key] = next((tail for tail in _tails(name) if tails[tail] == 1), name)
     taken = set(names.values())
     for key, name in fallback.items():
         free = [other for other in (name, "f") if other not in taken]
@@ -155,6 +172,11 @@ def distinct_names(tensors: list[Any], given: dict[int, str], fallback: dict[int
             seen[name] += 1
             names[id(x)] = name + subscript(seen[name])
     return names
+
+
+def _tails(name: str) -> list[str]:
+    parts = name.split("/")
+    return ["/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
 
 
 def _letters() -> Iterator[str]:

@@ -6,8 +6,10 @@
 '0, 1, …, 999'
 """
 
+import contextlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from minitf.viz.model.scene import typed
 
 MOST_ELEMENTS = 6
 MOST_TRIPS = 5
+DIGITS = ContextVar[int | None]("digits", default=None)
 
 _OPERATORS = {
     **dict.fromkeys(["AddV2", "Add", "BiasAdd"], "{} + {}"),
@@ -103,9 +106,13 @@ def fill_in(formula: str, words: Mapping[str, str]) -> str:
     for typed_as, shown_as in _SIGNS.items():
         formula = formula.replace(typed_as, shown_as)
     formula = typed(formula).replace("-", "−")
-    return re.sub(
-        r"[A-Za-z_]\w*", lambda word: bracketed(words.get(word[0], word[0])), formula, flags=re.A
-    )
+
+    def filled(found: re.Match[str]) -> str:
+        word, before, after = words.get(found[0], found[0]), found.start() - 1, found.end()
+        is_alone = formula[before : before + 1] == "(" and formula[after : after + 1] in "),"
+        return word if is_alone else bracketed(word)
+
+    return re.sub(r"[A-Za-z_]\w*", filled, formula, flags=re.A)
 
 
 def number(value: Any) -> str:
@@ -115,8 +122,34 @@ def number(value: Any) -> str:
         return typed(value[:20].decode(errors="replace"))
     if isinstance(value, bool):
         return str(value).lower()
-    text = f"{value + 0.0:.4g}" if isinstance(value, float) else str(value)
+    text = f"{value + 0.0:.{DIGITS.get() or 4}g}" if isinstance(value, float) else str(value)
     return re.sub("^-", "−", text).replace("nan", "NaN").replace("inf", "Inf")
+
+
+def size(value: float) -> str:
+    """A magnitude, to 2 significant digits: "0.25" or "2.6e−20"."""
+    rounded = float(f"{value:.{DIGITS.get() or 2}g}")
+    is_plain = rounded == 0 or 1e-3 <= abs(rounded) < 1e4 or not np.isfinite(rounded)
+    short = np.format_float_scientific(rounded, trim="-", exp_digits=1)
+    return number(rounded) if is_plain else short.replace("-", "−")
+
+
+@contextlib.contextmanager
+def significant(digits: int | None) -> Iterator[None]:
+    """Write numbers with that many digits in a `with` block."""
+    before = DIGITS.set(digits)
+    try:
+        yield
+    finally:
+        DIGITS.reset(before)
+
+
+def in_bytes(count: float) -> str:
+    """An amount of memory, in the unit that suits it."""
+    for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if count >= size:
+            return f"{count / size:.3g} {unit}"
+    return f"{count:.0f} B"
 
 
 def shape(dims: Any) -> str:

@@ -5,7 +5,8 @@ an axis or a shape is not worth a box, and a loop's counter is summed up by its 
 """
 
 import collections
-from collections.abc import Collection
+import functools
+from collections.abc import Callable, Collection
 from typing import Any
 
 from minitf.control_flow.primitives import Enter, Exit, LoopCond, Merge, Switch
@@ -21,11 +22,14 @@ from minitf.ops.math.powers import Pow, Square
 from minitf.ops.state.variable_ops import ReadVariableOp
 from minitf.viz.model import notation
 from minitf.viz.model.names import CARRIERS, distinct_names, is_loop_merge, users_names
-from minitf.viz.model.scene import bold, typed
+from minitf.viz.model.scene import Tile, bold, typed
+from minitf.viz.model.scopes import Path, scope_paths, shared_levels
+from minitf.viz.model.tiles import tile_of
 from minitf.viz.record.program import Program, is_input, type_of
 
 _LONGEST_EXPRESSION = 44
 _LONGEST_IN_A_ROW = 16
+_MOST_OPS_IN_A_FORMULA = 10
 
 
 class Reading:
@@ -93,7 +97,7 @@ class Reading:
         """Whether `op` is left out because it only passes its input on."""
         if not op.is_a(Identity, ReadVariableOp) or self.raw or op in self._keep:
             return False
-        if id(op.outputs[0]) in self._sources:
+        if id(op.outputs[0]) in self._sources or getattr(op, "name", "").endswith("/unchanged"):
             return False
         return not self.waits_for(op)
 
@@ -116,7 +120,32 @@ class Reading:
         others = list(dict.fromkeys(others + inherited))
         return [x for x in others if x.context is None or x not in x.context.pivots]
 
+    # Scopes
+
+    @functools.cached_property
+    def paths(self) -> dict[Any, Path]:
+        """The user's scopes, layers and functions around each op that computes."""
+        return scope_paths(self.program)
+
+    def full_name(self, op: Any) -> str:
+        """The op's name behind its scopes. An entry of a tape has only those."""
+        name = getattr(op, "name", "")
+        return "/".join([*self.paths[op], name.rpartition("/")[2]]) if op in self.paths else name
+
+    def sublayers(self, ops: list[Any], of_first: bool = False) -> list[str]:
+        """The outermost scopes that divide `ops`; or those that divide the first of them."""
+        paths = [self.paths[op] for op in ops if op in self.paths]
+        level = shared_levels(paths)
+        if of_first:
+            paths = [path for path in paths if path[: level + 1] == paths[0][: level + 1]]
+            level = shared_levels(paths)
+        return list(dict.fromkeys(typed(path[level]) for path in paths if len(path) > level))
+
     # Names
+
+    def is_named(self, x: Any) -> bool:
+        """Whether the user has given `x` a name."""
+        return id(x) in self._given
 
     def _choose_names(self) -> dict[int, str]:
         program, given = self.program, self._given
@@ -141,7 +170,7 @@ class Reading:
             op = self.program.producer(x)
             if not op.is_a(*CARRIERS) and x is not op.outputs[0]:
                 position = next(i for i, y in enumerate(op.outputs) if y is x)
-                return f"{self.name(op.outputs[0])}:{position}"
+                return f"{self.name(op.outputs[0])}{'′' * min(position, 3)}"
             if not op.is_a(*CARRIERS):
                 is_constant = op.is_a(Const, None)
                 values = self.program.values(x) if is_constant else None
@@ -171,7 +200,38 @@ class Reading:
             return None
         if getattr(x, "outer", None) is not None and x.op.is_a(Enter):
             values = values if x.outer.context is not None else values[:1]
-        return notation.series(values) if len(values) == 1 or values[0].size == 1 else None
+        if id(x) in self._backward_trips:
+            values = values[::-1]
+        return notation.series(values) if len(values) == 1 or values[0].size <= 3 else None
+
+    @functools.cached_property
+    def _backward_trips(self) -> set[int]:
+        """The gradients inside a loop. They are made last trip first, and listed like the values."""
+        visits = self.program.backward.visits if self.program.backward else []
+        grads = [g for visit in visits for g in (*visit.grads, *visit.partials)]
+        return {id(g) for g in grads if getattr(g, "context", None) is not None}
+
+    def tile(self, x: Any, like: Any = None) -> Tile | None:
+        """The picture of `x`, the first time that it had a value; of a gradient, the last time."""
+        values = self.program.values(x)
+        if not values:
+            return None
+        value = values[0 if like is None else -1]
+        return tile_of(value, self.layout_of(getattr(value, "shape", ())))
+
+    def layout_of(self, shape: tuple[int, ...]) -> str | None:
+        """Whether a convolution or a pooling takes such a shape for an "image" or a "kernel"."""
+        return self._layouts.get(shape) or self._layouts.get(shape[:3]) if len(shape) == 4 else None
+
+    @functools.cached_property
+    def _layouts(self) -> dict[Any, str]:
+        found = {}
+        for op in self.ops:
+            if op.attrs and {"padding", "strides"} <= op.attrs.keys():
+                shapes = [tuple(self.program.dims(x) or ()) for x in (*op.outputs, *op.inputs)]
+                found.update({shape[:3]: "image" for shape in shapes[:2]})
+                found.update({shape: "kernel" for shape in shapes[2:3] if shape not in shapes[:2]})
+        return found
 
     def shown(self, x: Any) -> str:
         """The value of `x`, or else its shape."""
@@ -240,6 +300,32 @@ class Reading:
             return None
         text = self.expression(op, lambda x: self._operand(op, x, parts[id(x)] or ""))
         return text if len(text) <= _LONGEST_EXPRESSION else None
+
+    def formula(
+        self, y: Any, ops: Collection[Any], word: Callable[[Any], str] | None = None
+    ) -> str | None:
+        """`y` as one expression of what comes into `ops`, if that is short."""
+        inside, name = set(ops), word or self.name
+
+        def written(x: Any, levels: int) -> str:
+            x = self.resolve(x)
+            op = self.program.producer(x)
+            if op not in inside or is_input(op):
+                return name(x)
+            if levels == 0 or op.is_a(Merge, Exit):
+                return "…" * _LONGEST_EXPRESSION
+            if op.is_a(*CARRIERS):
+                return written(op.inputs[0], levels - 1)
+
+            def operand(x: Any) -> str:
+                is_inner = self.program.producer(self.resolve(x)) in inside
+                text = written(x, levels - 1)
+                return self._operand(op, x, text) if is_inner else text
+
+            return self.expression(op, operand)
+
+        text = written(y, 6) if len(ops) <= _MOST_OPS_IN_A_FORMULA else ""
+        return text if 0 < len(text) <= _LONGEST_EXPRESSION or len(ops) == 1 else None
 
     def _operand(self, op: Any, x: Any, text: str) -> str:
         inner = self.program.producer(self.resolve(x))

@@ -80,7 +80,9 @@ def _formula(op: Any, position: int) -> str:
     if flags in _PRODUCTS:
         return _PRODUCTS[flags][position]
     formulas = op.op_def.formulas
-    return formulas.get(position) or formulas.get(None) or "rule(g)"
+    formula = formulas.get(position) or formulas.get(None) or "rule(g)"
+    has_indices = "softmax(logits) - labels" in formula and op.inputs[1].dtype.is_integer
+    return formula.replace("labels", "onehot(labels)") if has_indices else formula
 
 
 def _letters(reading: Reading, op: Any, g: str, word: Callable[[Any], str]) -> dict[str, str]:

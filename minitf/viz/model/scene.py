@@ -11,9 +11,11 @@ starts a column. `typed` takes them out of a user's text, so a name can never be
 
 import re
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 BOLD, END_BOLD, ITALIC, END_ITALIC = "\x01", "\x02", "\x03", "\x04"
 RULE = "\x05"  # As a line of its own, it divides a box.
+TILE = "\x06"  # It stands for the next of the box's tiles.
 
 
 def bold(text: object) -> str:
@@ -28,7 +30,7 @@ def italic(text: str) -> str:
 
 def plain(text: str) -> str:
     """`text` without its marks."""
-    return re.sub("[\x01-\x05]", "", text).replace("\t", "  ")
+    return re.sub("[\x01-\x06]", "", text).replace("\t", "  ")
 
 
 def typed(text: object) -> str:
@@ -37,11 +39,37 @@ def typed(text: object) -> str:
 
 
 @dataclass
+class Tile:
+    """A slice of a tensor. Its `style` is "grid", "heatmap", "image" or "maps"."""
+
+    style: str
+    values: Any  # Rows and columns; for an image or maps, channels too.
+    scale: float  # The size that gets the deepest colour.
+    shape: tuple[int, ...]  # Of the whole tensor.
+    part: str  # Which slice it is, as in "[0]"; empty if it is the whole.
+    rms: float
+    cells: list[list[str]] = field(default_factory=list)  # A grid's numbers, written out.
+    index: tuple[Any, ...] = ()  # What picks the slice from the tensor.
+    heading: str = ""
+    marked: Any = None  # For each element, whether it takes part.
+    height: int = 72  # Of its pixels, in points.
+
+
+class Frame(NamedTuple):
+    """The centre and the size of a box, in points. y grows upwards."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+@dataclass
 class Box:
     """A node.
 
     Its `kind` is "op", "input", "gradient", "seed", "sum", "saved", "dead", "dead gradient",
-    "fault" or "stub". In the steps of a trace it is a state:
+    "tangent", "fault" or "stub". In the steps of a trace it is a state:
     "waiting", "queued", "now", "done" or "skipped".
     """
 
@@ -52,6 +80,10 @@ class Box:
     details: str = ""
     opens: str | None = None  # The scope that it stands for, if it can be opened.
     room: float = 0  # The least width, which keeps a layout still while the text changes.
+    tiles: list[Tile] = field(default_factory=list)
+    frame: Frame | None = None  # In a placed scene. A tab in a line then starts a note.
+    figure: str = ""  # What colour= asked for, and from 0 to 1 how large that is.
+    heat: float | None = None
 
 
 @dataclass
@@ -64,6 +96,7 @@ class Arrow:
     label: str = ""
     leftward: bool = False
     room: float = 0
+    route: list[tuple[float, float]] = field(default_factory=list)  # In a placed scene.
 
 
 @dataclass
@@ -95,6 +128,10 @@ class Scene:
     op_count: int = 0  # Shown or folded: a measure of the work that it took to make.
     room: float = 0  # The least width of the heading.
     sentence_lines: int = 0  # Lines kept free for the sentence, so that the boxes stay put.
+    marks: dict[str, str] = field(default_factory=dict)  # More entries for the legend.
+    is_placed: bool = False  # Its boxes have frames, so nothing is left to lay out.
+    size: tuple[int, int] | None = None  # The pixels that it is meant for, if not a slide's.
+    dpi: float | None = None  # Of a PNG, in place of that size.
 
 
 def width_of(text: str) -> float:
@@ -103,6 +140,8 @@ def width_of(text: str) -> float:
     for letter in text:
         if letter in (BOLD, END_BOLD):
             weight = 1.15 if letter == BOLD else 1.0
+        elif letter < " ":
+            continue
         elif letter in " .,:·()[]ilj'tfr/":
             total += 0.42 * weight
         elif letter in "mwMW@%=+−<>×→●…▶✓⊞#" or letter > "\u2e7f":
@@ -110,3 +149,14 @@ def width_of(text: str) -> float:
         else:
             total += (0.8 if letter.isupper() else 0.66) * weight
     return total
+
+
+def cut_to(text: str, width: float) -> str:
+    """`text`, or as much of it as fits `width` with an ellipsis."""
+    if width_of(text) <= width:
+        return text
+    kept = text[: int(width * 3)]
+    while kept and width_of(kept + "…") > width:
+        kept = kept[:-1]
+    marks = ((BOLD, END_BOLD), (ITALIC, END_ITALIC))
+    return kept + "…" + "".join(end for start, end in marks if kept.count(start) > kept.count(end))

@@ -23,7 +23,8 @@ _NARROWEST_CELL = 500  # In points.
 
 def to_svgs(scenes: Sequence[Scene], described: bool = True) -> list[str]:
     """An `<svg>` element for each scene. If `described`, it holds the text version too."""
-    drawings = lay_out([to_dot(scene) for scene in scenes], "svg")
+    images: dict[str, bytes] = {}
+    drawings = lay_out([to_dot(scene, images) for scene in scenes], "svg", images)
     return [_tidy(svg.decode(), scene, described) for svg, scene in zip(drawings, scenes)]
 
 

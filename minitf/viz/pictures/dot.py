@@ -1,16 +1,21 @@
-"""Write a scene in Graphviz's DOT language.
+"""Build a scene in Graphviz's DOT language, with the `graphviz` package.
 
 The layout runs from left to right. An arrow that points left is written from its target to its
-source with `dir=back`, so the backward row is laid out as a mirror image of the forward one.
+source with `dir=back`, so the backward row is laid out as a mirror image of the forward one. A
+scene that is placed already is only painted.
 """
 
-import html
 import itertools
 import textwrap
 
-from minitf.viz.model.scene import BOLD, END_BOLD, END_ITALIC, ITALIC, RULE, Arrow, Box, Scene
+import graphviz
+import numpy as np
+
+from minitf.viz.model.scene import BOLD, RULE, Arrow, Box, Scene, bold
+from minitf.viz.pictures.labels import FONT_SIZE, Images, font, label_of, text
 from minitf.viz.pictures.palette import (
     BLUE,
+    GOLD,
     GREEN,
     GREY,
     ORANGE,
@@ -18,25 +23,33 @@ from minitf.viz.pictures.palette import (
     PALE_GREEN,
     PALE_GREY,
     PALE_ORANGE,
+    PALE_TEAL,
+    PURPLE,
+    RED,
+    TEAL,
 )
+from minitf.viz.pictures.tiles import hex_of
 
-FONT_SIZE = 17
 HEADER_WIDTH = 800
 LETTERS_IN_A_LINE = 100
+_FONT = {"fontname": "DejaVu Sans", "fontsize": str(FONT_SIZE)}
+_HOTTEST = np.array([240, 140, 125])  # Black text can still be read on it.
 
-_BACKWARD = f'color="{ORANGE}", fillcolor="{PALE_ORANGE}", style="rounded,filled"'
+_BACKWARD = {"color": ORANGE, "fillcolor": PALE_ORANGE, "style": "rounded,filled"}
+_ELLIPSE = {"shape": "ellipse", "margin": "0.04,0.05"}
+_DEAD = {"color": GREY, "fontcolor": GREY}
 _BOXES = {
-    "op": "shape=box",
-    "input": 'shape=ellipse, fillcolor=white, margin="0.04,0.05"',
-    "stub": 'shape=plaintext, style="", margin=0.02, width=0, height=0',
-    "gradient": f"{_BACKWARD}, penwidth=2.8",
-    "seed": f'{_BACKWARD}, penwidth=2.8, shape=ellipse, margin="0.04,0.05"',
-    "sum": f"{_BACKWARD}, penwidth=2, peripheries=2",
-    "saved": f'shape=cylinder, color="{GREEN}", fillcolor="{PALE_GREEN}", penwidth=1.8, '
-    'margin="0.14,0.12"',
-    "dead": f'style="dashed,filled", color="{GREY}", fontcolor="{GREY}", fillcolor=white',
-    "dead gradient": f'style="dashed,rounded", color="{GREY}", fontcolor="{GREY}", penwidth=2',
-    "fault": "shape=octagon, color=black, fillcolor=black, fontcolor=white, margin=0.02",
+    "op": {},
+    "input": {**_ELLIPSE, "fillcolor": "white"},
+    "stub": {"shape": "plaintext", "style": "", "margin": "0.02", "width": "0", "height": "0"},
+    "gradient": {**_BACKWARD, "penwidth": "2.8"},
+    "seed": {**_BACKWARD, **_ELLIPSE, "penwidth": "2.8"},
+    "sum": {**_BACKWARD, "penwidth": "2", "peripheries": "2"},
+    "tangent": {"color": TEAL, "fillcolor": PALE_TEAL, "style": "rounded,filled", "penwidth": "2"},
+    "saved": {"shape": "cylinder", "color": GREEN, "fillcolor": PALE_GREEN, "penwidth": "1.8", "margin": "0.14,0.12"},
+    "dead": {**_DEAD, "style": "dashed,filled", "fillcolor": "white"},
+    "dead gradient": {**_DEAD, "style": "dashed,rounded", "penwidth": "2"},
+    "fault": {"shape": "octagon", "color": "black", "fillcolor": "black", "fontcolor": "white", "margin": "0.02"},
 }
 # For each state of a step: the colours of the border, the body, the header and the header's text.
 _STATES = {
@@ -47,39 +60,61 @@ _STATES = {
     "skipped": (GREY, "white", "white", GREY),
 }
 _ARROWS = {
-    "value": (BLUE, "penwidth=1.3"),
-    "gradient": (ORANGE, "penwidth=2.8"),
-    "new": (ORANGE, "penwidth=5"),
-    "saved": (GREEN, "penwidth=1.8, style=dashed, arrowhead=empty, arrowtail=empty"),
-    "after": (GREY, "penwidth=1.8, style=dotted, arrowhead=odot"),
-    "dead": (GREY, "style=dashed"),
-    "fault": ("black", "penwidth=3.5"),
-    "unseen": ("white", "style=invis"),
+    "value": {"color": BLUE, "penwidth": "1.3"},
+    "gradient": {"color": ORANGE, "penwidth": "2.8"},
+    "tangent": {"color": TEAL, "penwidth": "2.2", "arrowhead": "vee"},
+    "new": {"color": ORANGE, "penwidth": "5"},
+    "saved": {"color": GREEN, "penwidth": "1.8", "style": "dashed", "arrowhead": "empty", "arrowtail": "empty"},
+    "after": {"color": GREY, "penwidth": "1.8", "style": "dotted", "arrowhead": "odot"},
+    "dead": {"color": GREY, "style": "dashed"},
+    "fault": {"color": "black", "penwidth": "3.5"},
+    "unseen": {"color": "white", "style": "invis"},
 }
 _LEGEND = {
     "value": "─▸ forward: value",
-    "gradient": f"{BOLD}◀━ backward: gradient{END_BOLD}",
+    "gradient": bold("◀━ backward: gradient"),
+    "tangent": bold("━▸ forward: tangent"),
     "saved": "╌▷ saved for backward",
     "after": "┈○ runs after",
     "dead": "╌▸ dead or not needed",
-    "fault": f"{BOLD}━━ path of the fault{END_BOLD}",
+    "fault": bold("━━ path of the fault"),
 }
-_TAGS = str.maketrans({BOLD: "<b>", END_BOLD: "</b>", ITALIC: "<i>", END_ITALIC: "</i>"})
 
 
-def to_dot(scene: Scene) -> str:
-    """The DOT source of `scene`."""
+def to_dot(scene: Scene, images: Images | None = None, in_pixels: bool = False) -> str:
+    """The DOT source of `scene`. `in_pixels` adds the size of a PNG."""
+    graph = to_graph(scene, images)
+    if in_pixels and scene.dpi:
+        graph.attr(dpi=str(scene.dpi))
+    elif in_pixels:
+        width, height = scene.size or (1600, 1600)
+        graph.attr(size=f"{width / 100},{height / 100}!", dpi="100")
+    return str(graph.source)
+
+
+def to_graph(scene: Scene, images: Images | None = None) -> graphviz.Digraph:
+    """Heatmaps are put in `images`. Without that they are coarse tables, and need no file."""
+    graph = graphviz.Digraph("minitf")
+    graph.attr(pad="0.25", bgcolor="white", labelloc="t", label=f"<{_header(scene)}>", **_FONT)
+    box = {"shape": "box", "style": "filled", "penwidth": "1.3", "margin": "0.12,0.07"}
+    graph.attr("node", color=BLUE, fillcolor=PALE_BLUE, **box, **_FONT)
+    graph.attr("edge", **_FONT)
+    _add_boxes(graph, scene, None, images)
+    if scene.is_placed:
+        graph.attr(layout="nop2")
+        for arrow in scene.arrows:
+            *curve, tip = (f"{x:.1f},{y:.1f}" for x, y in arrow.route)
+            route = f"e,{tip} {' '.join(curve)}"
+            graph.edge(arrow.source, arrow.target, pos=route, **_ARROWS[arrow.kind])
+    else:
+        _add_columns(graph, scene)
+    return graph
+
+
+def _add_columns(graph: graphviz.Digraph, scene: Scene) -> None:
     step = 0.25 if any(arrow.label or arrow.room for arrow in scene.arrows) else 0.5
     gap = 0.16 if any(RULE in box.lines and not box.room for box in scene.boxes) else 0.25
-    lines = [
-        "digraph minitf {",
-        f"graph [rankdir=LR, newrank=true, nodesep={gap}, ranksep={step}, pad=0.25, bgcolor=white,",
-        f'  fontname="DejaVu Sans", labelloc=t, label=<{_header(scene)}>]',
-        f'node [fontname="DejaVu Sans", fontsize={FONT_SIZE}, shape=box, style=filled,',
-        f'  color="{BLUE}", fillcolor="{PALE_BLUE}", penwidth=1.3, margin="0.12,0.07"]',
-        f'edge [fontname="DejaVu Sans", fontsize={FONT_SIZE}]',
-        *_boxes_in(scene, None),
-    ]
+    graph.attr(rankdir="LR", newrank="true", nodesep=str(gap), ranksep=str(step))
     framed = {box.id for box in scene.boxes if box.outline}
     upright = [
         pair
@@ -88,11 +123,16 @@ def to_dot(scene: Scene) -> str:
         for pair in itertools.product(above, below)
         if framed.isdisjoint(pair)  # An upright edge between two outlines can swap them.
     ]
-    lines += [_arrow(arrow, (arrow.source, arrow.target) in upright) for arrow in scene.arrows]
+    for arrow in scene.arrows:
+        _add_arrow(graph, arrow, (arrow.source, arrow.target) in upright)
     joined = {(arrow.source, arrow.target) for arrow in scene.arrows}
-    lines += [f"{a} -> {b} [style=invis]" for a, b in upright if (a, b) not in joined]
-    lines += [f"{{rank=same; {'; '.join(itertools.chain(*tiers))}}}" for tiers in scene.columns]
-    return "\n  ".join(lines) + "\n}\n"
+    for pair in [pair for pair in upright if pair not in joined]:
+        graph.edge(*pair, style="invis")
+    for tiers in scene.columns:
+        with graph.subgraph() as column:
+            column.attr(rank="same")
+            for box in itertools.chain(*tiers):
+                column.node(box)
 
 
 def wrap(sentence: str, letters: int = LETTERS_IN_A_LINE) -> list[str]:
@@ -100,38 +140,47 @@ def wrap(sentence: str, letters: int = LETTERS_IN_A_LINE) -> list[str]:
     return textwrap.wrap(sentence, letters)
 
 
-def _text(text: str) -> str:
-    """Text for an HTML-like label. Graphviz would read a lone backslash as an escape."""
-    text = text.replace(BOLD + END_BOLD, "")
-    return html.escape(text).replace("\\", "\\\\").replace("]", "&#93;").translate(_TAGS) or " "
+def header_height(scene: Scene) -> float:
+    """A little more than the header takes, in points."""
+    return 27 * len(_header_rows(scene)) + 12 * len(_title(scene)) + 30 * bool(scene.chips) + 24
 
 
-def _font(text: str, size: int = FONT_SIZE, colour: str = "black") -> str:
-    return f'<font point-size="{size}" color="{colour}">{_text(text)}</font>'
+def _title(scene: Scene) -> list[str]:
+    return wrap(scene.title, min(64, _letters(scene) * 6 // 10))
 
 
-def _header(scene: Scene) -> str:
-    sentence = wrap(
-        scene.sentence, 120 if scene.outlines and not scene.chips else LETTERS_IN_A_LINE
-    )
+def _letters(scene: Scene) -> int:
+    """How long a line of the header may be."""
+    is_wide = scene.is_placed or (scene.outlines and not scene.chips)
+    most = scene.size[0] // 9 if scene.size else 999
+    return min(most, 120 if is_wide else LETTERS_IN_A_LINE)
+
+
+def _header_rows(scene: Scene) -> list[str]:
+    sentence = wrap(scene.sentence, _letters(scene))
     sentence += [" "] * (scene.sentence_lines - len(sentence))
-    rows = [_font(BOLD + line + END_BOLD, 26) for line in textwrap.wrap(scene.title, 64)]
-    rows += [_font(line) for line in sentence]
+    rows = [font(bold(line), 26) for line in _title(scene)] + [font(line) for line in sentence]
     if scene.chips:
         cells = "".join(_chip(*chip) for chip in scene.chips)
         rows.append(f'<table border="0" cellspacing="6" cellpadding="6"><tr>{cells}</tr></table>')
-    rows.append("      ".join(_legend(scene)) or " ")
-    rows += [_font(line, 14, GREY) for line in textwrap.wrap(scene.caption, 125)]
-    width = max(HEADER_WIDTH, round(scene.room * FONT_SIZE))
-    body = "".join(f'\n    <tr><td width="{width}">{row}</td></tr>' for row in rows)
+    marks, tints = _legend(scene), _tints(scene)
+    is_one_line = len(marks) <= 3 and _letters(scene) >= 120
+    legend = ["      ".join(marks + tints)] if is_one_line else ["      ".join(marks), *tints]
+    rows += [row for row in legend if row] or [" "]
+    return rows + [font(line, colour=GREY) for line in wrap(scene.caption, _letters(scene))]
+
+
+def _header(scene: Scene) -> str:
+    width = max(min(HEADER_WIDTH, (scene.size or [9999])[0]), round(scene.room * FONT_SIZE))
+    body = "".join(f'\n    <tr><td width="{width}">{row}</td></tr>' for row in _header_rows(scene))
     return f'<table border="0" cellpadding="2">{body}<tr><td height="10"></td></tr></table>'
 
 
-def _chip(heading: str, state: str, text: str) -> str:
+def _chip(heading: str, state: str, words: str) -> str:
     border, _, fill, ink = _STATES[state]
-    before = f"<td>{_font('  ' + heading)}</td>" if heading else ""
+    before = f"<td>{font('  ' + heading)}</td>" if heading else ""
     style = f'width="50" border="2" color="{border}" bgcolor="{fill}"'
-    return f"{before}<td {style}>{_font(text, colour=ink)}</td>"
+    return f"{before}<td {style}>{font(words, colour=ink)}</td>"
 
 
 def _legend(scene: Scene) -> list[str]:
@@ -140,64 +189,59 @@ def _legend(scene: Scene) -> list[str]:
     marks = dict(scene.legend) or {kind: _LEGEND[kind] for kind in _LEGEND if kind in used}
     if any("⊞" in line for box in scene.boxes for line in box.lines):
         marks["folded"] = "⊞ folded ops"
-    return [_font(text, 15, _ARROWS.get(kind, ("black",))[0]) for kind, text in marks.items()]
+    inks = {"heat": RED, **{kind: style["color"] for kind, style in _ARROWS.items()}}
+    marks.update(scene.marks)
+    return [font(words, colour=inks.get(kind, "black")) for kind, words in marks.items()]
 
 
-def _boxes_in(scene: Scene, outer: str | None) -> list[str]:
-    lines = [_box(box) for box in scene.boxes if box.outline == outer]
-    for outline in scene.outlines:
-        if outline.outer == outer:
-            colour = ORANGE if outline.backward else BLUE
-            place = "labeljust=r, labelloc=b, style=rounded"
-            lines += [
-                f"subgraph cluster_{outline.id} {{",
-                f'graph [label=<{_font(outline.label, colour=colour)}>, color="{colour}", '
-                f"penwidth=1.3, margin=12, {place if outline.backward else 'labeljust=l'}]",
-                *_boxes_in(scene, outline.id),
-                "}",
-            ]
-    return lines
+def _tints(scene: Scene) -> list[str]:
+    if not any(box.tiles for box in scene.boxes):
+        return []
+    signs = font("■ negative", colour=PURPLE) + font("  □ zero  ") + font("■ positive", colour=GOLD)
+    return [signs + font(", each tensor on its own scale")]
 
 
-def _box(box: Box) -> str:
-    if box.kind in _STATES:
-        return f'{box.id} [id={box.id}, shape=plain, style="", label=<{_card(box)}>]'
-    if any("\t" in line or line == RULE for line in box.lines):
-        label = _table(box.lines)
-    else:
-        label = "<br/>".join(map(_text, box.lines))
-    return f"{box.id} [id={box.id}, {_BOXES[box.kind]}, label=<{label}>]"
-
-
-def _table(lines: list[str]) -> str:
-    """Rows of badge, formula and shape. A line without tabs is centred across them."""
-    rows = []
-    for line in lines:
-        cells = [_text(cell) for cell in line.split("\t")]
-        if line == RULE:
-            rows.append("<hr/>")
-        elif len(cells) == 1:
-            rows.append(f'<tr><td colspan="3">{cells[0]}</td></tr>')
+def _add_boxes(
+    graph: graphviz.Digraph, scene: Scene, outer: str | None, images: Images | None
+) -> None:
+    for box in [box for box in scene.boxes if box.outline == outer]:
+        if box.kind in _STATES:
+            graph.node(box.id, f"<{_card(box)}>", id=box.id, shape="plain", style="")
         else:
-            styles = ['align="left"', 'align="left"', 'align="right"']
-            if len(cells) == 2:
-                styles[1] += ' colspan="2"'
-            row = "".join(f"<td {style}>{cell}</td>" for style, cell in zip(styles, cells))
-            rows.append(f"<tr>{row}</tr>")
-    return f'<table border="0" cellspacing="0" cellpadding="4">{"".join(rows)}</table>'
+            graph.node(box.id, f"<{label_of(box, images)}>", id=box.id, **_look_of(box))
+    for outline in [outline for outline in scene.outlines if outline.outer == outer]:
+        colour = ORANGE if outline.backward else BLUE
+        back = {"labeljust": "r", "labelloc": "b", "style": "rounded"}
+        with graph.subgraph(name=f"cluster_{outline.id}") as cluster:
+            cluster.attr(label=f"<{font(outline.label, colour=colour)}>", color=colour, margin="12")
+            cluster.attr(penwidth="1.3", **(back if outline.backward else {"labeljust": "l"}))
+            _add_boxes(cluster, scene, outline.id, images)
+
+
+def _look_of(box: Box) -> dict[str, str]:
+    look = dict(_BOXES[box.kind])
+    if box.tiles or box.frame:
+        look.update(shape="box", margin="0.08,0.05")
+    if box.frame:
+        x, y, width, height = box.frame
+        look.update(pos=f"{x:.1f},{y:.1f}", width=f"{width / 72:.3f}", height=f"{height / 72:.3f}")
+        look.update(margin="0")
+    if box.heat is not None:
+        look["fillcolor"] = hex_of(255 + box.heat * (_HOTTEST - 255))
+    return look
 
 
 def _card(box: Box) -> str:
     """A box of a step: its state on top, and in its last line the gradient that has arrived."""
     border, body, header, ink = _STATES[box.kind]
     width = round(box.room * FONT_SIZE) + 10
-    heading = _font(box.lines[0], colour=ink)
+    heading = font(box.lines[0], colour=ink)
     rows = [f'<tr><td width="{width}" height="30" bgcolor="{header}">{heading}</td></tr>']
     for line in box.lines[1:]:
         arrived = line.startswith("∂") and BOLD in line and box.kind != "done"
         fill = f' bgcolor="{PALE_ORANGE}"' if arrived else ""
         rows.append(
-            "<hr/>" if line == RULE else f'<tr><td height="28"{fill}>{_text(line)}</td></tr>'
+            "<hr/>" if line == RULE else f'<tr><td height="28"{fill}>{text(line)}</td></tr>'
         )
     dashes = ' style="dashed"' if box.kind == "skipped" else ""
     return (
@@ -206,23 +250,21 @@ def _card(box: Box) -> str:
     )
 
 
-def _arrow(arrow: Arrow, upright: bool) -> str:
-    colour, style = _ARROWS[arrow.kind]
-    settings = [f'color="{colour}"', f'fontcolor="{colour}"', style]
-    label = "<br/>".join(
-        _text(f" {line}  " if arrow.kind == "value" else f"  {line} ")
-        for line in arrow.label.split("\n")
-    )
+def _add_arrow(graph: graphviz.Digraph, arrow: Arrow, upright: bool) -> None:
+    look = {**_ARROWS[arrow.kind], "fontcolor": _ARROWS[arrow.kind]["color"]}
     if arrow.room:
         width = round(arrow.room * FONT_SIZE) + 12
-        cell = f'<td width="{width}" height="26">{_text(arrow.label)}</td>'
-        settings.append(f'label=<<table border="0" cellspacing="0"><tr>{cell}</tr></table>>')
+        cell = f'<td width="{width}" height="26">{text(arrow.label)}</td>'
+        look["label"] = f'<<table border="0" cellspacing="0"><tr>{cell}</tr></table>>'
     elif arrow.label:
-        settings.append(f"label=<{label}>")
+        margins = " {}  " if arrow.kind == "value" else "  {} "
+        lines = [text(margins.format(line)) for line in arrow.label.split("\n")]
+        look["label"] = f"<{'<br/>'.join(lines)}>"
     if upright:
-        settings.append("minlen=2")
+        look["minlen"] = "2"
     elif arrow.kind != "saved":
-        settings.append("weight=10")
+        look["weight"] = "10"
     if arrow.leftward:
-        return f"{arrow.target} -> {arrow.source} [dir=back, {', '.join(settings)}]"
-    return f"{arrow.source} -> {arrow.target} [{', '.join(settings)}]"
+        graph.edge(arrow.target, arrow.source, dir="back", **look)
+    else:
+        graph.edge(arrow.source, arrow.target, **look)

@@ -10,10 +10,12 @@ from minitf.ops.math.arithmetic import AddN
 from minitf.ops.state.ordering import NoOp
 from minitf.ops.state.variable_ops import ReadVariableOp
 from minitf.viz.model import notation, rules
-from minitf.viz.model.folding import Folding, Group
+from minitf.viz.model.costs import colour_in
+from minitf.viz.model.folding import Folding
+from minitf.viz.model.groups import Group
 from minitf.viz.model.names import CARRIERS, is_loop_merge
 from minitf.viz.model.reading import Reading
-from minitf.viz.model.scene import RULE, Arrow, Box, Outline, Scene, bold, italic, typed, width_of
+from minitf.viz.model.scene import RULE, TILE, Arrow, Box, Outline, Scene, bold, italic, typed, width_of
 from minitf.viz.pictures.placing import columns
 from minitf.viz.record.program import is_input
 
@@ -36,11 +38,16 @@ class Forward:
     def scene(self, title: str, sentence: str) -> Scene:
         """The whole picture."""
         scene = Scene(typed(self.folding.options.title or title), sentence)
-        scene.op_count = len(self.reading.ops)
+        scene.op_count, scene.size = len(self.reading.ops), self.folding.options.size
         scene.boxes = [self.box(group) for group in self.folding.groups]
+        if (colour := self.folding.options.colour) is not None:
+            boxes = [(box, group.ops) for box, group in zip(scene.boxes, self.folding.groups)]
+            colour_in(scene, self.reading, colour, boxes)
         scene.arrows = [self.arrow(*use) for use in self.uses()] + self.orders()
         for i, y in enumerate(self.results()):
             box = Box(f"y{i}", "input", self.two_lines(self.reading.name(y), y))
+            if self.tile(y):  # The box before it shows the numbers.
+                box.lines = [self.reading.name(y), notation.shape(self.program.dims(y))]
             scene.boxes.append(box)
             scene.arrows.append(self.arrow(self.home(y), None, [y], box.id))
         scene.outlines = list(self.outlines.values())
@@ -73,13 +80,24 @@ class Forward:
         """The box of one op, or the table of a fold."""
         reading, op = self.reading, group.ops[-1]
         box = Box(group.id, "op", [], self.outline_of(group), self.details(group), group.key)
-        if group.title:
+        y = reading.result(op)
+        if group.is_statement and y is not None and (formula := reading.formula(y, group.ops)):
+            equation = f"{reading.name(y)} = {formula}"
+            box.lines = [bold(f"⊞ {group.title}"), *self.with_value(box, equation, y)]
+            for x in [op.outputs[0] for op in group.ops if is_input(op)][:2]:
+                box.lines += self.with_value(box, reading.name(x), x)
+        elif group.title:
             box.lines = self._table(group)
+            if y is not None and not is_input(op) and not reading.value(y):
+                box.lines += self.tile_line(box, y)
         elif is_input(op):
             box.kind = "input"
-            box.lines = self.two_lines(reading.name(op.outputs[0]), op.outputs[0])
+            box.lines = self.with_value(box, reading.name(op.outputs[0]), op.outputs[0])
+            if box.tiles:
+                shape = notation.shape(self.program.dims(y)) * (box.tiles[0].style == "grid")
+                box.lines[0] = f"{bold(box.lines[0])} {shape}"
         else:
-            box.lines = [bold(reading.heading(op)), *self.says(op)]
+            box.lines = [bold(reading.heading(op)), *self.says(op, box)]
         if self.show_gradients and box.kind == "op":
             self._mark_if_backward(box, op, bool(group.title))
         devices = sorted({getattr(op, "device", "") for op in group.ops} - {""})
@@ -117,7 +135,27 @@ class Forward:
             return [left] if line == left else [left, self.reading.shown(x)]
         return [line] if width_of(line) <= _WIDEST_LINE else [left, f"= {bold(value)}"]
 
-    def says(self, op: Any) -> list[str]:
+    def tile(self, x: Any, like: Any = None) -> Any:
+        """The picture of `x`, unless a list of its trips says more."""
+        is_listed = self.reading.value(x) and len(self.program.values(x) or ()) > 1
+        return None if is_listed else self.reading.tile(x, like)
+
+    def tile_line(self, box: Box, x: Any, like: Any = None) -> list[str]:
+        """Give `box` the picture of `x`. Returns the line that stands for it, if there is one."""
+        tile = self.tile(x, like)
+        if tile is None:
+            return []
+        if len(self.program.values(x) or ()) > 1:
+            tile.heading = italic("first iteration")
+        box.tiles.append(tile)
+        return [TILE]
+
+    def with_value(self, box: Box, left: str, x: Any, like: Any = None) -> list[str]:
+        """`left`, and the picture of `x`, or else its value or shape."""
+        line = self.tile_line(box, x, like)
+        return [left, *line] if line else self.two_lines(left, x)
+
+    def says(self, op: Any, box: Box) -> list[str]:
         """The lines under the heading of a single op."""
         reading = self.reading
         if op.is_a(Switch) and op.inputs[1].op.is_a(LoopCond) and not reading.raw:
@@ -131,8 +169,8 @@ class Forward:
             return []
         text = reading.name(op.outputs[0]) if is_loop_merge(op) else reading.equation(op)
         lines = [text]
-        if reading.result(op) is not None and reading.value(op.outputs[0]):
-            lines = self.two_lines(text, op.outputs[0])
+        if (y := reading.result(op)) is not None and (reading.value(y) or self.tile(y)):
+            lines = self.with_value(box, text, y)
         return lines + self._broadcasts(op)
 
     def _broadcasts(self, op: Any) -> list[str]:
@@ -150,6 +188,9 @@ class Forward:
         lines = [bold(f"⊞ {group.title}")]
         if inputs:
             lines.append(in_a_row(reading, inputs))
+        if len(ops) > MOST_ROWS and len(parts := reading.sublayers(ops)) > 1:
+            rows = [f"⊞ {part}" for part in parts[:MOST_ROWS]]
+            return [*lines, RULE, *rows, *map(italic, notation.rest(len(parts), MOST_ROWS))]
         if ops:
             lines.append(RULE)
         ops = [op for op in ops if not op.is_a(*CARRIERS) and not is_loop_merge(op)] or ops
@@ -209,7 +250,8 @@ class Forward:
         if len(xs) > 1:
             arrow.label = notation.counted(len(xs), "tensor")
         elif source.title and target is not None:
-            arrow.label = f"{self.reading.name(x)}\n{self.reading.in_brief(x)}"
+            brief = f"{self.reading.name(x)}\n{self.reading.in_brief(x)}"
+            arrow.label = "" if source.is_statement else brief
         elif op.is_a(Switch):
             value = self.brief(x) if x.value_index == 0 or x.outer is not None else ""
             arrow.label = ("false", "true")[x.value_index] + (f": {value}" if value else "")
@@ -225,7 +267,7 @@ class Forward:
         dims, values = self.program.dims(x), self.program.values(x) or []
         if dims == ():
             return (self.reading.value(x) or "") if len(values) == 1 else ""
-        return notation.shape(dims) if or_shape and not self.reading.value(x) else ""
+        return notation.shape(dims) if or_shape and not values else ""
 
     def orders(self) -> list[Arrow]:
         """The control dependencies."""
@@ -257,12 +299,12 @@ def _chain(context: Any) -> list[Any]:
     return [] if context is None else [*_chain(context.outer), context]
 
 
-def in_a_row(reading: Reading, tensors: list[Any]) -> str:
-    """A few tensors, each with its value or shape."""
+def in_a_row(reading: Reading, tensors: list[Any], briefly: bool = False) -> str:
+    """A few tensors, each with its value or shape; `briefly`, without what a tile shows."""
     words = []
     for x in tensors[:3]:
         name, brief = reading.name(x), reading.in_brief(x)
-        if reading.is_literal(x) or brief == "[ ]":
+        if reading.is_literal(x) or brief == "[ ]" or (briefly and reading.tile(x)):
             words.append(name)
         else:
             words.append(f"{name} = {brief}" if brief == reading.value(x) else f"{name} {brief}")

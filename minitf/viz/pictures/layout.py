@@ -5,33 +5,49 @@ on the PATH is never used, since old ones fail on these graphs. The fonts are ma
 system package is needed.
 """
 
+import base64
 import html
 import importlib.util
 import os
+import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 SECONDS_ALLOWED = 10.0
 _SOURCES_IN_A_RUN = 16
-_PNG_SIZE = 'graph [size="16,200!", dpi=100]\n}\n'  # 1600 pixels wide
 
 
-def lay_out(sources: Sequence[str], format: str) -> list[bytes]:
-    """Each source as "svg", "png" or "pdf". Raises TimeoutError if Graphviz takes too long."""
+def lay_out(
+    sources: Sequence[str], format: str, images: Mapping[str, bytes] | None = None
+) -> list[bytes]:
+    """Each source as "svg", "png" or "pdf". Raises TimeoutError if Graphviz takes too long.
+
+    `images` has the PNG files that the sources name. An SVG gets them embedded.
+    """
     command = _command(format)
     with tempfile.TemporaryDirectory(prefix="minitf-") as name:
         folder = Path(name)
         paths = [folder / f"{i}.dot" for i in range(len(sources))]
         for path, source in zip(paths, sources):
-            sized = source.removesuffix("}\n") + _PNG_SIZE if format == "png" else source
-            path.write_text(sized, encoding="utf-8")
+            path.write_text(source, encoding="utf-8")
+        for file, content in (images or {}).items():
+            (folder / file).write_bytes(content)
         environment = {**os.environ, "FONTCONFIG_FILE": str(_write_font_list(folder))}
         for start in range(0, len(paths), _SOURCES_IN_A_RUN):
             _run([*command, *map(str, paths[start : start + _SOURCES_IN_A_RUN])], environment)
-        return [Path(f"{path}.{format}").read_bytes() for path in paths]
+        drawings = [Path(f"{path}.{format}").read_bytes() for path in paths]
+    return [_embedded(svg, images) for svg in drawings] if format == "svg" and images else drawings
+
+
+def _embedded(svg: bytes, images: Mapping[str, bytes]) -> bytes:
+    def inline(found: re.Match[bytes]) -> bytes:
+        content = base64.b64encode(images[found[1].decode()])
+        return b'<image xlink:href="data:image/png;base64,' + content + b'"'
+
+    return re.sub(rb'<image xlink:href="([^"]*)"', inline, svg)
 
 
 def _command(format: str) -> list[str]:
@@ -74,6 +90,7 @@ def _write_font_list(folder: Path) -> Path:
 if __name__ == "__main__":
     import pygraphviz
 
+    os.chdir(Path(sys.argv[2]).parent)  # The images are there.
     for argument in sys.argv[2:]:
         graph = pygraphviz.AGraph(string=Path(argument).read_text(encoding="utf-8"))
         Path(f"{argument}.{sys.argv[1]}").write_bytes(graph.draw(format=sys.argv[1], prog="dot"))

@@ -6,7 +6,7 @@ from typing import Any
 from minitf.control_flow.contexts import Loop
 from minitf.control_flow.primitives import Enter, NextIteration
 from minitf.viz.model import notation
-from minitf.viz.model.folding import Group
+from minitf.viz.model.groups import Group
 from minitf.viz.model.names import CARRIERS, is_loop_merge
 from minitf.viz.model.scene import Arrow, Box, Outline, Scene, bold, italic
 from minitf.viz.pictures.forward import MOST_RESULTS, Forward, context_of, in_a_row
@@ -52,10 +52,12 @@ class Mirror:
             return
         op = visited[0]
         box = Box(f"d{group.id}", "gradient", [], opens=group.key)
-        if group.title:
-            box.lines = self.partials.table(group, visited)
+        if group.is_statement:
+            box.lines = [bold(f"⊞ ∂{group.title}"), *self.partials.leaving(group, visited, box)]
+        elif group.title:
+            box.lines = self.partials.table(group, visited, box)
         else:
-            box.lines = [bold(f"∂{self.reading.heading(op)}"), *self.partials.says(op)]
+            box.lines = [bold(f"∂{self.reading.heading(op)}"), *self.partials.says(op, box)]
         if not group.title and op.is_a(Enter) and op.attrs["is_constant"]:
             box.kind, box.lines[0] = "sum", bold(f"⊞ ∂{self.reading.heading(op)}")
         if all(
@@ -81,16 +83,20 @@ class Mirror:
             return self._add(Box(f"d{home.id}", "seed", [f"∂ of {home.title}"]), home)
         self.stubs[box_id] = f"to {name}"
         if len(terms) == 1:
-            return self._add(Box(box_id, "seed", self.forward.two_lines(name, total)), home)
+            box = Box(box_id, "seed", self.forward.two_lines(name, total))
+            if self.forward.tile(total):  # The box that sent it shows the numbers.
+                box.lines = [name, notation.shape(self.program.dims(total))]
+            return self._add(box, home)
         lines = [
             bold("AddN"),
             f"{name} = {notation.added([self._term(x, i) for i in range(len(terms))])}",
         ]
-        lines += [f"= {bold(value)}" if (value := reading.value(total)) else reading.shown(total)]
-        kind = "sum"
+        box, value = Box(box_id, "sum", lines), reading.value(total)
+        words = f"= {bold(value)}" if value else reading.shown(total)
+        lines += self.forward.tile_line(box, total, x) or [words]
         if self.program.runs.get(id(total)) == []:
-            kind, lines[-1] = "dead gradient", italic("dead")
-        self._add(Box(box_id, kind, lines), home, in_column=onward is None)
+            box.kind, lines[-1] = "dead gradient", italic("dead")
+        self._add(box, home, in_column=onward is None)
         if onward:
             self.scene.arrows.append(self._arrow(box_id, onward, x, total))
         return box_id
@@ -119,9 +125,10 @@ class Mirror:
 
     def _add_seed(self, y: Any, g: Any, home: Group, receiver: str) -> None:
         name = f"∂{self.reading.name(y)}"
-        lines = self.forward.two_lines(name, g) if self.reading.value(g) else [name, "all ones"]
-        seed = Box(f"seed{len(self.scene.boxes)}", "seed", lines)
-        if self.program.dims(y) == ():
+        seed = Box(f"seed{len(self.scene.boxes)}", "seed", [name, "all ones"])
+        if self.program.seeds:
+            seed.lines = self.forward.with_value(seed, name, g)
+        elif self.program.dims(y) == ():
             seed.lines = [f"{name} = {bold(1)}"]
         results = {id(result): f"y{i}" for i, result in enumerate(self.forward.results())}
         if id(y) not in results and len(self.program.targets) > MOST_RESULTS:
@@ -146,7 +153,8 @@ class Mirror:
         kind = "dead" if self.program.runs.get(id(g)) == [] else "gradient"
         arrow = Arrow(source, target, kind, self.forward.brief(g, or_shape=True), leftward=True)
         if sender is not None and self.group_of[sender].title:
-            arrow.label = f"∂{reading.name(x)}\n{reading.in_brief(g)}"
+            is_shown = self.group_of[sender].is_statement
+            arrow.label = "" if is_shown else f"∂{reading.name(x)}\n{reading.in_brief(g)}"
             return arrow
         if sender is not None and is_loop_merge(sender):
             side = "true" if maker.is_a(NextIteration) else "false"
@@ -169,7 +177,7 @@ class Mirror:
             cylinder = Box(f"saved{i}", "saved", [])
             for box in keepers:
                 badge = self._badge(box) if len(keepers) > 1 else ""
-                cylinder.lines.append(badge + in_a_row(self.reading, self.kept[box]))
+                cylinder.lines.append(badge + in_a_row(self.reading, self.kept[box], briefly=True))
             if keepers:
                 scene.boxes.append(cylinder)
             if len(keepers) == 1:
@@ -193,7 +201,7 @@ class Mirror:
         for context, outline in self.forward.outlines.items():
             label = outline.label.replace('"', '"∂ ', 1)
             if isinstance(context, Loop):
-                label = f"{bold('← BACKWARD')}  {label}, last one first"
+                label = f"{bold('← BACKWARD')}  {label}, run last one first"
                 outline.label = f"{bold('FORWARD →')}  {outline.label}"
             outer = outline.outer and f"d{outline.outer}"
             self.scene.outlines.append(Outline(f"d{outline.id}", label, True, outer))

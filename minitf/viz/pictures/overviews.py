@@ -1,5 +1,7 @@
 """The two still pictures, `viz.draw` and `viz.backprop`, and their titles."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import replace
 
 from minitf.viz.model import notation
@@ -10,7 +12,12 @@ from minitf.viz.model.scene import Scene, typed
 from minitf.viz.pictures.forward import Forward
 from minitf.viz.pictures.mirror import Mirror
 from minitf.viz.pictures.placing import add_stubs
+from minitf.viz.pictures.fitting import fits
+from minitf.viz.pictures.partials import shorthand
+from minitf.viz.pictures.upright import gradients_view, values_view
 from minitf.viz.record.program import is_input
+
+_MOST_OPS_SIDEWAYS = 150
 
 
 def _headline(reading: Reading) -> str | None:
@@ -29,28 +36,69 @@ def _headline(reading: Reading) -> str | None:
     return whole if values and len(whole) <= 60 else title
 
 
+def fitted(
+    reading: Reading,
+    options: Options,
+    sideways: Callable[[Options], tuple[Scene, Folding]],
+    upright: Callable[[], Scene],
+) -> list[Scene]:
+    """From left to right if that fits a slide, op by op or line by line; else top to bottom."""
+    if options.direction == "down":
+        return [upright()]
+    if options.direction == "right" or options.is_exact or options.hurried:
+        return [sideways(options)[0]]
+    if len(reading.number) <= _MOST_OPS_SIDEWAYS or options.focus is not None:
+        for attempt in (options, replace(options, by_statement=True)):
+            scene, folding = sideways(attempt)
+            if not folding.is_crude and fits(scene):
+                return [scene]
+            if folding.is_crude or scene.outlines or all(group.title for group in folding.groups):
+                break
+    return [upright()]
+
+
 def forward_view(reading: Reading, options: Options) -> list[Scene]:
     """The picture that `viz.draw` shows."""
-    forward = Forward(Folding(reading, options), show_gradients=True)
     program = reading.program
     ends = [reading.name(y) for y in program.targets] or [op.name for op in program.effects]
     title = _headline(reading) or f"The graph of {notation.listed([*map(typed, ends)])}"
+    sideways = functools.partial(_forward, reading, title)
+    return fitted(reading, options, sideways, lambda: values_view(reading, options, title))
+
+
+def _forward(reading: Reading, title: str, options: Options) -> tuple[Scene, Folding]:
+    forward = Forward(Folding(reading, options), show_gradients=True)
     count = notation.counted(len(reading.number), "op")
     sentence = f"{count.capitalize()}. Each can run once all the arrows into it have a value."
-    if program.unneeded:
+    if reading.program.unneeded:
         sentence = "A run computes only what its fetches need. The dashed ops do not run."
-    return [add_stubs(forward.scene(title, sentence), forward.stub_names())]
+    return add_stubs(forward.scene(title, sentence), forward.stub_names()), forward.folding
 
 
 def _gradient_title(reading: Reading) -> str:
     """The program's formula, or else what is differentiated."""
     program = reading.program
     ys, xs = ([reading.name(x) for x in xs] for xs in (program.targets, program.sources))
-    return _headline(reading) or f"The gradient of {notation.listed(ys)} for {notation.listed(xs)}"
+    sources = notation.listed(xs)
+    if len(sources) > 40:
+        sources = notation.counted(len(xs), "tensor" if len(xs) == 1 else "weight")
+    return _headline(reading) or f"The gradient of {notation.listed(ys)} for {sources}"
 
 
 def mirror_view(reading: Reading, options: Options, forward_too: bool = True) -> list[Scene]:
-    """The picture that `viz.backprop` shows. It is folded until it fits the limit."""
+    """The picture that `viz.backprop` shows."""
+    sentence = "Values run down the left, gradients up the right. " * forward_too
+    sentence += shorthand(reading)
+    return fitted(
+        reading,
+        options,
+        functools.partial(_mirror, reading, forward_too),
+        lambda: gradients_view(reading, options, _gradient_title(reading), sentence, forward_too),
+    )
+
+
+def _mirror(reading: Reading, forward_too: bool, options: Options) -> tuple[Scene, Folding]:
+    """It is folded until it has few enough boxes."""
     cost: float = 2  # Boxes for an op: its own and its gradient's, but sums and cylinders add more.
     while True:
         forward = Forward(Folding(reading, replace(options, limit=options.limit - 2), cost))
@@ -66,7 +114,7 @@ def mirror_view(reading: Reading, options: Options, forward_too: bool = True) ->
             break
         cost *= 1.25
     scene.sentence = mirror.partials.lesson()
-    return [scene]
+    return scene, forward.folding
 
 
 def _drop(scene: Scene, ids: set[str]) -> None:

@@ -1,17 +1,30 @@
 """The partial gradients that each shown op sent, and the words for the backward boxes."""
 
 import collections
+import re
 from typing import Any
 
 from minitf.control_flow.primitives import Enter, Exit, Merge, NextIteration, Switch
 from minitf.viz.model import notation, rules
-from minitf.viz.model.folding import Group
+from minitf.viz.model.groups import Group
 from minitf.viz.model.names import CARRIERS, is_loop_merge
-from minitf.viz.model.scene import RULE, bold, italic, width_of
+from minitf.viz.model.reading import Reading
+from minitf.viz.model.scene import RULE, Box, bold, italic, width_of
 from minitf.viz.pictures.forward import MOST_ROWS, Forward, context_of, more_rows
 
 _TWINS = {Exit: "an Enter", Enter: "an Exit", Switch: "a Merge", Merge: "a Switch"}
 _CHAIN_RULE = "Each op turns the gradient of its result into those of its inputs."
+
+
+def shorthand(reading: Reading) -> str:
+    """What ∂v means. Without a seed, the gradient of a tensor is that of its sum."""
+    program = reading.program
+    name = reading.name(program.targets[0])
+    if program.seeds:
+        return f"∂v is short for the seed times ∂{name}/∂v."
+    if program.dims(program.targets[0]) != ():
+        return f"∂v is short for ∂(Σ {name})/∂v: {name} is no scalar, so its sum is taken."
+    return f"∂v is short for ∂{name}/∂v."
 
 
 class Partials:
@@ -40,7 +53,7 @@ class Partials:
         settings = {id(x) for i, x in enumerate(op.inputs) if self.reading.is_setting(op, i)}
         return [x for key, x in self.backward.saved.get(op, {}).items() if key not in settings]
 
-    def says(self, op: Any) -> list[str]:
+    def says(self, op: Any, box: Box) -> list[str]:
         """The lines under the heading `∂#n`."""
         if op.op_def in _TWINS or op.is_a(NextIteration):
             return self._says_of_control_flow(op)
@@ -50,7 +63,9 @@ class Partials:
             rule = rules.in_names(reading, visit, i)
             numbers = rules.in_numbers(reading, visit, i) or reading.value(g)
             line = f"{self._left_side(op, i)} {rule}"
-            if numbers is None:
+            if tile := self.forward.tile_line(box, g, op.inputs[i]):
+                lines += [line, *tile]
+            elif numbers is None:
                 lines.append(line)
             elif len(sent) > 1 and width_of(line + numbers) < 18:
                 lines.append(f"{line} = {numbers}")
@@ -58,6 +73,31 @@ class Partials:
                 lines += [line, f"= {numbers}"]
             lines += self._sums(op, i)
         return lines + notation.rest(len(sent), MOST_ROWS)
+
+    def leaving(self, group: Group, visited: list[Any], box: Box) -> list[str]:
+        """The gradients that the ops of one statement send on to others."""
+        lines, reading = [], self.reading
+        for op in visited:
+            for i, g in self.sent_by(op):
+                maker = self.program.producer(reading.resolve(op.inputs[i]))
+                if maker not in group.ops or maker not in reading.number:
+                    rule = rules.in_names(reading, self.backward.last_visit[op], i)
+                    words = f"{self._left_side(op, i)} {self._spelled_out(rule, op, group)}"
+                    lines += self.forward.with_value(box, words, g, op.inputs[i])
+        return lines
+
+    def _spelled_out(self, rule: str, op: Any, group: Group) -> str:
+        """`rule`, with the rules of the ops after `op` in place of the gradients that they made."""
+        reading, y = self.reading, op.outputs[0]
+        senders = [(user, i) for user, i in reading.readers[id(y)] if user in group.ops]
+        if len(senders) != 1 or senders[0][0] not in self.backward.last_visit:
+            return rule
+        user, i = senders[0]
+        inner = rules.in_names(reading, self.backward.last_visit[user], i)
+        inner = self._spelled_out(inner, user, group)
+        is_sum = " + " in inner or " − " in inner or not rule.startswith("∂") or "ᵀ" in rule
+        inner = f"({inner})" if is_sum and " " in inner else inner
+        return re.sub(rf"∂{re.escape(reading.name(y))}(?!\w)", lambda _: inner, rule)
 
     def _left_side(self, op: Any, position: int) -> str:
         """The gradient's name if this is all of it; else where this part of it goes."""
@@ -79,7 +119,7 @@ class Partials:
         if op.is_a(Enter) and op.attrs["is_constant"]:
             terms = self.program.values(self.backward.totals[id(op.outputs[0])])
             if terms and reading.value(g) and terms[0].ndim == 0:
-                return [notation.added([*map(notation.number, terms)])]
+                return [notation.added([*map(notation.number, terms[::-1])])]
             return ["sum over iterations"]
         lines = [f"is {_TWINS[op.op_def]}"] if op.op_def in _TWINS else []
         if op.is_a(Switch):
@@ -91,7 +131,7 @@ class Partials:
             )
         return lines
 
-    def table(self, group: Group, visited: list[Any]) -> list[str]:
+    def table(self, group: Group, visited: list[Any], box: Box) -> list[str]:
         """The rows of a fold: the gradients of the ops that the forward table shows, last first."""
         reading, rows = self.reading, []
         visited = [op for op in visited if not op.is_a(*CARRIERS, Merge)] or visited
@@ -109,7 +149,15 @@ class Partials:
         ]
         answers = [text for text in answers if not any(text.split()[0] in row for row in rows)]
         answers = ["   ".join(notation.shortened(answers, 3))] if answers else []
-        return [bold(f"⊞ ∂ {group.title}"), *answers, RULE, *more_rows(len(visited)), *rows]
+        rows = [*more_rows(len(visited)), *rows]
+        if len(visited) > MOST_ROWS and len(parts := reading.sublayers(visited)) > 1:
+            rows = [*notation.rest(len(parts), MOST_ROWS), *(f"⊞ ∂ {p}" for p in parts[-MOST_ROWS:])]
+        y = reading.result(group.ops[-1])
+        g = self.backward.totals.get(id(y))
+        if g is not None and not reading.value(g) and (tile := self.forward.tile_line(box, g, y)):
+            box.tiles[-1].heading = f"∂{reading.name(y)}"
+            rows += tile
+        return [bold(f"⊞ ∂ {group.title}"), *answers, RULE, *rows]
 
     def lesson(self) -> str:
         """One sentence on what is most worth seeing here."""
@@ -117,9 +165,9 @@ class Partials:
         if any(op.is_a(Exit) for op in ops):
             return (
                 "The gradient of a loop is a second loop, which pops what the first one pushed. "
-                "Lists give one value per iteration."
+                "Lists give one value per iteration, first to last."
             )
-        short = f"∂v is short for ∂{reading.name(self.program.targets[0])}/∂v."
+        short = shorthand(reading)
         if not ops:
             return "No gradient passes through any op."
         if any(op.is_a(Merge) for op in ops):

@@ -1,12 +1,16 @@
 """A scene as text: for terminals, for screen readers, and for machines without Graphviz."""
 
-from minitf.viz.model.scene import RULE, Box, Scene, plain
+import re
+
+from minitf.viz.model.scene import RULE, TILE, Box, Scene, Tile, plain
+from minitf.viz.pictures.labels import note_on
 
 _HEADINGS = {
     "gradient": "Backward",
     "seed": "Backward",
     "sum": "Backward",
     "dead gradient": "Backward",
+    "tangent": "Tangents",
     "saved": "Saved for backward",
 }
 
@@ -16,7 +20,7 @@ def to_text(scene: Scene) -> str:
     lines = [scene.title, plain(scene.sentence)]
     lines.append(" ".join(plain(f"{heading} [{text}]").strip() for heading, _, text in scene.chips))
     outlines = {outline.id: plain(outline.label) for outline in scene.outlines}
-    for heading in ("Forward", "Saved for backward", "Backward"):
+    for heading in ("Forward", "Tangents", "Saved for backward", "Backward"):
         boxes = [
             box
             for box in scene.boxes
@@ -36,7 +40,17 @@ def to_text(scene: Scene) -> str:
 
 
 def _lines_of(box: Box) -> list[str]:
-    lines = [plain(line).strip() for line in box.lines if line != RULE]
-    if any("\t" in line for line in box.lines):
+    tiles = iter(box.tiles)
+    lines = [re.sub(TILE, lambda _: f" {_written(next(tiles))} ", line) for line in box.lines]
+    lines = [plain(line).strip() for line in lines if line != RULE]
+    lines += [_written(tile) for tile in tiles if tile.style == "grid"]
+    if box.frame is None and any("\t" in line for line in box.lines):
         return [lines[0], *("    " + line for line in lines[1:])]
     return ["   ".join(lines).replace("   =", " =")]
+
+
+def _written(tile: Tile) -> str:
+    rows = [f"[{', '.join(row)}]" for row in tile.cells]
+    is_matrix = len(rows) > 1 or (len(tile.shape) == 2 and not tile.part)
+    numbers = f"= [{', '.join(rows)}]" if is_matrix else f"= {rows[0]}" if rows else ""
+    return " ".join(filter(None, [tile.heading, numbers if rows else "", note_on(tile)]))

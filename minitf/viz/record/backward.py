@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from minitf.autodiff import tape
 from minitf.autodiff.reverse import gradients
 from minitf.core import Node, Recorder, eagerly, paused, recording, uncaptured
@@ -34,6 +36,24 @@ def differentiate(program: Program, forgiving: bool = False) -> None:
         run(program, [g for g in results if g is not None])
 
 
+def seed_with(program: Program, seed: Any) -> None:
+    """Take `seed` for the gradient of the target, or for several targets, one for each."""
+    if seed is None:
+        return
+    seeds = [seed] if len(program.targets) == 1 else list(seed)
+    program.seeds = [np.asarray(g, y.dtype.as_numpy_dtype) for g, y in zip(seeds, program.targets)]
+    given, wanted = [np.shape(g) for g in seeds], [y.shape for y in program.targets]
+    if len(given) != len(wanted) or not all(y.is_compatible_with(g) for y, g in zip(wanted, given)):
+        raise ValueError(
+            f"seed= is the gradient of the result, so it needs its shape, "
+            f"{', '.join(map(str, wanted))}. It has {', '.join(map(str, given))}."
+        )
+
+
+def _seeds(program: Program) -> list[Any]:
+    return program.seeds or [None] * len(program.targets)
+
+
 def _dense(item: Any) -> Any:
     """A picture shows a sparse gradient as the whole tensor."""
     if type(item) is list:
@@ -46,7 +66,7 @@ def _on_graph(program: Program) -> list[Any]:
     assert graph is not None and backward is not None
     forward_count = graph.version
     with graph.as_default():
-        results = gradients(program.targets, program.sources, observer=backward)
+        results = gradients(program.targets, program.sources, _seeds(program), observer=backward)
     saves = [visit.details for visit in backward.visits if visit.hook == "save"]
     popped = {pop.outputs[1]: tensor for tensor, _, pop in saves}
     for op in graph.operations_since(forward_count):
@@ -87,5 +107,5 @@ def _on_tape(program: Program) -> list[Any]:
             backward.saved[op] = {id(x): x for x in op.inputs + op.outputs if id(x) in reads.read}
 
     with eagerly(), recording(reads):
-        weights = [None] * len(program.targets)
+        weights = _seeds(program)
         return tape.backward(program.tape, program.targets, weights, program.sources, observer=hear)

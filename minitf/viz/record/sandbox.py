@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from minitf.core import EagerTensor, GraphTensor, Recorder
+from minitf.core import EagerTensor, GraphTensor, Operation, Recorder
 from minitf.runtime.plan.compiler import Plan
 from minitf.runtime.plan.resources import Resources, copy_handle
 from minitf.tracing.function_graph import FunctionGraph, effects_among
+from minitf_c.node import users_frame, users_place
 from minitf_c.tensor import load, store
 
 
@@ -16,10 +17,18 @@ class NeedsEagerMode(BaseException):
 class ExampleGraph(FunctionGraph):
     """A trace for one example. If Python asks for a value, the graph so far runs on copies."""
 
+    shows_every_layer = True  # Keras then makes an op for a layer that only passes its input on.
+
     def __init__(self) -> None:
         super().__init__("picture")
         self.values: dict[GraphTensor, EagerTensor] = {}
         self.resources, self._has_run = Resources(), 0
+        self._opened_in = users_frame()
+
+    def register(self, op: Operation) -> None:
+        """Note the calls that are under way, as a tape does."""
+        op.place = ("", *users_place(self._opened_in)[1:-1])
+        super().register(op)
 
     def value_of(self, tensor: GraphTensor, use: str) -> EagerTensor:
         """Run what was added since the last such question."""

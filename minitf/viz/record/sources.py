@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from typing import Any
 
@@ -15,6 +16,7 @@ from minitf.runtime.default_session import get_default_session
 from minitf.runtime.plan.feeds import fed_value
 from minitf.runtime.plan.resources import Resources
 from minitf.tracing.function_graph import FunctionGraph
+from minitf.train.module import Module
 from minitf.viz.record.events import Setup
 from minitf.viz.record.program import Program, ancestors, as_array
 from minitf.viz.record.whole_tape import whole_tape
@@ -32,12 +34,31 @@ def _callers_names() -> dict[int, str]:
     for name, value in [*frame.f_locals.items(), *frame.f_globals.items()]:
         if isinstance(value, (EagerTensor, GraphTensor, Variable)) and not name.startswith("_"):
             names.setdefault(id(value._handle if isinstance(value, Variable) else value), name)
+    for name, value in [*frame.f_locals.items(), *frame.f_globals.items()]:
+        names = {**attribute_names(value, name), **names}
+    return names
+
+
+def attribute_names(holder: Any, path: str, levels: int = 6) -> dict[int, str]:
+    """The variables of a module, by the attributes that lead to them: "net/hidden/w"."""
+    if not isinstance(holder, Module) or not levels:
+        return {}
+    names = {}
+    for attribute, value in vars(holder).items():
+        is_list = isinstance(value, (list, tuple))
+        for i, item in enumerate(value[:1000] if is_list else [value]):
+            name = f"{path}/{attribute}_{i}" if is_list else f"{path}/{attribute}"
+            if isinstance(item, Variable):
+                names[id(item._handle)] = name
+            elif not attribute.startswith("_"):
+                names.update(attribute_names(item, name, levels - 1))
     return names
 
 
 def _variable_name(variable: Variable) -> str | None:
     name = variable.name.removesuffix(":0")
-    return None if name.rpartition("/")[2] == "Variable" else name
+    name = getattr(variable, "path", name).removesuffix(":0")
+    return None if re.fullmatch(r"[Vv]ariable(_\d+)?", name.rpartition("/")[2]) else name
 
 
 def from_graph(ys: list[Any], xs: list[Any], feed: Any, session: Any) -> Program:

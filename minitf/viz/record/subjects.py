@@ -22,9 +22,10 @@ from minitf.ops.random.streams import state_kept
 from minitf.ops.state.variable import Variable
 from minitf.tracing.concrete import ConcreteFunction
 from minitf.tracing.function_graph import effects_among
+from minitf.train.module import Module
 from minitf.viz.record.program import Program
 from minitf.viz.record.sandbox import ExampleGraph, NeedsEagerMode, Undo
-from minitf.viz.record.sources import copied, from_graph, from_tape, unrecorded
+from minitf.viz.record.sources import attribute_names, copied, from_graph, from_tape, unrecorded
 
 
 def program_of(
@@ -35,7 +36,7 @@ def program_of(
         subject = subject.graph
     if callable(subject) and not isinstance(subject, Variable):
         _refuse("A function takes its values as arguments", feed=feed, session=session, tape=tape)
-        return _from_function(subject, rest)
+        return from_function(subject, rest)
     if isinstance(subject, GradientTape):
         _refuse("A tape has its values already", feed=feed, session=session)
         return from_tape(subject, None, nest.flatten(rest))
@@ -56,17 +57,18 @@ def _refuse(reason: str, **arguments: Any) -> None:
             raise TypeError(f"{reason}, so {name}= has no meaning here.")
 
 
-def _from_function(function: Any, arguments: tuple[Any, ...]) -> Program:
+def from_function(function: Any, arguments: tuple[Any, ...], eagerly: bool = False) -> Program:
     """Trace it into a graph. If it needs values inside a loop or a cond, run it under a tape."""
+    function = getattr(function, "python_function", function) if eagerly else function
     parameters = _parameters(function)
     wanted = [x for x in nest.flatten(arguments) if isinstance(x, Variable)]
     if not parameters and len(wanted) == len(nest.flatten(arguments)):
         arguments = ()  # A loss that closes over its variables.
     names = (parameters + [f"x{i + 1}" for i in range(len(arguments))])[: len(arguments)]
     values = [_as_tensor(argument) for argument in arguments or _declared_inputs(function)]
-    names = names or parameters[: len(values)]
+    names = names or (parameters + [f"x{i + 1}" for i in range(len(values))])[: len(values)]
     try:
-        program, variables = _traced(function, names, values)
+        program, variables = (_taped if eagerly else _traced)(function, names, values)
     except NeedsEagerMode:
         program, variables = _taped(function, names, values)
     chosen = wanted or [v for v in variables if v.trainable]
@@ -77,10 +79,12 @@ def _from_function(function: Any, arguments: tuple[Any, ...]) -> Program:
 
 def _parameters(function: Any) -> list[str]:
     try:
-        found = inspect.signature(function).parameters.values()
+        is_layer = isinstance(function, Module) and hasattr(function, "call")
+        found = inspect.signature(function.call if is_layer else function).parameters.values()
     except (TypeError, ValueError):
         return ["x"]
-    return ["x" if p.kind is p.VAR_POSITIONAL else p.name for p in found if p.kind < p.KEYWORD_ONLY]
+    names = ["x" if p.kind is p.VAR_POSITIONAL else p.name for p in found if p.kind < p.KEYWORD_ONLY]
+    return ["x" if name == "inputs" and is_layer else name for name in names]
 
 
 def _declared_inputs(function: Any) -> list[TensorSpec]:
@@ -96,37 +100,51 @@ def _as_tensor(argument: Any) -> Any:
     if isinstance(argument, (np.ndarray, np.generic)):
         return to_eager(argument, None)
     leaves = nest.flatten(argument)
-    if leaves and not isinstance(argument, dict) and all(type(x) in (int, float) for x in leaves):
+    if isinstance(argument, dict):
+        return {key: _as_tensor(value) for key, value in argument.items()}
+    if leaves and all(type(x) in (int, float) for x in leaves):
         return to_eager(np.asarray(argument, np.float32), None)
+    if type(argument) in (list, tuple):
+        return type(argument)(_as_tensor(x) if hasattr(x, "shape") else x for x in argument)
     return argument
 
 
+def _named_leaves(names: list[str], values: list[Any]) -> list[tuple[str, Any]]:
+    """Each argument; for a dict or a list, each thing in it, by its key or its number."""
+    found = []
+    for name, value in zip(names, values):
+        leaves = nest.flatten(value)
+        keys = [f"{name}{i + 1}" for i in range(len(leaves))] if nest.is_nested(value) else [name]
+        if isinstance(value, dict) and len(value) == len(leaves):
+            keys = nest.flatten({key: str(key) for key in value})
+        found += zip(keys, leaves)
+    return found
+
+
 def _traced(function: Any, names: list[str], values: list[Any]) -> tuple[Program, list[Variable]]:
-    graph, feed, inputs = ExampleGraph(), {}, []
+    graph, feed, leaves = ExampleGraph(), {}, []
     with init_scope(), graph.as_default(), state_kept(streams=False):
-        for name, value in zip(names, values):
-            if isinstance(value, (EagerTensor, TensorSpec)):
-                placeholder = graph.add_input(value, name)
-                feed.update({placeholder: value} if isinstance(value, EagerTensor) else {})
-                value = placeholder
-            elif nest.is_nested(value) and all(type(x) is TensorSpec for x in nest.flatten(value)):
-                value = nest.map_structure(lambda spec: graph.add_input(spec, "x"), value)
-            inputs.append(value)
+        for name, value in _named_leaves(names, values):
+            is_input = isinstance(value, (EagerTensor, TensorSpec))
+            leaves.append((name, graph.add_input(value, name) if is_input else value))
+            feed.update({leaves[-1][1]: value} if isinstance(value, EagerTensor) else {})
+        inputs = nest.pack_sequence_as(values, [x for _, x in leaves])
         graph.values.update(feed)
         results = [y for y in nest.flatten(function(*inputs)) if y is not None]
         ys = [y if isinstance(y, Operation) else convert_to_tensor(y) for y in results]
     effects = [op for op in effects_among(graph.get_operations()) if op.context is None]
-    xs = [x for x in inputs if isinstance(x, GraphTensor) and x.dtype.is_differentiable]
+    xs = [x for _, x in leaves if isinstance(x, GraphTensor) and x.dtype.is_differentiable]
     if not ys + effects:
         raise ValueError("There is nothing to draw: the function returned no tensor.")
     program = from_graph(ys + effects, xs, feed | graph.random_values(), None)
-    program.names.update({id(x): name for name, x in zip(names, inputs)})
+    program.names.update({id(x): name for name, x in leaves if isinstance(x, GraphTensor)})
     _name_closure(function, program)
     return program, list(graph.variables_read.values())
 
 
 def _taped(function: Any, names: list[str], values: list[Any]) -> tuple[Program, list[Variable]]:
-    xs = [x for x in values if isinstance(x, EagerTensor) and x.dtype.is_differentiable]
+    leaves = [(name, x) for name, x in _named_leaves(names, values) if isinstance(x, EagerTensor)]
+    xs = [x for _, x in leaves if x.dtype.is_differentiable]
     with (
         init_scope(),
         contextlib.closing(Undo()) as undo,
@@ -137,18 +155,23 @@ def _taped(function: Any, names: list[str], values: list[Any]) -> tuple[Program,
         tape.watch(xs)
         ys = [convert_to_tensor(y) for y in nest.flatten(function(*values))]
     program = from_tape(tape, ys, xs)
-    program.names.update({id(x): name for name, x in zip(names, values)})
+    program.names.update({id(x): name for name, x in leaves})
+    _name_closure(function, program)
     return program, list(tape.watched_variables())
 
 
 def _name_closure(function: Any, program: Program) -> None:
     """A tensor or variable that the function takes from around it has a name there."""
-    if not inspect.isfunction(function) or program.graph is None:
-        return
-    around = inspect.getclosurevars(function)
-    for name, value in {**around.globals, **around.nonlocals}.items():
-        key = id(value._handle if isinstance(value, Variable) else value)
-        if key in program.graph.captures:
+    names = attribute_names(function, "model")
+    if inspect.isfunction(function):
+        around = inspect.getclosurevars(function)
+        for name, value in {**around.globals, **around.nonlocals}.items():
+            names.update(attribute_names(value, name))
+            names[id(value._handle if isinstance(value, Variable) else value)] = name
+    for key, name in names.items():
+        if program.graph is None:
+            program.hints[key] = name
+        elif key in program.graph.captures:
             program.hints[id(program.graph.captures[key][1])] = name
 
 

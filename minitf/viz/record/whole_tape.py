@@ -26,6 +26,7 @@ def whole_tape(tape: Tape) -> Tape:
             entry.attrs,
             entry.origin,
         )
+        op.place = entry.place
         op.inputs = tuple(values[key_of(x)] for x in entry.inputs)
         if any(key_of(y) not in values for y in entry.outputs):
             again = compute(op.op_def.routine(op.attrs, len(op.inputs)), op.inputs)

@@ -8,7 +8,8 @@ from minitf.control_flow.lists import TensorListPopBack, TensorListPushBack
 from minitf.control_flow.primitives import Enter, Exit, LoopCond, Merge, NextIteration, Switch
 from minitf.ops.state.variable_ops import ReadVariableOp
 from minitf.viz.model import notation
-from minitf.viz.model.folding import Folding, Group
+from minitf.viz.model.folding import Folding
+from minitf.viz.model.groups import Group
 from minitf.viz.model.options import Options
 from minitf.viz.model.reading import Reading
 from minitf.viz.model.scene import RULE, Arrow, Box, Scene, bold, typed

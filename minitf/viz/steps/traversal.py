@@ -5,7 +5,8 @@ from typing import Any
 
 from minitf.control_flow.primitives import Enter, Exit, Merge, NextIteration, Switch
 from minitf.viz.model import notation
-from minitf.viz.model.folding import Folding, Group
+from minitf.viz.model.folding import Folding
+from minitf.viz.model.groups import Group
 from minitf.viz.model.options import Options
 from minitf.viz.model.scene import RULE, Arrow, Box, Scene, bold, typed
 from minitf.viz.pictures.forward import Forward
@@ -83,6 +84,8 @@ class TraversalSteps(Steps):
             *chips("now", "now", [f"▶ {label(now)}"] if now else [], 0, 1),
             *chips("queue, front first", "queued", [label(op) for op in queue[:4]], len(queue), 4),
         ]
+        if self._base.outlines:
+            scene.caption += " Lists have one value for each iteration, first to last."
         scene.op_count = self._base.op_count
         scene.columns = self.columns(self._base)
         places: dict[Any, int] = {}
