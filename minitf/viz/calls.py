@@ -6,16 +6,20 @@ from dataclasses import replace
 from typing import Any
 
 from minitf.core import nest, without_collections
+from minitf.ops.state.variable import Variable
 from minitf.runtime.plan.passes import Pass
 from minitf.viz.model.options import Options
 from minitf.viz.model.reading import Reading
 from minitf.viz.picture import Picture, Trace
 from minitf.viz.pictures.overviews import forward_view, mirror_view
 from minitf.viz.pictures.plan import PlanView
+from minitf.viz.pictures.tangents import TangentView
 from minitf.viz.record.backward import differentiate, seed_with
 from minitf.viz.record.program import Program, ancestors
 from minitf.viz.record.run import run
 from minitf.viz.record.subjects import program_of
+from minitf.viz.record.tangents import carry_forward
+from minitf.viz.steps.tangents import TangentTrace
 from minitf.viz.steps.traces import RunTrace, TraversalTrace
 
 
@@ -94,10 +98,17 @@ def _run_only(program: Program, fetches: list[Any], values: bool) -> None:
 
 
 def differentiated(
-    y: Any, x: tuple[Any, ...], feed: Any, session: Any, tape: Any, forgiving: bool = False, seed: Any = None
+    y: Any,
+    x: tuple[Any, ...],
+    feed: Any,
+    session: Any,
+    tape: Any,
+    forgiving: bool = False,
+    seed: Any = None,
+    eagerly: bool = False,
 ) -> Program:
     """The program of `y`, with the record of its backward pass."""
-    program = program_of(y, x, feed, session, tape, private=True)
+    program = program_of(y, x, feed, session, tape, private=True, eagerly=eagerly)
     if not program.sources or not program.targets:
         raise TypeError(
             "A gradient is of a tensor and for a tensor or variable, as in viz.backprop(y, x), or "
@@ -152,6 +163,7 @@ def trace(
     y: Any,
     *x: Any,
     gradient: bool = True,
+    along: Any = None,
     feed: Any = None,
     session: Any = None,
     tape: Any = None,
@@ -163,9 +175,12 @@ def trace(
     """Step through the traversal that makes the gradient of `y` for `x`.
 
     With no `x`, step through a run of `y` instead. For the run of a function, whose arguments `x`
-    are, pass `gradient=False`. The rest is as for `backprop`.
+    are, pass `gradient=False`. With `along`, step through forward mode, as in `tangents`. The rest
+    is as for `backprop`.
     """
     options = Options(depth, focus, raw, title)
+    if along is not None:
+        return TangentTrace(_tangent_view(y, x, along, feed, session, tape, raw), options)
     if x and gradient:
         return TraversalTrace(differentiated(y, x, feed, session, tape), options)
     program = _graph_program(y, x, feed, session, tape)
@@ -173,6 +188,40 @@ def trace(
     program.setup.insist = True
     run(program)
     return RunTrace(program, options)
+
+
+def tangents(
+    y: Any,
+    *x: Any,
+    along: Any = None,
+    feed: Any = None,
+    session: Any = None,
+    tape: Any = None,
+    depth: int | None = None,
+    focus: Any = None,
+    title: str | None = None,
+    size: tuple[int, int] | None = None,
+    direction: str | None = None,
+    digits: int | None = None,
+) -> Picture:
+    """Draw forward mode: each value, and how fast it moves when `x` moves `along` a direction.
+
+    For several xs, `along` has one direction for each; by default they are ones. A function's
+    arguments are what moves. The rest is as for `backprop`.
+    """
+    options = Options(depth, focus, False, title, size, direction, digits)
+    return Picture(_tangent_view(y, x, along, feed, session, tape, False), options)
+
+
+def _tangent_view(
+    y: Any, x: tuple[Any, ...], along: Any, feed: Any, session: Any, tape: Any, raw: bool
+) -> TangentView:
+    program = program_of(y, x, feed, session, tape, private=False, eagerly=True)
+    if callable(y) and not any(isinstance(one, Variable) for one in nest.flatten(x)):
+        program.sources = program.arguments
+    if program.graph is not None:
+        run(program)
+    return TangentView(Reading(program, raw), carry_forward(program, along))
 
 
 def plan(

@@ -25,7 +25,6 @@ import numpy as np
 
 from minitf import ops
 from minitf.core import (
-    current_graph,
     GraphTensor,
     Tensor,
     TensorShape,

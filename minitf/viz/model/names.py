@@ -25,7 +25,16 @@ from minitf.viz.record.program import Program, is_input
 
 # These pass a value on unchanged, so their output goes by the name of their input.
 CARRIERS = (Identity, ReadVariableOp, Enter, Switch, NextIteration, Exit, LoopCond)
-_DEFAULT_NAMES: tuple[str, ...] = ("add", "truediv", "variable", "captured", "read", "fill", "ones", "zeros")
+_DEFAULT_NAMES: tuple[str, ...] = (
+    "add",
+    "truediv",
+    "variable",
+    "captured",
+    "read",
+    "fill",
+    "ones",
+    "zeros",
+)
 _DEFAULT_NAMES += ("unchanged",)
 _ASSIGNMENT = re.compile(r"\s*(?:self\.)?(\w+)\s*[-+*/@]?=(?!=)[^;]*")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -94,7 +103,9 @@ def _is_result(op: Any, following: Any, line: str) -> bool:
     if op.is_a(Placeholder):
         return "placeholder" in line
     if op.is_a(Const):
-        return getattr(op, "name", "Const").rpartition("/")[2].startswith(("Const", "ones", "zeros"))
+        return (
+            getattr(op, "name", "Const").rpartition("/")[2].startswith(("Const", "ones", "zeros"))
+        )
     if following is not None and following.origin[0].co_name in re.findall(r"\w+", line):
         return False  # It is an argument of a function that the line goes on to call.
     if op.is_a(Fill, AddN) and "gradient" in line:

@@ -41,7 +41,9 @@ class Options:
         if self.digits is not None and self.digits not in range(1, 18):
             raise ValueError(f"digits is a whole number from 1 to 17, not {self.digits!r}.")
         is_pair = isinstance(self.size, (tuple, list)) and len(self.size) == 2
-        if self.size is not None and not (is_pair and all(n in range(300, 9999) for n in self.size)):
+        if self.size is not None and not (
+            is_pair and all(n in range(300, 9999) for n in self.size)
+        ):
             raise ValueError(
                 f"size is a width and a height of 300 to 9998 pixels, not {self.size!r}."
             )

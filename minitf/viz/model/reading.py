@@ -206,7 +206,7 @@ class Reading:
 
     @functools.cached_property
     def _backward_trips(self) -> set[int]:
-        """The gradients inside a loop. They are made last trip first, and listed like the values."""
+        """The gradients inside a loop. They are made last trip first, but listed as values are."""
         visits = self.program.backward.visits if self.program.backward else []
         grads = [g for visit in visits for g in (*visit.grads, *visit.partials)]
         return {id(g) for g in grads if getattr(g, "context", None) is not None}

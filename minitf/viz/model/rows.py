@@ -121,7 +121,9 @@ class Rows:
         ops = [op for group in groups for op in group.ops]
         first, last = (pick(self.reading.number[op] for op in ops) for pick in (min, max))
         names = [name for group in groups for name in group.names]
-        span = f"{names[0]} … {names[-1].rpartition('/')[2]}" if len(names) > 2 else ", ".join(names)
+        span = (
+            f"{names[0]} … {names[-1].rpartition('/')[2]}" if len(names) > 2 else ", ".join(names)
+        )
         joined = Group(ops, title or span or f"#{first}–#{last}", f"#{first}-#{last}")
         joined.members = [title] if title else names
         return joined
@@ -172,7 +174,9 @@ class Rows:
         feeds = any(id(x) in made for op in second.ops for _, x in self.reading.operands[op])
         landmarks = first.ops[-1].is_a(Softmax)
         repeats = sum("×" in group.title for group in (first, second))
-        return sum(sizes) + 2 * self._ends_a_step(first) + 2 * (not feeds) + 20 * (landmarks + repeats)
+        return (
+            sum(sizes) + 2 * self._ends_a_step(first) + 2 * (not feeds) + 20 * (landmarks + repeats)
+        )
 
 
 def _repeat_at(kinds: list[int], start: int) -> tuple[int, int]:

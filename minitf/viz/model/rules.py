@@ -66,8 +66,13 @@ def in_numbers_or_names(reading: Reading, visit: Visit, position: int) -> str:
 
 def rule_with(reading: Reading, op: Any, position: int, g: str, word: Callable[[Any], str]) -> str:
     """The formula for one input, with `g` for the gradient and `word(tensor)` for the rest."""
-    text = notation.fill_in(_formula(op, position), _letters(reading, op, g, word))
+    text = slope_with(reading, op, position, g, word)
     return f"Sum({text})" if stretched_axes(reading, op, position) else text
+
+
+def slope_with(reading: Reading, op: Any, position: int, g: str, word: Callable[[Any], str]) -> str:
+    """The same, before any sum over a broadcast. For an elementwise op it is the tangent's too."""
+    return notation.fill_in(_formula(op, position), _letters(reading, op, g, word))
 
 
 def _formula(op: Any, position: int) -> str:

@@ -1,6 +1,6 @@
 """What a picture shows, with no word on how it is drawn: boxes, arrows and text.
 
-`views` makes scenes from what was recorded, and `render` turns them into DOT, text and pages.
+`pictures` makes scenes from what was recorded, and turns them into DOT and text.
 
 Text is plain, apart from a few control characters: they mark bold and italic stretches, and a tab
 starts a column. `typed` takes them out of a user's text, so a name can never be read as markup.

@@ -16,7 +16,9 @@ MOST_SIDE, MOST_IN_A_ROW, MOST_MAPS = 6, 12, 4
 _MOST_PIXELS = 128  # Along one side. A larger tensor is sampled.
 
 
-def tile_of(value: object, layout: str | None = None, at: tuple[int, ...] = ()) -> Tile | None:
+def tile_of(
+    value: object, layout: str | None = None, at: tuple[int, ...] | None = None
+) -> Tile | None:
     """None for a scalar, or for what has no numbers.
 
     `layout` is "image" for [batch, height, width, channels] and "kernel" for [height, width, in,
@@ -26,9 +28,9 @@ def tile_of(value: object, layout: str | None = None, at: tuple[int, ...] = ()) 
         return None
     if value.ndim == 0 or value.size == 0:
         return None
-    at = at or (0,) * value.ndim
-    if layout == "image" and max(value.shape[1:3]) > MOST_SIDE and not any(at):
+    if layout == "image" and max(value.shape[1:3]) > MOST_SIDE and at is None:
         return _images(value)
+    at = at or (0,) * value.ndim
     axes = _plane(value.shape, layout)
     index = [slice(None) if axis in axes else at[axis] for axis in range(value.ndim)]
     words = [":" if axis in axes else str(at[axis]) for axis in range(value.ndim)]

@@ -40,16 +40,29 @@ _ELLIPSE = {"shape": "ellipse", "margin": "0.04,0.05"}
 _DEAD = {"color": GREY, "fontcolor": GREY}
 _BOXES = {
     "op": {},
+    "unseen": {"style": "invis"},
     "input": {**_ELLIPSE, "fillcolor": "white"},
     "stub": {"shape": "plaintext", "style": "", "margin": "0.02", "width": "0", "height": "0"},
     "gradient": {**_BACKWARD, "penwidth": "2.8"},
     "seed": {**_BACKWARD, **_ELLIPSE, "penwidth": "2.8"},
     "sum": {**_BACKWARD, "penwidth": "2", "peripheries": "2"},
     "tangent": {"color": TEAL, "fillcolor": PALE_TEAL, "style": "rounded,filled", "penwidth": "2"},
-    "saved": {"shape": "cylinder", "color": GREEN, "fillcolor": PALE_GREEN, "penwidth": "1.8", "margin": "0.14,0.12"},
+    "saved": {
+        "shape": "cylinder",
+        "color": GREEN,
+        "fillcolor": PALE_GREEN,
+        "penwidth": "1.8",
+        "margin": "0.14,0.12",
+    },
     "dead": {**_DEAD, "style": "dashed,filled", "fillcolor": "white"},
     "dead gradient": {**_DEAD, "style": "dashed,rounded", "penwidth": "2"},
-    "fault": {"shape": "octagon", "color": "black", "fillcolor": "black", "fontcolor": "white", "margin": "0.02"},
+    "fault": {
+        "shape": "octagon",
+        "color": "black",
+        "fillcolor": "black",
+        "fontcolor": "white",
+        "margin": "0.02",
+    },
 }
 # For each state of a step: the colours of the border, the body, the header and the header's text.
 _STATES = {
@@ -64,7 +77,13 @@ _ARROWS = {
     "gradient": {"color": ORANGE, "penwidth": "2.8"},
     "tangent": {"color": TEAL, "penwidth": "2.2", "arrowhead": "vee"},
     "new": {"color": ORANGE, "penwidth": "5"},
-    "saved": {"color": GREEN, "penwidth": "1.8", "style": "dashed", "arrowhead": "empty", "arrowtail": "empty"},
+    "saved": {
+        "color": GREEN,
+        "penwidth": "1.8",
+        "style": "dashed",
+        "arrowhead": "empty",
+        "arrowtail": "empty",
+    },
     "after": {"color": GREY, "penwidth": "1.8", "style": "dotted", "arrowhead": "odot"},
     "dead": {"color": GREY, "style": "dashed"},
     "fault": {"color": "black", "penwidth": "3.5"},

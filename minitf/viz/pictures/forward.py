@@ -15,7 +15,18 @@ from minitf.viz.model.folding import Folding
 from minitf.viz.model.groups import Group
 from minitf.viz.model.names import CARRIERS, is_loop_merge
 from minitf.viz.model.reading import Reading
-from minitf.viz.model.scene import RULE, TILE, Arrow, Box, Outline, Scene, bold, italic, typed, width_of
+from minitf.viz.model.scene import (
+    RULE,
+    TILE,
+    Arrow,
+    Box,
+    Outline,
+    Scene,
+    bold,
+    italic,
+    typed,
+    width_of,
+)
 from minitf.viz.pictures.placing import columns
 from minitf.viz.record.program import is_input
 

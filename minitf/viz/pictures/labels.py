@@ -90,7 +90,11 @@ def note_on(tile: Tile) -> str:
 
 def size_in_words(tile: Tile) -> str:
     """As in "rms 0.25"."""
-    return f"rms {notation.size(tile.rms)}" if np.isfinite(tile.rms) else f"✗ {notation.number(tile.rms)}"
+    return (
+        f"rms {notation.size(tile.rms)}"
+        if np.isfinite(tile.rms)
+        else f"✗ {notation.number(tile.rms)}"
+    )
 
 
 def _captioned(tile: Tile, images: Images | None) -> str:

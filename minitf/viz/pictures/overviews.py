@@ -9,18 +9,18 @@ from minitf.viz.model.folding import Folding
 from minitf.viz.model.options import Options
 from minitf.viz.model.reading import Reading
 from minitf.viz.model.scene import Scene, typed
+from minitf.viz.pictures.fitting import fits
 from minitf.viz.pictures.forward import Forward
 from minitf.viz.pictures.mirror import Mirror
-from minitf.viz.pictures.placing import add_stubs
-from minitf.viz.pictures.fitting import fits
 from minitf.viz.pictures.partials import shorthand
+from minitf.viz.pictures.placing import add_stubs
 from minitf.viz.pictures.upright import gradients_view, values_view
 from minitf.viz.record.program import is_input
 
 _MOST_OPS_SIDEWAYS = 150
 
 
-def _headline(reading: Reading) -> str | None:
+def headline(reading: Reading) -> str | None:
     """As in "y = x · x · 0.1 at x = 7", for a program that is short enough."""
     program = reading.program
     if len(program.targets) != 1 or len(reading.ops) > 20:
@@ -61,7 +61,7 @@ def forward_view(reading: Reading, options: Options) -> list[Scene]:
     """The picture that `viz.draw` shows."""
     program = reading.program
     ends = [reading.name(y) for y in program.targets] or [op.name for op in program.effects]
-    title = _headline(reading) or f"The graph of {notation.listed([*map(typed, ends)])}"
+    title = headline(reading) or f"The graph of {notation.listed([*map(typed, ends)])}"
     sideways = functools.partial(_forward, reading, title)
     return fitted(reading, options, sideways, lambda: values_view(reading, options, title))
 
@@ -82,7 +82,7 @@ def _gradient_title(reading: Reading) -> str:
     sources = notation.listed(xs)
     if len(sources) > 40:
         sources = notation.counted(len(xs), "tensor" if len(xs) == 1 else "weight")
-    return _headline(reading) or f"The gradient of {notation.listed(ys)} for {sources}"
+    return headline(reading) or f"The gradient of {notation.listed(ys)} for {sources}"
 
 
 def mirror_view(reading: Reading, options: Options, forward_too: bool = True) -> list[Scene]:

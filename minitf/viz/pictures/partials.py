@@ -151,7 +151,10 @@ class Partials:
         answers = ["   ".join(notation.shortened(answers, 3))] if answers else []
         rows = [*more_rows(len(visited)), *rows]
         if len(visited) > MOST_ROWS and len(parts := reading.sublayers(visited)) > 1:
-            rows = [*notation.rest(len(parts), MOST_ROWS), *(f"⊞ ∂ {p}" for p in parts[-MOST_ROWS:])]
+            rows = [
+                *notation.rest(len(parts), MOST_ROWS),
+                *(f"⊞ ∂ {p}" for p in parts[-MOST_ROWS:]),
+            ]
         y = reading.result(group.ops[-1])
         g = self.backward.totals.get(id(y))
         if g is not None and not reading.value(g) and (tile := self.forward.tile_line(box, g, y)):

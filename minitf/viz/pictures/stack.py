@@ -19,7 +19,9 @@ def place(scene: Scene, columns: list[Column]) -> bool:
     """Give each box its frame and each arrow its route. Tells whether the rows fit the height."""
     room_across, room_down = room_in(scene.size)
     widest = (room_across - _MARGINS - 2 * _WIDEST_ARC - _BETWEEN_COLUMNS) / len(columns)
-    rows = [[column[i] for column in columns if i < len(column)] for i in range(len(columns[0]))]
+    rows = [
+        [column[i] for column in columns if i < len(column)] for i in range(max(map(len, columns)))
+    ]
     heights = [max(_height(box) for box in row) for row in rows]
     left, places = 0.0, {}
     for side, column in enumerate(columns):

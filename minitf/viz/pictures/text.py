@@ -24,7 +24,7 @@ def to_text(scene: Scene) -> str:
         boxes = [
             box
             for box in scene.boxes
-            if _HEADINGS.get(box.kind, "Forward") == heading and box.kind != "stub"
+            if _HEADINGS.get(box.kind, "Forward") == heading and box.kind not in ("stub", "unseen")
         ]
         lines += [f"{heading}:"] if boxes and not scene.chips else []
         inside = None
@@ -32,14 +32,15 @@ def to_text(scene: Scene) -> str:
             if box.outline != inside and box.outline is not None:
                 lines.append(f"  {outlines[box.outline]}:")
             inside = box.outline
-            lines += [("    " if inside else "  ") + line for line in _lines_of(box)]
+            lines += [("    " if inside else "  ") + line for line in lines_of(box)]
     names = {box.id: plain(box.lines[2 if box.room else 0]) for box in scene.boxes}
     orders = [arrow for arrow in scene.arrows if arrow.kind == "after"]
     lines += [f"  {names[arrow.target]} runs after {names[arrow.source]}" for arrow in orders]
     return "\n".join(line for line in [*lines, scene.caption] if line)
 
 
-def _lines_of(box: Box) -> list[str]:
+def lines_of(box: Box) -> list[str]:
+    """What one box says."""
     tiles = iter(box.tiles)
     lines = [re.sub(TILE, lambda _: f" {_written(next(tiles))} ", line) for line in box.lines]
     lines = [plain(line).strip() for line in lines if line != RULE]

@@ -60,7 +60,9 @@ class Upright:
         """The inputs that get a row: the data, and the variables too if they are few."""
         sources = {id(x) for x in self.program.sources}
         inputs = [op for op in self.reading.ops if is_input(op)]
-        named = [op for op in inputs if id(op.outputs[0]) in sources or self._is_named(op.outputs[0])]
+        named = [
+            op for op in inputs if id(op.outputs[0]) in sources or self._is_named(op.outputs[0])
+        ]
         if not self.reading.number:
             return inputs[:MOST_ROWS]
         if len(named) <= _MOST_INPUT_ROWS:
@@ -73,7 +75,9 @@ class Upright:
         row = {op: i for i, group in enumerate(groups) for op in group.ops}
         places = [(float(i), group) for i, group in enumerate(groups)]
         for op in inputs:
-            first = min((row[user] for user, _ in self.reading.readers[id(op.outputs[0])]), default=0)
+            first = min(
+                (row[user] for user, _ in self.reading.readers[id(op.outputs[0])]), default=0
+            )
             places.append((first - 0.5, Group([op])))
         return [group for _, group in sorted(places, key=lambda place: place[0])]
 
@@ -85,7 +89,8 @@ class Upright:
         leaving = [
             y
             for y in made
-            if id(y) in ends or any(user not in inside for user, _ in reading.readers.get(id(y), ()))
+            if id(y) in ends
+            or any(user not in inside for user, _ in reading.readers.get(id(y), ()))
         ]
         return next((y for y in leaving if y.dtype.is_floating), next(iter(leaving or made), None))
 
@@ -151,7 +156,9 @@ class Upright:
         for op, group in self.group_of.items():
             for _, x in self.reading.operands[op]:
                 source = self.group_of.get(self.program.producer(x), group)
-                if source is not group and (x.dtype.is_differentiable or (source, group) not in found):
+                if source is not group and (
+                    x.dtype.is_differentiable or (source, group) not in found
+                ):
                     found[source, group] = x
         return [(*pair, x) for pair, x in found.items()]
 
@@ -191,7 +198,9 @@ class Upright:
         pairs = zip(self.program.sources, backward.results)
         values = {id(x): (x, self.program.values(g)) for x, g in pairs if g is not None}
         own = [values[key] for key in read if key in values and values[key][0].dtype.is_handle]
-        sizes = [(x, rms(trips[0])) for x, trips in own if trips and isinstance(trips[0], np.ndarray)]
+        sizes = [
+            (x, rms(trips[0])) for x, trips in own if trips and isinstance(trips[0], np.ndarray)
+        ]
         if len(sizes) > 2:
             low, high = (notation.size(pick(size for _, size in sizes)) for pick in (min, max))
             return f"{len(sizes)} weights: rms {low} to {high}"
@@ -206,7 +215,9 @@ class Upright:
         scene.op_count, scene.size = len(self.reading.ops), self.options.size
         folds = sorted((g for g in self.groups if g.key), key=lambda group: -len(group.ops))
         notes = [f'To open a fold: focus="{typed(fold.key)}".' for fold in folds[:1]]
-        if any(len(self.program.values(y) or ()) > 1 for y in self.results.values() if y is not None):
+        if any(
+            len(self.program.values(y) or ()) > 1 for y in self.results.values() if y is not None
+        ):
             notes.append("Inside a loop, a tensor is that of the first iteration.")
         scene.caption = " ".join(notes + self.program.notes)
         if self.options.colour is not None:

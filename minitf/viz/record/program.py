@@ -33,6 +33,7 @@ class Program:
     reports: list[Report] = field(default_factory=list)
     backward: Backward | None = None
     unneeded: set[Node] = field(default_factory=set)
+    arguments: list[Any] = field(default_factory=list)  # Those of a function that are floats.
     seeds: list[Any] = field(default_factory=list)  # The targets' gradients, if they were given.
     notes: list[str] = field(default_factory=list)
 

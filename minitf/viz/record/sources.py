@@ -25,7 +25,7 @@ from minitf_c.tape import Tape
 from minitf_c.tensor import key_of
 
 
-def _callers_names() -> dict[int, str]:
+def callers_names() -> dict[int, str]:
     """What the user's code calls each tensor that it holds in a variable."""
     code, frame = users_line()[0], sys._getframe()
     while frame.f_code is not code and frame.f_back is not None:
@@ -84,7 +84,7 @@ def from_graph(ys: list[Any], xs: list[Any], feed: Any, session: Any) -> Program
     program.sources = [_in_graph(graph, x) for x in xs]
     ends = [x.op for x in program.targets + program.sources]
     program.ops = ancestors(ends + program.effects)
-    program.setup, program.hints = _setup(graph, feed, session), _callers_names()
+    program.setup, program.hints = _setup(graph, feed, session), callers_names()
     for variable in getattr(graph, "variables_read", {}).values():
         if (name := _variable_name(variable)) and id(variable._handle) in graph.captures:
             program.names[id(graph.captures[id(variable._handle)][1])] = name
@@ -178,7 +178,7 @@ def from_tape(tape: GradientTape, ys: list[Any] | None, xs: list[Any]) -> Progra
     for x in ys + sources:
         if not isinstance(x, EagerTensor):
             raise TypeError(f"A tape records eager tensors and variables, not {x!r:.80}.")
-    program = Program([], ys, sources, tape=record, hints=_callers_names())
+    program = Program([], ys, sources, tape=record, hints=callers_names())
 
     def producer(x: EagerTensor) -> Node:
         if id(x) not in program.entries:

@@ -29,14 +29,23 @@ from minitf.viz.record.sources import attribute_names, copied, from_graph, from_
 
 
 def program_of(
-    subject: Any, rest: tuple[Any, ...], feed: Any, session: Any, tape: Any, private: bool
+    subject: Any,
+    rest: tuple[Any, ...],
+    feed: Any,
+    session: Any,
+    tape: Any,
+    private: bool,
+    eagerly: bool = False,
 ) -> Program:
-    """`rest` holds a function's arguments, or else the xs. A `private` graph may be added to."""
+    """`rest` holds a function's arguments, or else the xs. A `private` graph may be added to.
+
+    `eagerly` runs a function under a tape, where its loops and branches leave no ops of their own.
+    """
     if isinstance(subject, ConcreteFunction) and not rest:
         subject = subject.graph
     if callable(subject) and not isinstance(subject, Variable):
         _refuse("A function takes its values as arguments", feed=feed, session=session, tape=tape)
-        return from_function(subject, rest)
+        return from_function(subject, rest, eagerly)
     if isinstance(subject, GradientTape):
         _refuse("A tape has its values already", feed=feed, session=session)
         return from_tape(subject, None, nest.flatten(rest))
@@ -65,12 +74,13 @@ def from_function(function: Any, arguments: tuple[Any, ...], eagerly: bool = Fal
     if not parameters and len(wanted) == len(nest.flatten(arguments)):
         arguments = ()  # A loss that closes over its variables.
     names = (parameters + [f"x{i + 1}" for i in range(len(arguments))])[: len(arguments)]
-    values = [_as_tensor(argument) for argument in arguments or _declared_inputs(function)]
+    values = [as_tensor(argument) for argument in arguments or _declared_inputs(function)]
     names = names or (parameters + [f"x{i + 1}" for i in range(len(values))])[: len(values)]
     try:
         program, variables = (_taped if eagerly else _traced)(function, names, values)
     except NeedsEagerMode:
         program, variables = _taped(function, names, values)
+    program.arguments = program.sources
     chosen = wanted or [v for v in variables if v.trainable]
     if chosen:
         program.sources = [_handle_in(program, v) for v in chosen]
@@ -83,7 +93,9 @@ def _parameters(function: Any) -> list[str]:
         found = inspect.signature(function.call if is_layer else function).parameters.values()
     except (TypeError, ValueError):
         return ["x"]
-    names = ["x" if p.kind is p.VAR_POSITIONAL else p.name for p in found if p.kind < p.KEYWORD_ONLY]
+    names = [
+        "x" if p.kind is p.VAR_POSITIONAL else p.name for p in found if p.kind < p.KEYWORD_ONLY
+    ]
     return ["x" if name == "inputs" and is_layer else name for name in names]
 
 
@@ -95,23 +107,23 @@ def _declared_inputs(function: Any) -> list[TensorSpec]:
     return [first_call[0]] if first_call else []
 
 
-def _as_tensor(argument: Any) -> Any:
+def as_tensor(argument: Any) -> Any:
     """Python's numbers become floats, so that 7 has a gradient. Arrays keep their dtype."""
     if isinstance(argument, (np.ndarray, np.generic)):
         return to_eager(argument, None)
     leaves = nest.flatten(argument)
     if isinstance(argument, dict):
-        return {key: _as_tensor(value) for key, value in argument.items()}
+        return {key: as_tensor(value) for key, value in argument.items()}
     if leaves and all(type(x) in (int, float) for x in leaves):
         return to_eager(np.asarray(argument, np.float32), None)
     if type(argument) in (list, tuple):
-        return type(argument)(_as_tensor(x) if hasattr(x, "shape") else x for x in argument)
+        return type(argument)(as_tensor(x) if hasattr(x, "shape") else x for x in argument)
     return argument
 
 
 def _named_leaves(names: list[str], values: list[Any]) -> list[tuple[str, Any]]:
     """Each argument; for a dict or a list, each thing in it, by its key or its number."""
-    found = []
+    found: list[tuple[str, Any]] = []
     for name, value in zip(names, values):
         leaves = nest.flatten(value)
         keys = [f"{name}{i + 1}" for i in range(len(leaves))] if nest.is_nested(value) else [name]

@@ -13,6 +13,7 @@ from minitf.viz.why import remedies
 from minitf.viz.why.cuts import Cut
 from minitf.viz.why.evidence import Evidence, Finding
 from minitf.viz.why.overflows import Overflow
+from minitf.viz.why.sizes import Sizes
 
 _VANISHING = 1e-6  # An activation that shrinks every element of a gradient by this is saturated.
 
@@ -31,9 +32,13 @@ class Diagnosis(Evidence):
             )
         if self.is_bad(self.gradient):
             return Overflow(self.reading, self.x, self.gradient).find()
-        if self.is_zero(self.gradient):
+        evidence = self.reading, self.x, self.gradient
+        if finding := Overflow(*evidence).in_target():
+            return finding
+        trend = Sizes(*evidence).find()
+        if self.is_zero(self.gradient) and (trend is None or trend.verdict != "vanishing"):
             return self._zero(self.upstream(self.is_zero))
-        return self._saturated() or self._healthy()
+        return trend or self._saturated() or self._healthy()
 
     def _zero(self, path: dict[Any, int]) -> Finding:
         ops = list(path)

@@ -18,12 +18,13 @@ from minitf.viz.record.program import type_of
 class Finding:
     """What is wrong (`cause`), at which `op`, and the `path` of ops that it concerns."""
 
-    verdict: str  # What the gradient is: "None", "NaN", "Inf", "zero" or "healthy".
+    verdict: str  # What the gradient is, such as "None", "NaN", "vanishing" or "healthy".
     cause: str
     text: str
     op: Any = None
     path: list[Any] = field(default_factory=list)
     backward: bool = False  # It starts in the op's gradient, not in the op.
+    subject: str = ""  # What the verdict is about, if not the gradient.
 
 
 class Evidence:

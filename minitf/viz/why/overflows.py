@@ -11,6 +11,7 @@ from minitf.control_flow.primitives import Merge
 from minitf.core import walk
 from minitf.ops.math.arithmetic import RealDiv
 from minitf.ops.math.selection import SelectV2
+from minitf.ops.nn.cross_entropy import Softmax
 from minitf.viz.model import notation, rules
 from minitf.viz.model.names import CARRIERS
 from minitf.viz.record.program import is_input
@@ -25,8 +26,7 @@ class Overflow(Evidence):
 
     def find(self) -> Finding:
         """The first rule that gave such a value, or the forward op whose value it read."""
-        has_nan = any(np.isnan(value).any() for value in self.arrays(self.gradient))
-        verdict = "NaN" if has_nan else "Inf"
+        verdict = "NaN" if self._has_nan(self.gradient) else "Inf"
         path = self._first_bad_rule(self.upstream(self.is_bad))
         op, position = list(path.items())[-1]
         visit = self.backward.last_visit.get(op)
@@ -35,7 +35,10 @@ class Overflow(Evidence):
             return Finding(verdict, verdict, text, op, list(path), backward=True)
         read = [x for x in self.backward.saved.get(op, {}).values() if self.is_bad(x)]
         if read:
-            return self._bad_value(verdict, read[0], list(path))
+            # A mask's −Inf is no fault by itself: the softmax that made a NaN of it is.
+            is_masked = any(map(self._has_a_hidden_row, self.program.ops))
+            test = self._has_nan if is_masked and self._has_nan(read[0]) else None
+            return self._bad_value(verdict, read[0], list(path), test)
         trip, index, kind = _first_bad(self.arrays(visit.partials[position]))
         g = next(g for g in visit.grads if g is not None)
         numbers = rules.rule_with(
@@ -49,6 +52,25 @@ class Overflow(Evidence):
         advice = self._masked(op, index) or remedies.IN_GRADIENT.get(op.type, remedies.OVERFLOW)
         later = f" It turns into NaN on the way to {self.name}." if kind != verdict else ""
         return Finding(verdict, verdict, text + advice + later, op, list(path), backward=True)
+
+    def in_target(self) -> Finding | None:
+        """The gradient is finite. Is the loss?"""
+        for y in filter(self.is_bad, self.program.targets):
+            verdict = "NaN" if self._has_nan(y) else "Inf"
+            finding = self._bad_value(verdict, y, [], self._has_nan if verdict == "NaN" else None)
+            finding.text = (
+                f"{self.target} is {verdict}, though its gradient is finite. {finding.text}"
+            )
+            finding.subject = self.target
+            return finding
+        return None
+
+    def _has_a_hidden_row(self, op: Any) -> bool:
+        scores = self.arrays(op.inputs[0]) if op.is_a(Softmax) else []
+        return any(np.isneginf(value).all(axis=-1).any() for value in scores)
+
+    def _has_nan(self, tensor: Any) -> bool:
+        return any(np.isnan(value).any() for value in self.arrays(tensor))
 
     @functools.cached_property
     def _ages(self) -> dict[Any, int]:
@@ -102,12 +124,12 @@ class Overflow(Evidence):
             f"{self.reading.name(x)} = {self._element(x, index, 0)}. Mask the input of {kind} too."
         )
 
-    def _bad_value(self, verdict: str, tensor: Any, path: list[Any]) -> Finding:
+    def _bad_value(self, verdict: str, tensor: Any, path: list[Any], test: Any = None) -> Finding:
         """The rule was sound, but read a bad forward value: follow that back to where it began."""
         found = {self.program.producer(tensor): tensor}
 
         def bad_inputs(op: Any) -> list[Any]:
-            bad = {self.program.producer(x): x for x in op.inputs if self.is_bad(x)}
+            bad = {self.program.producer(x): x for x in op.inputs if (test or self.is_bad)(x)}
             found.update({maker: x for maker, x in bad.items() if maker not in found})
             return list(bad)
 

@@ -1,4 +1,4 @@
-"""Ask why a gradient is None, NaN, infinite or zero."""
+"""Ask why a gradient is None, NaN, infinite, zero, vanishing or exploding."""
 
 import functools
 from typing import Any
@@ -11,8 +11,9 @@ from minitf.viz.picture import Picture
 from minitf.viz.record.program import Program
 from minitf.viz.why.diagnosis import Diagnosis
 from minitf.viz.why.fault import fault_view
+from minitf.viz.why.slips import Slips
 
-_WORST_FIRST = ("NaN", "Inf", "None", "zero", "nearly zero", "healthy")
+_WORST_FIRST = ("NaN", "Inf", "None", "zero", "exploding", "vanishing", "nearly zero", "healthy")
 
 
 class Explanation(Picture):
@@ -28,6 +29,8 @@ class Explanation(Picture):
         pairs = zip(program.sources, program.backward.results)
         findings = [(Diagnosis(reading, x, g).find(), reading.name(x)) for x, g in pairs]
         finding, name = min(findings, key=lambda pair: _WORST_FIRST.index(pair[0].verdict))
+        if finding.verdict == "healthy":
+            finding = Slips(reading, program.sources[0], None).find() or finding
         self.verdict, self.cause = finding.verdict, finding.cause
         self.text, self.op = finding.text, finding.op
         self.line = self.op and self.op.origin and messages.describe_origin(self.op.origin)
@@ -47,10 +50,16 @@ def why(
     focus: Any = None,
     raw: bool = False,
     title: str | None = None,
+    seed: Any = None,
+    size: tuple[int, int] | None = None,
+    direction: str | None = None,
+    digits: int | None = None,
 ) -> Explanation:
     """Find the op at which the gradient of `y` for `x` goes wrong, or say that it is healthy.
 
     Of several xs it explains the worst. The arguments are as for `backprop`.
     """
-    options = Options(depth, focus, raw, title)
-    return Explanation(differentiated(y, x, feed, session, tape, forgiving=True), options)
+    options = Options(depth, focus, raw, title, size, direction, digits)
+    return Explanation(
+        differentiated(y, x, feed, session, tape, forgiving=True, seed=seed), options
+    )

@@ -53,6 +53,11 @@ IN_VALUE = {
     "Reciprocal": _DIVISION,
     "Exp": "It overflows. Subtract the maximum first, or use softmax, softplus or logsumexp.",
     "Pow": "A negative base has no fractional power, and a large power overflows. Clip the base.",
+    **dict.fromkeys(
+        ["Softmax", "LogSoftmax"],
+        "A row is −Inf throughout, or holds +Inf. Does a mask hide a whole row, as a causal mask "
+        "does that is off by one?",
+    ),
     "Asin": "Clip its input to between −1 and 1.",
     "Acos": "Clip its input to between −1 and 1.",
 }
@@ -91,3 +96,30 @@ ZERO = {
         ),
     ),
 }
+
+# Too small or too large
+SIZES = {
+    (
+        "vanishing",
+        "layer",
+    ): "Use relu with He's initialisation, residual connections or normalisation.",
+    ("vanishing", "step"): "Early steps then teach nothing. Use an LSTM or a GRU, or start the "
+    "recurrent weights orthogonal.",
+    ("exploding", "layer"): "Scale the first weights by 1 / √(inputs), as Glorot and He do, or add "
+    "normalisation.",
+    (
+        "exploding",
+        "step",
+    ): "Clip it with tf.clip_by_global_norm, or start with smaller weights.",
+}
+
+# Slips
+BROADCAST = (
+    "broadcasts {a} {column} against {b} {row} to {both}, so each example meets every other, "
+    "and the mean hides it. Give both the same shape, with tf.squeeze or [:, None]."
+)
+TWICE = "takes {x}, which a softmax made already. The second one flattens it: drop one of them."
+NOT_LOGITS = (
+    "wants logits, but {x} holds probabilities, so softmax is applied twice. Pass what went into the "
+    "softmax, or say from_logits=False."
+)
