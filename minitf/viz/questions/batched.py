@@ -6,8 +6,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from minitf.tracing.vectorized_map import vectorized_map
 from minitf.core import nest, without_collections
+from minitf.tracing.vectorized_map import vectorized_map
 from minitf.viz.model import notation
 from minitf.viz.model.options import Options
 from minitf.viz.model.reading import Reading

@@ -87,7 +87,9 @@ class Element(Picture):
     def _scene(self, options: Options, detail: str) -> Scene:
         moved = [share for share in self.shares if share.slope.any()] or self.shares[:1]
         title = f"Where does ∂{self._name} = {notation.number(self.value)} come from?"
-        count = notation.counted(sum(int(np.count_nonzero(share.slope)) for share in moved), "element")
+        count = notation.counted(
+            sum(int(np.count_nonzero(share.slope)) for share in moved), "element"
+        )
         names = notation.listed(
             [self._reading.name(share.output) for share in moved] or ["nothing"]
         )

@@ -94,8 +94,8 @@ def test_graphviz_is_stopped_when_its_time_is_up(monkeypatch):
 
 
 def test_a_slow_layout_is_folded_further_and_says_so(monkeypatch, tmp_path):
-    def slow_on_many_boxes(sources, format):
-        if sources[0].count("[id=") > 20:
+    def slow_on_many_boxes(sources, format, images):
+        if sources[0].count(" id=") > 20:
             raise TimeoutError
         return [sources[0].encode()]
 
