@@ -83,7 +83,7 @@ def max_pooling():
 @picture
 def convnet():
     stack = [layers.Conv2D(8, 3, activation="relu"), layers.MaxPooling2D(), layers.Dropout(0.1)]
-    model = tf.keras.Sequential([*stack, layers.Flatten(), layers.Dense(10, "softmax")])
+    model = tf.keras.Sequential([*stack, layers.Flatten(), layers.Dense(10)])
     return viz.backprop(model, disc(28))
 
 

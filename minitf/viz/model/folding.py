@@ -12,6 +12,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
+from minitf.control_flow.primitives import Exit
 from minitf.ops.array.creation import Placeholder
 from minitf.viz.model import notation
 from minitf.viz.model.focus import ops_in_focus
@@ -59,10 +60,23 @@ class Folding:
                 "have it folded."
             )
         self.groups = groups
+        self.is_crude |= any(self._hides_layers(group) for group in groups)
         for i, group in enumerate(groups):
             group.id = f"n{i}"
         self.group_of = {op: group for group in groups for op in group.ops}
         self._note_folds()
+
+    def _hides_layers(self, group: Group) -> bool:
+        """Whether a fold holds several layers, or all that the focus was to open."""
+        if (
+            not group.is_scope
+            or getattr(group.ops[-1], "context", None)
+            or group.ops[-1].is_a(Exit)
+        ):
+            return False
+        focus = self.options.focus
+        is_focus = focus is not None and ops_in_focus(self.reading, focus) <= set(group.ops)
+        return is_focus or len(self.reading.sublayers(group.ops)) > 1
 
     def scope_of(self, op: Any) -> str | None:
         """The outermost scope of `op` that not all ops share."""
@@ -89,13 +103,15 @@ class Folding:
             list(takewhile(lambda names: len(set(names)) == 1, zip(*paths.values())))
         )
         if self.options.depth is not None and self.options.focus is None:
-            self._shared = 0
+            self._shared = min(self._shared, self.options.by_layer)  # The model goes unsaid.
         return paths
 
     def _fold(self) -> list[Group]:
         options = self.options
         if not options.hurried and (options.depth is not None or options.raw):
-            groups = self._by_scope(options.depth or math.inf, ())
+            groups = self._by_scope(
+                (options.depth or math.inf) - self._shared * options.by_layer, ()
+            )
         else:
             groups = self._fold_to_fit()
         if options.by_statement and not self.apart:

@@ -187,6 +187,6 @@ def _repeat_at(kinds: list[int], start: int) -> tuple[int, int]:
         while end < len(kinds) and kinds[end] == kinds[end - length]:
             end += 1
         times = (end - start) // length
-        if times > 1 and length * times > best[0] * best[1]:
+        if times >= (2 if length == 1 else 3) and length * times > best[0] * best[1]:
             best = (length, times)
     return best

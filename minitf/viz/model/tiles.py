@@ -28,7 +28,11 @@ def tile_of(
         return None
     if value.ndim == 0 or value.size == 0:
         return None
-    if layout == "image" and max(value.shape[1:3]) > MOST_SIDE and at is None:
+    if (
+        layout == "image"
+        and at is None
+        and (max(value.shape[1:3]) > MOST_SIDE or value.shape[3] > 3)
+    ):
         return _images(value)
     at = at or (0,) * value.ndim
     axes = _plane(value.shape, layout)

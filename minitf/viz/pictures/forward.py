@@ -56,9 +56,8 @@ class Forward:
             colour_in(scene, self.reading, colour, boxes)
         scene.arrows = [self.arrow(*use) for use in self.uses()] + self.orders()
         for i, y in enumerate(self.results()):
-            box = Box(f"y{i}", "input", self.two_lines(self.reading.name(y), y))
-            if self.tile(y):  # The box before it shows the numbers.
-                box.lines = [self.reading.name(y), notation.shape(self.program.dims(y))]
+            box = Box(f"y{i}", "input", [])
+            box.lines = self.at_an_end(box, self.reading.name(y), y, self.home(y), in_folds=True)
             scene.boxes.append(box)
             scene.arrows.append(self.arrow(self.home(y), None, [y], box.id))
         scene.outlines = list(self.outlines.values())
@@ -99,7 +98,7 @@ class Forward:
                 box.lines += self.with_value(box, reading.name(x), x)
         elif group.title:
             box.lines = self._table(group)
-            if y is not None and not is_input(op) and not reading.value(y):
+            if y is not None and not is_input(op):
                 box.lines += self.tile_line(box, y)
         elif is_input(op):
             box.kind = "input"
@@ -165,6 +164,17 @@ class Forward:
         """`left`, and the picture of `x`, or else its value or shape."""
         line = self.tile_line(box, x, like)
         return [left, *line] if line else self.two_lines(left, x)
+
+    def at_an_end(
+        self, box: Box, name: str, x: Any, maker: Group | None, in_folds: bool = False
+    ) -> list[str]:
+        """The lines of a result. Its picture is left out if the box of its `maker` has it."""
+        is_shown = maker is not None and not maker.ops[-1].is_a(*CARRIERS)
+        if maker is not None and maker.title and not maker.is_statement:
+            is_shown &= in_folds
+        if is_shown and self.tile(x):
+            return [name, notation.shape(self.program.dims(x))]
+        return self.with_value(box, name, x)
 
     def says(self, op: Any, box: Box) -> list[str]:
         """The lines under the heading of a single op."""

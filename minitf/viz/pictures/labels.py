@@ -72,7 +72,7 @@ def _row(box: Box, images: Images | None) -> str:
     words, notes = zip(*[(*line.split("\t"), "")[:2] for line in box.lines])
     tile_width = tiles.size_of(box.tiles[0], FONT_SIZE)[0] + 6 if box.tiles else 0
     left = "".join(f'{text(line)}<br align="left"/>' for line in words if line)
-    right = "".join(f'{text(line)}<br align="right"/>' for line in notes if line) or " "
+    right = "".join(f'{text(line + " ")}<br align="right"/>' for line in notes if line) or " "
     sides = table([f'<td align="left">{left}</td><td align="right">{right}</td>'], 2)
     cells = f'<td width="{round(box.frame.width) - tile_width - 20}">{sides}</td>'
     cells += "".join(f"<td>{_drawn(tile, images)}</td>" for tile in box.tiles)

@@ -83,9 +83,9 @@ class Mirror:
             return self._add(Box(f"d{home.id}", "seed", [f"∂ of {home.title}"]), home)
         self.stubs[box_id] = f"to {name}"
         if len(terms) == 1:
-            box = Box(box_id, "seed", self.forward.two_lines(name, total))
-            if self.forward.tile(total):  # The box that sent it shows the numbers.
-                box.lines = [name, notation.shape(self.program.dims(total))]
+            box = Box(box_id, "seed", [])
+            sender = self.group_of.get(self.terms[id(x)][0][0])
+            box.lines = self.forward.at_an_end(box, name, total, sender)
             return self._add(box, home)
         lines = [
             bold("AddN"),

@@ -18,6 +18,7 @@ from minitf.viz.pictures.upright import gradients_view, values_view
 from minitf.viz.record.program import is_input
 
 _MOST_OPS_SIDEWAYS = 150
+_MOST_OPS_WITH_TILES = 5  # With more, each line of the user's gets one box.
 
 
 def headline(reading: Reading) -> str | None:
@@ -48,7 +49,11 @@ def fitted(
     if options.direction == "right" or options.is_exact or options.hurried:
         return [sideways(options)[0]]
     if len(reading.number) <= _MOST_OPS_SIDEWAYS or options.focus is not None:
-        for attempt in (options, replace(options, by_statement=True)):
+        attempts = [options, replace(options, by_statement=True)]
+        if len(reading.number) > _MOST_OPS_WITH_TILES and options.focus is None:
+            has_tiles = any(reading.tile(y) for op in reading.number for y in op.outputs)
+            attempts = attempts[has_tiles:]
+        for attempt in attempts:
             scene, folding = sideways(attempt)
             if not folding.is_crude and fits(scene):
                 return [scene]

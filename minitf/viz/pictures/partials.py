@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from minitf.control_flow.primitives import Enter, Exit, Merge, NextIteration, Switch
+from minitf.ops.nn.cross_entropy import Softmax
 from minitf.viz.model import notation, rules
 from minitf.viz.model.groups import Group
 from minitf.viz.model.names import CARRIERS, is_loop_merge
@@ -22,6 +23,8 @@ def shorthand(reading: Reading) -> str:
     name = reading.name(program.targets[0])
     if program.seeds:
         return f"∂v is short for the seed times ∂{name}/∂v."
+    if program.producer(reading.resolve(program.targets[0])).is_a(Softmax):
+        return "A softmax sums to 1, so its sum has no gradient. Draw a loss, or pass seed=."
     if program.dims(program.targets[0]) != ():
         return f"∂v is short for ∂(Σ {name})/∂v: {name} is no scalar, so its sum is taken."
     return f"∂v is short for ∂{name}/∂v."
@@ -157,7 +160,7 @@ class Partials:
             ]
         y = reading.result(group.ops[-1])
         g = self.backward.totals.get(id(y))
-        if g is not None and not reading.value(g) and (tile := self.forward.tile_line(box, g, y)):
+        if g is not None and (tile := self.forward.tile_line(box, g, y)):
             box.tiles[-1].heading = f"∂{reading.name(y)}"
             rows += tile
         return [bold(f"⊞ ∂ {group.title}"), *answers, RULE, *rows]

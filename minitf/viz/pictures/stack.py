@@ -48,7 +48,7 @@ def _height(box: Box | None) -> float:
 
 def _beside_the_words(box: Box) -> float:
     notes = max(width_of(line.partition("\t")[2]) for line in box.lines) * FONT_SIZE
-    return notes + sum(tiles.size_of(tile, FONT_SIZE)[0] + 8 for tile in box.tiles) + 40
+    return notes + sum(tiles.size_of(tile, FONT_SIZE)[0] + 8 for tile in box.tiles) + 44
 
 
 def _width(box: Box) -> float:

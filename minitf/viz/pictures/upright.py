@@ -20,7 +20,7 @@ from minitf.viz.model.options import MOST_BOXES, Options, TooBig
 from minitf.viz.model.reading import Reading
 from minitf.viz.model.rows import Rows
 from minitf.viz.model.scene import Arrow, Box, Scene, bold, cut_to, italic, typed
-from minitf.viz.model.tiles import rms
+from minitf.viz.model.tiles import MOST_SIDE, rms
 from minitf.viz.pictures import stack
 from minitf.viz.pictures.labels import size_in_words
 from minitf.viz.record.program import is_input
@@ -45,7 +45,9 @@ class Upright:
             group.id = f"{prefix}{i}"
         self.group_of = {op: group for group in self.groups for op in group.ops}
         self.results = {group: self._result(group) for group in self.groups}
-        taken = {self.reading.name(x)[:1] for x in self.results.values() if self._is_named(x)}
+        inputs = [op.outputs[0] for op in self.reading.ops if is_input(op)]
+        named = [x for x in self.results.values() if self._is_named(x)]
+        taken = {self.reading.name(x).rstrip("₀₁₂₃₄₅₆₇₈₉") for x in inputs + named}
         letter = next((letter for letter in "huvr" if letter not in taken), "out")
         unnamed = [x for x in self.results.values() if x is not None and not self._is_named(x)]
         self._names = {id(x): letter + subscript(i + 1) for i, x in enumerate(unnamed)}
@@ -142,7 +144,7 @@ class Upright:
             shape = "" if dims == () else f" {notation.shape(dims)}"
             notes = [f"{name} = {bold(cut_to(value, 14))}" if value else name + shape, ""]
         else:
-            if tile.style == "grid" and sum(len(cell) + 1 for cell in tile.cells[0]) > 40:
+            if tile.style == "grid" and len(tile.cells[0]) > MOST_SIDE:
                 tile.style = "heatmap"
             tile.height, box.tiles = _ROW_TILE_HEIGHT, [tile]
             size = "" if tile.style == "grid" else size_in_words(tile)

@@ -40,7 +40,10 @@ def callers_names() -> dict[int, str]:
 
 
 def attribute_names(holder: Any, path: str, levels: int = 6) -> dict[int, str]:
-    """The variables of a module, by the attributes that lead to them: "net/hidden/w"."""
+    """The variables in a module or a list, by the way to them: "net/hidden/w", or "w[0]"."""
+    if type(holder) in (list, tuple):
+        items = enumerate(holder[:1000])
+        return {id(v._handle): f"{path}[{i}]" for i, v in items if isinstance(v, Variable)}
     if not isinstance(holder, Module) or not levels:
         return {}
     names = {}

@@ -116,10 +116,11 @@ SIZES = {
 # Slips
 BROADCAST = (
     "broadcasts {a} {column} against {b} {row} to {both}, so each example meets every other, "
-    "and the mean hides it. Give both the same shape, with tf.squeeze or [:, None]."
+    "and the mean hides it. Give both one shape, with tf.squeeze or [:, None]."
 )
 TWICE = "takes {x}, which a softmax made already. The second one flattens it: drop one of them."
 NOT_LOGITS = (
-    "wants logits, but {x} holds probabilities, so softmax is applied twice. Pass what went into the "
+    "wants logits, but {x} holds probabilities, so softmax is applied twice. Pass "
+    "what went into the "
     "softmax, or say from_logits=False."
 )
