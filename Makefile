@@ -15,12 +15,17 @@ demo: .venv/built-for-demo  ## Train on handwritten digits and write demo.html.
 test: lint  ## The linters, mypy, the layering check and the tests.
 	$(BIN)/pytest -q -rs -n auto
 
-lint: build
+lint: build node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint minitf_c
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
+
+# TypeScript and Biome, which check the explorer's script.
+node_modules/.package-lock.json: package-lock.json
+	npm ci --silent
 
 tutorials: build  ## Run the notebooks, and save their outputs and thumbnails.
 	$(BIN)/python tutorials/refresh.py
@@ -71,7 +76,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 sanitize: build  ## Run the tests on a copy that gcc has built with its sanitizers.
 	mkdir -p build/sanitize
-	tar c --exclude='*.so' --exclude='./.*' --exclude=./build . | tar x -C build/sanitize
+	tar c --exclude='*.so' --exclude='./.*' --exclude=./build --exclude=./node_modules . | tar x -C build/sanitize
 	cd build/sanitize && CC=gcc CFLAGS='$(SANITIZERS)' LDFLAGS='$(SANITIZERS)' ../../$(BIN)/python setup.py --quiet build_ext --inplace
 	cd build/sanitize && PYTHONPATH=$$PWD PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" ../../$(BIN)/pytest -q -s $(TESTS)

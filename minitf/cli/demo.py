@@ -34,12 +34,13 @@ class Network:
         def weights(inputs: int, outputs: int) -> np.ndarray:
             return random.normal(0, (2 / inputs) ** 0.5, (inputs, outputs)).astype(np.float32)
 
-        self.x = tf.placeholder(tf.float32, [None, 64], name="x")
-        self.labels = tf.placeholder(tf.int32, [None], name="labels")
+        self.x = tf.placeholder(tf.float32, [None, 8, 8], name="digit")
+        self.labels = tf.placeholder(tf.int32, [None], name="label")
         with tf.name_scope("hidden"):
             w1 = tf.Variable(weights(64, _HIDDEN), name="W1")
             b1 = tf.Variable(tf.zeros([_HIDDEN]), name="b1")
-            h = tf.identity(tf.nn.relu(self.x @ w1 + b1), name="h")
+            pixels = tf.reshape(self.x, [-1, 64], name="pixels")
+            h = tf.identity(tf.nn.relu(pixels @ w1 + b1), name="h")
         with tf.name_scope("out"):
             w2 = tf.Variable(weights(_HIDDEN, 10), name="W2")
             b2 = tf.Variable(tf.zeros([10]), name="b2")
@@ -54,7 +55,7 @@ class Network:
 
     def feed(self, x: np.ndarray, labels: np.ndarray) -> dict[Any, np.ndarray]:
         """The feed for some examples."""
-        return {self.x: x, self.labels: labels}
+        return {self.x: x.reshape(-1, 8, 8), self.labels: labels}
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -80,23 +81,31 @@ def run(arguments: argparse.Namespace) -> None:
             history["val_loss"].append(session.run(network.loss, held_out))
             bar.set_postfix(loss=f"{history['loss'][-1]:.4f}", refresh=False)
         seconds = time.perf_counter() - started
-        guesses = session.run(network.logits, held_out).argmax(axis=1)
+        logits = session.run(network.logits, held_out)
+        guesses = logits.argmax(axis=1)
         right = guesses == labels_test
         summary = (
             f"Held-out accuracy: {right.mean():.1%} ({right.sum()} of {len(right)} digits), "
             f"after {seconds:.2f} s of training."
         )
         print(summary)
-        pictures = _pictures(network, network.feed(x[:_BATCH], labels[:_BATCH]))
+        # The right answer that it was least sure of has the most to teach it.
+        i = np.flatnonzero(right)[logits[right].max(axis=1).argmin()]
+        explorer = _explorer(network, x_test[i], labels_test[i])
     plots = _plots(history, x_test, labels_test, guesses)
-    path.write_text(_page(summary, pictures, plots), encoding="utf-8")
+    path.write_text(_page(summary, explorer, plots), encoding="utf-8")
     print(f"Wrote {path}. Open it in a browser: {path.resolve().as_uri()}")
 
 
-def _pictures(network: Network, feed: dict[Any, np.ndarray]) -> list[str]:
-    title = f"Two dense layers, batch of {_BATCH}"
-    mirrored = tf.viz.backprop(network.loss, network.variables, feed=feed, depth=1, title=title)
-    return [mirrored.html, tf.viz.trace(lambda x: x * x * 0.1, 7).html]
+def _explorer(network: Network, digit: np.ndarray, label: int) -> str:
+    """One backward pass, as far as the digit's own pixels."""
+    return tf.viz.backprop(
+        network.loss,
+        [network.x, *network.variables],
+        feed=network.feed(digit, np.array([label])),
+        focus=network.x,
+        title=f"A network reads a handwritten {label}",
+    ).html
 
 
 def _plots(history: Any, x: np.ndarray, labels: np.ndarray, guesses: np.ndarray) -> list[str]:
@@ -120,15 +129,18 @@ def _plots(history: Any, x: np.ndarray, labels: np.ndarray, guesses: np.ndarray)
     return drawings
 
 
-def _page(summary: str, pictures: list[str], plots: list[str]) -> str:
+def _page(summary: str, explorer: str, plots: list[str]) -> str:
     from minitf.data.digits import CREDIT
-    from minitf.viz.page.html import to_page
+    from minitf.viz.page.explorer import to_page
 
-    body = f"""<h1>minitf learns to read digits</h1>
-<p>{summary}</p>
-<h2>The network, forward and backward</h2>{pictures[0]}
+    body = f"""{explorer}
+<article>
+<h1>minitf learns to read digits</h1>
+<p>{summary} Above is its backward pass on a digit that it has not seen.</p>
 <h2>The loss</h2><figure>{plots[0]}</figure>
 <h2>Its answers for digits that it has not seen</h2><figure>{plots[1]}</figure>
-<h2>How a gradient is made: step through x · x · 0.1</h2>{pictures[1]}
-<p>Data: {CREDIT}.</p>"""
+<h2>How a gradient is made: step through x · x · 0.1</h2>
+{tf.viz.trace(lambda x: x * x * 0.1, 7).html}
+<p>Data: {CREDIT}.</p>
+</article>"""
     return to_page("minitf learns to read digits", body)

@@ -70,7 +70,8 @@ def draw(
         _run_only(program, nest.flatten(fetch), values)
     elif values and program.graph is not None:
         run(program)
-    return Picture(functools.partial(forward_view, Reading(program, raw)), options)
+    reading = Reading(program, raw)
+    return Picture(functools.partial(forward_view, reading), options, reading)
 
 
 def _by_layer(y: Any, options: Options) -> Options:
@@ -153,9 +154,10 @@ def backprop(
             program.names.update({id(g): f"∂{reading.name(source)}"} if g is not None else {})
             program.targets += [g] if g is not None else []
         program.ops = ancestors(x.op for x in program.targets + program.sources)
-        return Picture(functools.partial(forward_view, Reading(program, raw)), options)
-    view = functools.partial(mirror_view, Reading(program, raw), forward_too=forward)
-    return Picture(view, options)
+        reading = Reading(program, raw)
+        return Picture(functools.partial(forward_view, reading), options, reading)
+    reading = Reading(program, raw)
+    return Picture(functools.partial(mirror_view, reading, forward_too=forward), options, reading)
 
 
 @without_collections

@@ -50,4 +50,4 @@ class Lesson:
 
     def picture(self) -> Picture:
         """Forward above backward."""
-        return Picture(functools.partial(mirror_view, self._reading), self._options)
+        return Picture(functools.partial(mirror_view, self._reading), self._options, self._reading)

@@ -18,16 +18,14 @@ import graphviz
 from minitf.core import errors
 from minitf.io.files import replacing
 from minitf.viz.model import notation
-from minitf.viz.model.options import Options, TooBig
+from minitf.viz.model.options import Options
+from minitf.viz.model.reading import Reading
 from minitf.viz.model.scene import Scene, plain
-from minitf.viz.page import html as page
+from minitf.viz.page import explorer, html as page
 from minitf.viz.pictures.dot import to_dot, to_graph
 from minitf.viz.pictures.layout import lay_out
 from minitf.viz.pictures.text import to_text
 
-MOST_DRAWINGS_IN_A_PAGE = 240
-MOST_SCOPES_IN_A_PAGE = 24
-MOST_OPS_FOLDED_FOR_A_PAGE = 30_000  # Each view folds the whole program again.
 _FEWEST_BOXES = 10
 _GIF_MILLISECONDS, _GIF_LAST_MILLISECONDS = 1500, 3000
 
@@ -35,17 +33,27 @@ Result = TypeVar("Result")
 
 
 class _Drawing:
-    """One or more scenes, which `view` can make again with other options."""
+    """One or more scenes, which `view` can make again with other options.
+
+    With a `reading`, its page is an explorer of that program. Without, the page shows the scene.
+    """
 
     formats: tuple[str, ...] = (".svg", ".png", ".pdf", ".dot", ".txt", ".html")
 
-    def __init__(self, view: Callable[[Options], Sequence[Scene]], options: Options) -> None:
+    _explored: Reading | None = None
+
+    def __init__(
+        self,
+        view: Callable[[Options], Sequence[Scene]],
+        options: Options,
+        reading: Reading | None = None,
+    ) -> None:
         def with_digits(options: Options) -> Sequence[Scene]:
             with notation.significant(options.digits):
                 return view(options)
 
         self._view: Callable[[Options], Sequence[Scene]] = with_digits
-        self._options, self._scenes = options, with_digits(options)
+        self._options, self._scenes, self._explored = options, with_digits(options), reading
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it to a file, in the format that the name ends with."""
@@ -61,7 +69,7 @@ class _Drawing:
         if suffix == ".txt":
             return f"{self}\n".encode()
         if suffix == ".html":
-            return page.to_page(self._options.title or self._scenes[0].title, self.html).encode()
+            return self._explorer(explorer.to_file).encode()
         return self._files(suffix, slice(-1, None))[0]
 
     def _files(self, suffix: str, which: slice = slice(None)) -> list[bytes]:
@@ -92,24 +100,10 @@ class _Drawing:
     @property
     def html(self) -> str:
         """The interactive version, as a piece of HTML that needs nothing else."""
-        return self._in_time(lambda: page.to_widget(self._views()))
+        return self._explorer(explorer.to_widget)
 
-    def _views(self) -> dict[str, Sequence[Scene]]:
-        """The scenes as they are, and with each scope open, outer scopes first."""
-        views = {"": self._scenes}
-        most = min(MOST_SCOPES_IN_A_PAGE, MOST_DRAWINGS_IN_A_PAGE // len(self._scenes))
-        most = min(most, 1 + MOST_OPS_FOLDED_FOR_A_PAGE // max(1, self._scenes[0].op_count))
-        waiting = [(self._options, box.opens) for box in self._scenes[0].boxes]
-        for options, scope in waiting:
-            if scope is None or scope in views or len(views) >= most or options.hurried:
-                continue
-            wider = replace(options, opened=(*options.opened, scope))
-            try:
-                views[scope] = self._view(wider)
-            except TooBig:
-                continue
-            waiting += [(wider, box.opens) for box in views[scope][0].boxes]
-        return views
+    def _explorer(self, write: Callable[..., str]) -> str:
+        return self._in_time(lambda: write(self._scenes, self._options, self._explored))
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))

@@ -188,6 +188,7 @@ class Reading:
 
     def label(self, op: Any) -> str:
         """One word for `op` that no other op has: its result's name, or else its heading."""
+        op = self.program.producer(self.resolve(op.outputs[0])) if self.passes_on(op) else op
         has_name = op.outputs and id(op.outputs[0]) in self._names and not is_loop_merge(op)
         return self.name(op.outputs[0]) if has_name else self.heading(op)
 

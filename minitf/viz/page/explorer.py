@@ -1,0 +1,112 @@
+"""Put the explorer together: its markup, styles, script and content, as one piece of HTML."""
+
+import base64
+import functools
+import html
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from string import Template
+
+from minitf.viz.model import notation
+from minitf.viz.model.options import Options
+from minitf.viz.model.reading import Reading
+from minitf.viz.model.scene import Scene, plain, typed
+from minitf.viz.page.arrays import Arrays, Json
+from minitf.viz.page.content import Content
+from minitf.viz.page.html import to_svgs
+from minitf.viz.steps.execution import RunSteps
+from minitf.viz.steps.traversal import TraversalSteps
+
+# The bytes of values that are kept. A notebook may hold many explorers.
+BUDGET_IN_A_FILE = 5_000_000
+BUDGET_IN_A_NOTEBOOK = 1_000_000
+
+_FOLDER = Path(__file__).parent
+
+
+def to_file(scenes: Sequence[Scene], options: Options, reading: Reading | None) -> str:
+    """A document that the explorer fills."""
+    content = _content(scenes, options, reading, BUDGET_IN_A_FILE)
+    return to_page(content["title"], _markup(content, still=""))
+
+
+def to_widget(scenes: Sequence[Scene], options: Options, reading: Reading | None) -> str:
+    """The explorer for a notebook, or for a part of a page."""
+    content = _content(scenes, options, reading, BUDGET_IN_A_NOTEBOOK)
+    # A notebook that is not trusted yet runs no script, and loses the tags of an inline SVG.
+    image = base64.b64encode(to_svgs([scenes[-1]], described=False)[0].encode()).decode()
+    return _markup(content, f'<img alt="The last step" src="data:image/svg+xml;base64,{image}">')
+
+
+def to_page(title: str, body: str) -> str:
+    """A whole document around `body`, which is HTML. An explorer that comes first fills it."""
+    return Template(_read("page.html")).substitute(title=html.escape(title), body=body)
+
+
+def _content(
+    scenes: Sequence[Scene], options: Options, reading: Reading | None, budget: int
+) -> Json:
+    if isinstance(scenes, (TraversalSteps, RunSteps)):
+        reading = scenes.reading
+        content = Content(reading, scenes, budget).written(options)
+        ends = notation.listed([reading.name(y) for y in reading.program.targets])
+        title = f"The {'gradient' if reading.program.backward else 'run'} of {ends or 'the graph'}"
+    elif reading is not None:
+        content, title = Content(reading, None, budget).written(options), scenes[0].title
+    else:
+        content, title = _pictures_alone(scenes), scenes[0].title
+    return {**content, "title": plain(typed(options.title) if options.title else title)}
+
+
+def _pictures_alone(scenes: Sequence[Scene]) -> Json:
+    """A picture such as a plan's or a diagnosis's stays as Graphviz draws it."""
+    details = {box.id: plain(box.details or "\n".join(box.lines)) for box in scenes[-1].boxes}
+    events: list[Json] = [
+        {"time": time, "op": None, "text": plain(scene.sentence), "queue": [], "queued": 0}
+        for time, scene in enumerate(scenes)
+    ]
+    steps = {"kind": "pictures", "events": events, "ends": [*range(len(scenes))], "start": 0}
+    return {
+        "picture": {"svgs": to_svgs(scenes, described=False), "details": details},
+        "nodes": [{"title": "all", "children": []}],
+        "root": 0,
+        "tensors": [],
+        "targets": [],
+        "focus": [],
+        "notes": [],
+        "steps": {**steps, "passed": {}, "pending": {}} if len(scenes) > 1 else None,
+        "series": [],
+        "arrays": [],
+    }
+
+
+def _markup(content: Json, still: str) -> str:
+    steps = content["steps"] or {"events": [], "ends": []}
+    texts = {event["time"]: event["text"] for event in steps["events"]}
+    sentences = [
+        f"<li>Step {i} of {len(steps['ends']) - 1}. {html.escape(texts[end])}</li>"
+        for i, end in enumerate(steps["ends"])
+    ]
+    data = json.dumps(content, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    return Template(_read("explorer.html")).substitute(
+        css=_read("explorer.css"),
+        script=_script(),
+        data=data.replace("<", "\\u003c"),  # So nothing in it can end its script element.
+        still=still,
+        sentences="".join(sentences),
+    )
+
+
+@functools.cache
+def _script() -> str:
+    """The modules as one script, since a page that is opened from disk may not import any."""
+    paths = sorted(_FOLDER.glob("script/*.js"), key=lambda path: (path.stem == "main", path.stem))
+    source = "".join(path.read_text(encoding="utf-8") for path in paths)
+    source = re.sub(r"(?ms)^import .*?;\n|^export |/\*\*.*?\*/|^ +", "", source)
+    return f'(() => {{\n"use strict";\n{source}}})();'
+
+
+def _read(name: str) -> str:
+    return (_FOLDER / name).read_text(encoding="utf-8")
