@@ -1,6 +1,6 @@
 """The explorer's page for a 12-block transformer: its size, and the times to make and open it.
 
-Run `python benchmarks/explorer.py`. It needs Chromium and its driver, and fails if a limit is passed.
+Run `python benchmarks/explorer.py`. It needs Chromium and its driver, and fails past a limit.
 """
 
 import sys
