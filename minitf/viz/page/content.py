@@ -16,7 +16,7 @@ from minitf.viz.model.scene import plain, typed
 from minitf.viz.page import stepper
 from minitf.viz.page.arrays import Arrays, Json
 from minitf.viz.page.scopes import Scope, scope_tree
-from minitf.viz.record.program import is_input, type_of
+from minitf.viz.record.program import is_input
 from minitf.viz.steps.execution import RunSteps
 from minitf.viz.steps.traversal import TraversalSteps
 

@@ -13,7 +13,7 @@ from minitf.viz.model import notation
 from minitf.viz.model.options import Options
 from minitf.viz.model.reading import Reading
 from minitf.viz.model.scene import Scene, plain, typed
-from minitf.viz.page.arrays import Arrays, Json
+from minitf.viz.page.arrays import Json
 from minitf.viz.page.content import Content
 from minitf.viz.page.html import to_svgs
 from minitf.viz.steps.execution import RunSteps

@@ -2,9 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-
 from typing import Any
-
 
 from minitf.viz.model.reading import Reading
 from minitf.viz.model.scopes import Path, shared_levels
@@ -60,9 +58,6 @@ def scope_tree(reading: Reading) -> tuple[Scope, int]:
     for scope in scopes.values():
         scope.children = _in_stretches(reading, scope.children)
     return scopes[()], len(shared)
-
-
-
 
 
 def _shared(paths: list[Path]) -> Path:
