@@ -20,9 +20,11 @@ export class Figure {
     const { camera } = this;
     this.follow();
     const texts = [...camera.world.querySelectorAll("text")];
-    const sizes = texts.map((text) => Number(text.getAttribute("font-size")) || LEAST_TEXT);
     camera.fit();
-    camera.zoom(Math.max(1, LEAST_TEXT / Math.min(...sizes) / camera.view.scale));
+    const sizes = texts.map(
+      (text) => Number.parseFloat(getComputedStyle(text).fontSize) * (text.getScreenCTM()?.a ?? 1),
+    );
+    camera.zoom(Math.max(1, LEAST_TEXT / Math.min(...sizes)));
     camera.centre(camera.world);
     refill(this.pane, ["Click a box for its details. Drag to pan; + and − zoom, and 0 fits."]);
   }
