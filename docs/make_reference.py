@@ -8,6 +8,7 @@ from typing import Any
 
 NAMESPACES = """
     math nn linalg image random debugging autodiff control_flow config test train data summary
+    distribute
     keras keras.layers keras.losses keras.metrics keras.optimizers keras.callbacks
     viz viz.plot tutorial
 """.split()  # noqa: SIM905

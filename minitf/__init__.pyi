@@ -3,7 +3,8 @@
 # isort: skip_file
 from . import (
     autodiff as autodiff, autograph as autograph, compat as compat, config as config,
-    control_flow as control_flow, data as data, debugging as debugging, image as image,
+    control_flow as control_flow, data as data, debugging as debugging, distribute as distribute,
+    image as image,
     initializers as initializers, io as io, keras as keras, linalg as linalg,
     losses as losses, math as math,
     metrics as metrics, nn as nn, optimizers as optimizers, random as random, raw_ops as raw_ops,

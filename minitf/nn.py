@@ -1,5 +1,6 @@
 """`tf.nn`: the building blocks of neural networks."""
 
+from minitf.distribute.strategy import compute_average_loss, scale_regularization_loss
 from minitf.ops import (
     avg_pool,
     avg_pool1d,

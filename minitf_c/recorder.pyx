@@ -22,6 +22,9 @@ cdef class Recorder:
     cpdef before_effect(self, tuple inputs):
         """An eager op is about to change the variables or random streams among `inputs`."""
 
+    def after_creation(self, variable):
+        """A variable has been made."""
+
 
 cpdef Node tell(tuple recorders, op_def, Rules rules, tuple inputs, tuple outputs, dict attrs):
     """Make a node of an eager call for the recorders that follow it; None if there are none."""

@@ -3,6 +3,7 @@
 minitf run lesson.py --epochs 3
 minitf run lesson.ipynb
 minitf run --v1 old_lesson.py
+minitf run -n 4 train.py
 minitf run --draw page.html lesson.py
 
 Options for minitf come before the script. All that follows it goes to the script.
@@ -17,6 +18,7 @@ import io
 import os
 import pkgutil
 import runpy
+import shutil
 import sys
 from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
@@ -33,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The script, its arguments, and how to run it."""
     parser.add_argument("--v1", action="store_true", help="the script is for TensorFlow 1")
     parser.add_argument("--draw", metavar="PAGE", help="save the steps of its first backward pass")
+    parser.add_argument("-n", type=int, default=1, help="start so many processes, with mpiexec")
     parser.add_argument("script", help="a Python file or a notebook")
     parser.add_argument("arguments", nargs=argparse.REMAINDER)
 
@@ -43,7 +46,7 @@ def prepare(words: list[str]) -> list[str]:
     while at < len(words) and words[at].startswith("-"):
         if words[at] == "--":
             return words
-        at += 2 if words[at] == "--draw" else 1
+        at += 2 if words[at] in ("--draw", "-n") else 1
     return [*words[:at], "--", *words[at:]] if at < len(words) else words
 
 
@@ -51,6 +54,8 @@ def run(arguments: argparse.Namespace) -> int:
     """Run the script as `__main__`."""
     if not os.path.exists(arguments.script):
         raise UsageError(f"There is no script {arguments.script}.")
+    if arguments.n != 1:
+        _launch(arguments)
     if arguments.draw:
         _check_page(arguments.draw)
     path = os.path.abspath(arguments.script)  # Its source must be found after a chdir, too.
@@ -64,6 +69,18 @@ def run(arguments: argparse.Namespace) -> int:
         _report(error, path)
         return 1
     return 0
+
+
+def _launch(arguments: argparse.Namespace) -> None:
+    """Become an `mpiexec` that runs the same command in each process."""
+    if arguments.n < 1 or arguments.draw:
+        raise UsageError("-n takes a number of at least 1, and --draw works with one process.")
+    beside_python = os.path.dirname(sys.executable)
+    launcher = shutil.which("mpiexec", path=beside_python) or shutil.which("mpiexec")
+    if launcher is None:
+        raise UsageError("-n needs mpiexec. Install minitf's extra: pip install '.[mpi]'.")
+    one = [sys.executable, "-m", "minitf", "run", *["--v1"] * arguments.v1, arguments.script]
+    os.execv(launcher, [launcher, "-n", str(arguments.n), *one, *arguments.arguments])
 
 
 def _load(path: str) -> Callable[[], object]:

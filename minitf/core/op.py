@@ -59,7 +59,7 @@ class OpDef(Op):
     tangent_rule: Callable[..., Any] | None = None
     batch_rule: Callable[..., Any] | None = None
     serves_as: str = ""  # See `registry.py`.
-    defined_by: str = "minitf"  # Or "user"; or "files", if only imported graphs hold it.
+    defined_by: str = "minitf"  # Or "user", "distribute", or "files": only imports hold it.
 
     def __post_init__(self) -> None:
         self.is_pure = not (self.stateful or self.is_control_flow)  # Its inputs decide its outputs.

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from minitf.core import explain_missing
+from minitf.keras.engine.backup import BackupAndRestore
 from minitf.keras.engine.callback import Callback, History
 from minitf.keras.engine.loggers import CSVLogger, TensorBoard
 
 __all__ = [
+    "BackupAndRestore",
     "CSVLogger",
     "Callback",
     "EarlyStopping",

@@ -20,6 +20,7 @@ from minitf.core import (
     current_graph,
     init_scope,
 )
+from minitf.distribute.replicas import summed_gradients
 from minitf.ops.array.indexed_slices import IndexedSlices
 from minitf.ops.state.variable import Variable
 from minitf.train.tracking import Trackable
@@ -90,6 +91,7 @@ class BaseOptimizer(Trackable):
 
     def _apply_all(self, pairs: list[Pair], settings: Sequence[Setting]) -> list[Update]:
         """Give each variable its gradient. `settings` are read once, before anything changes."""
+        pairs = summed_gradients(pairs)
         if self.clipnorm or self.clipvalue or self.global_clipnorm:
             gradients, variables = zip(*pairs)
             pairs = list(zip(self._clipped(gradients), variables))

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from minitf.keras.engine.distribution import is_follower
+
 
 class Callback:
     """The base of callbacks. A subclass defines any of the hooks below, and may use `self.model`.
@@ -45,7 +47,8 @@ class CallbackList:
     """The callbacks of one loop."""
 
     def __init__(self, callbacks: Any, model: Any) -> None:
-        self._callbacks = list(callbacks)
+        skips_logs = is_follower(model)
+        self._callbacks = [c for c in callbacks if not (skips_logs and hasattr(c, "_writes_logs"))]
         self.call("set_model", model)
 
     def set_params(self, params: dict[str, Any]) -> None:

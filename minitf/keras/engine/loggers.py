@@ -17,6 +17,8 @@ from minitf.tracing.function import function
 class CSVLogger(Callback):
     """Writes a row of metrics after each epoch. Those that an epoch lacks are "NA"."""
 
+    _writes_logs = True
+
     def __init__(self, filename: PathLike, separator: str = ",", append: bool = False) -> None:
         self.filename, self.sep, self.append = filename, separator, append
         self._columns: list[str] = []
@@ -45,6 +47,8 @@ class TensorBoard(Callback):
 
     With an `update_freq` of "batch" or a number of batches, the metrics are also logged that often.
     """
+
+    _writes_logs = True
 
     def __init__(
         self,

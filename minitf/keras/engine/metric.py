@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,6 +11,8 @@ import numpy as np
 
 from minitf import ops
 from minitf.core import DType, Tensor, TensorLike, dtypes, init_scope, name_scope
+from minitf.distribute import replicas
+from minitf.distribute.all_reduce import sum_in_buckets
 from minitf.keras import initializers
 from minitf.keras.engine.arguments import also_in_order, check_unused
 from minitf.keras.engine.config import Configurable
@@ -23,8 +26,28 @@ def is_dtype(value: Any) -> bool:
     return isinstance(value, (DType, np.dtype, type)) or (isinstance(value, str) and value in names)
 
 
+def _over_all_processes(result: Any) -> Any:
+    """Each process counts its own rows. Outside a step, a result is that of the summed counts."""
+
+    @functools.wraps(result)
+    def summed(self: Metric) -> Any:
+        if replicas.IN_REPLICA.get() or not any(
+            map(replicas.is_mirrored, getattr(self, "variables", ()))
+        ):
+            return result(self)
+        with replicas.as_replica():
+            return self.stateless_result(sum_in_buckets(self.variables))
+
+    return summed
+
+
 class Metric(Trackable, Configurable):
     """The base of metrics. A subclass makes variables, and has `update_state` and `result`."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if "result" in vars(cls):
+            cls.result = _over_all_processes(cls.result)  # type: ignore[method-assign]
 
     @also_in_order(
         "dtype name",

@@ -16,8 +16,9 @@ from typing import Any
 from minitf import ops
 from minitf.autodiff.tape import GradientTape
 from minitf.core import Operand, TensorSpec, name_scope, nearest, nest
+from minitf.distribute.strategy import get_strategy
 from minitf.keras import optimizers
-from minitf.keras.engine import symbolic, wiring
+from minitf.keras.engine import distribution, symbolic, wiring
 from minitf.keras.engine.arguments import also_in_order, check_unused
 from minitf.keras.engine.batches import arrays_of, count_rows, unpack_x_y_sample_weight
 from minitf.keras.engine.config import renewed
@@ -56,6 +57,7 @@ class Model(Layer, Trainer):
             kwargs["name"] = unique_name("functional")
         super().__init__(**kwargs)
         self._steps: dict[str, Step] = {}
+        self._note_strategy()
         if is_functional:
             if type(self) is Model:
                 self._made_with = SimpleNamespace(args=(), kwargs={})  # The network says it all.
@@ -64,6 +66,10 @@ class Model(Layer, Trainer):
             self._note_shapes(inputs, self._network.outputs)
             if not self._trainable:
                 self.trainable = False
+
+    def _note_strategy(self) -> None:
+        if get_strategy().num_replicas_in_sync > 1:
+            self._is_distributed = True
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy traces its own steps: these hold the original's variables."""
@@ -152,6 +158,7 @@ class Model(Layer, Trainer):
 
         With `run_eagerly` the steps run as plain Python. The last three arguments are hints.
         """
+        self._note_strategy()
         names, optimizer = self._output_names(loss), optimizers.get(optimizer)
         self.compiled_metrics = Objective(names, loss, loss_weights, metrics, weighted_metrics)
         self.optimizer, self.loss, self.run_eagerly = optimizer, loss, run_eagerly
@@ -217,7 +224,7 @@ class Model(Layer, Trainer):
             terms += [ops.reduce_sum(term) for term in self.losses]
             if not terms:
                 raise ValueError(f"'{self.name}' has no loss.\nGive one: compile(loss='mse').")
-            return functools.reduce(operator.add, terms)
+            return distribution.weighted(self, functools.reduce(operator.add, terms))
 
     def _learn_outputs(self, y: Any, y_pred: Any) -> None:
         """Only its first batch shows that a subclass with one loss has several outputs."""
@@ -237,7 +244,7 @@ class Model(Layer, Trainer):
         terms = objective.loss_terms(y, y_pred, sample_weight, objective.names)
         loss = functools.reduce(operator.add, [*terms, *(regularization_losses or ())])
         self._loss_mean.update_state(loss, ops.shape(nest.flatten(y_pred)[0])[0])
-        return loss
+        return distribution.weighted(self, loss)
 
     def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> Any:
         """Show a batch to the compiled metrics, and return the results of all metrics."""
@@ -334,7 +341,8 @@ class Model(Layer, Trainer):
     def save_weights(self, filepath: Any, overwrite: bool = True, **unused: Any) -> None:
         """Write the weights and the optimizer's state to one file, as Keras does."""
         check_unused("save_weights", unused)
-        _files().save_weights(self, filepath, overwrite)
+        if not distribution.is_follower(self):
+            _files().save_weights(self, filepath, overwrite)
 
     def load_weights(self, filepath: Any, skip_mismatch: bool = False) -> None:
         """Read the weights in a file of `save_weights` or `save`. All must fit, or none is read.
@@ -347,7 +355,8 @@ class Model(Layer, Trainer):
         self, filepath: Any, overwrite: bool = True, include_optimizer: bool = True, **unused: Any
     ) -> None:
         """Write the layers, the weights and the state of training to one file, for `load_model`."""
-        _files().save_model(self, filepath, overwrite, include_optimizer, **unused)
+        if not distribution.is_follower(self):
+            _files().save_model(self, filepath, overwrite, include_optimizer, **unused)
 
     def export(
         self,
@@ -359,7 +368,8 @@ class Model(Layer, Trainer):
         """Write its forward pass as a SavedModel, whose function `serve` needs none of its code."""
         if format != "tf_saved_model":
             raise ValueError(f"minitf exports the format 'tf_saved_model' only, not {format!r}.")
-        _files("serving").export(self, filepath, verbose is None or verbose, input_signature)
+        if not distribution.is_follower(self):
+            _files("serving").export(self, filepath, verbose is None or verbose, input_signature)
 
     def _served_children(self) -> dict[str, Any]:
         """What `tf.saved_model.save` adds to its attributes."""

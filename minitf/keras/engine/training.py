@@ -7,6 +7,7 @@ batches, and tell the callbacks what it returned.
 from __future__ import annotations
 
 import contextlib
+import functools
 import warnings
 from collections.abc import Container, Iterator
 from typing import Any
@@ -15,11 +16,20 @@ import numpy as np
 
 from minitf import ops
 from minitf.core import TensorSpec, executing_eagerly, nest
-from minitf.keras.engine import batches
+from minitf.keras.engine import batches, distribution
 from minitf.keras.engine.batches import Batches
 from minitf.keras.engine.callback import CallbackList, History
 from minitf.keras.engine.progress import Progress, as_numbers
 from minitf.keras.engine.symbolic import dry_run
+
+
+def _on_all_processes(method: Any) -> Any:
+    @functools.wraps(method)
+    def together(self: Trainer, *args: Any, **kwargs: Any) -> Any:
+        with distribution.together(self):
+            return method(self, *args, **kwargs)
+
+    return together
 
 
 class Trainer:
@@ -31,8 +41,10 @@ class Trainer:
     _as_arrays: Any
     reset_metrics: Any
     _every_metric: Any
-    _in_epoch = False
+    _in_epoch = _is_distributed = False
+    _resumed_at = 0  # The epoch that a backup has restored.
 
+    @_on_all_processes
     def fit(
         self,
         x: Any = None,
@@ -70,7 +82,7 @@ class Trainer:
         callback_list = CallbackList([*nest.flatten(callbacks or []), self.history], self)
         callback_list.set_params({"epochs": epochs, "steps": training.steps, "verbose": verbose})
         callback_list.call("on_train_begin", {})
-        for epoch in range(initial_epoch, epochs):
+        for epoch in range(max(initial_epoch, vars(self).pop("_resumed_at", 0)), epochs):
             callback_list.call("on_epoch_begin", epoch, {})
             with Progress(training.steps, verbose, f"Epoch {epoch + 1}/{epochs}") as progress:
                 with self._epoch():
@@ -113,7 +125,8 @@ class Trainer:
             callback_list.hooks(f"on_{mode}_batch_{when}") for when in ("begin", "end")
         )
         logs, index = None, -1
-        for index, batch in enumerate(data):
+        step, own = distribution.shared_steps(self, step, data)
+        for index, batch in enumerate(own):
             for hook in before:
                 hook(index, {})
             logs = step(batch)
@@ -121,14 +134,14 @@ class Trainer:
                 hook(index, as_numbers(logs))
             progress.advance(logs)
             if mode == "train" and self.stop_training:
-                return as_numbers(logs)
+                return distribution.end_epoch(self, as_numbers(logs))
         if index < 0:
             raise ValueError("The data gave no batch. A generator can be gone through only once.")
         if data.steps is not None and index + 1 < data.steps:
             warnings.warn(
                 f"The data ran out after {index + 1} of {data.steps} steps.", stacklevel=3
             )
-        return as_numbers(logs)
+        return distribution.end_epoch(self, as_numbers(logs))
 
     def _test(
         self, data: Batches, callback_list: CallbackList, progress: Progress
@@ -139,6 +152,7 @@ class Trainer:
         callback_list.call("on_test_end", logs)
         return logs
 
+    @_on_all_processes
     def evaluate(
         self,
         x: Any = None,
@@ -212,9 +226,12 @@ class Trainer:
         return nest.map_structure(np.array, self._step("predict")(batch))
 
     def _once(self, step: Any, *data: Any) -> Any:
-        with self._metrics_set_aside():
+        with distribution.together(self), self._metrics_set_aside():
             self.reset_metrics()
-            return step(nest.map_structure(batches.as_tensor, self._data(*data)))
+            batch = nest.map_structure(batches.as_tensor, self._data(*data))
+            step, own = distribution.shared_steps(self, step, [batch])
+            (logs,) = map(step, own)
+            return distribution.end_epoch(self, logs)
 
     def _data(self, x: Any, y: Any = None, sample_weight: Any = None) -> Any:
         """A stream as it is, or else arrays in the form of a batch."""

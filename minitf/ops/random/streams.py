@@ -29,6 +29,7 @@ class _Seeds:
     streams: OrderedDict[int | None, EagerTensor] = OrderedDict()  # By own seed, in order of use.
     resets = 0  # Lets a function see that its streams must start again.
     traced = 0  # Random ops traced since the last reset; it tells them apart.
+    salt = 0  # Tells the processes of a job apart.
 
 
 def set_seed(seed: int | None) -> None:
@@ -54,6 +55,16 @@ def state_kept(streams: bool) -> Iterator[None]:
             _Seeds.streams = before
             for stream, position in zip(before.values(), positions):
                 move_stream(stream, position)
+
+
+@contextlib.contextmanager
+def salted(salt: int) -> Iterator[None]:
+    """Let the same seeds give other numbers in a `with` block, for each `salt` but 0."""
+    before, _Seeds.salt = _Seeds.salt, salt * 1_000_003
+    try:
+        yield
+    finally:
+        _Seeds.salt = before
 
 
 def seed_resets() -> int:
@@ -139,11 +150,13 @@ def _seeds(global_seed: int | None, own: int | None, substitute: int) -> dict[st
 def draw(op: OpDef, *inputs: Any, seed: int | None, **attrs: Any) -> Tensor:
     """Apply a random op. An eager one is handed its stream; a plan hands one to a graph's."""
     graph = current_graph()
+    if _Seeds.salt and (seed is not None or (graph is None and _Seeds.seed is not None)):
+        seed = (seed or 0) + _Seeds.salt
     if graph is None:
         return op(*inputs, eager_stream(seed), seed=0, seed2=0, **attrs)
     if graph.building_function and graph.seed is None:
         _Seeds.traced += 1
-        return op(*inputs, **_seeds(_Seeds.seed, seed, _Seeds.traced), **attrs)
+        return op(*inputs, **_seeds(_Seeds.seed, seed, _Seeds.traced + _Seeds.salt), **attrs)
     return op(*inputs, **_seeds(graph.seed, seed, graph.version), **attrs)
 
 

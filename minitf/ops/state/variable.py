@@ -93,6 +93,8 @@ class Variable(NativeVariable, Concrete, Operand):
                 with graph.name_scope(name or "Variable") as scope:
                     self._init_in_graph(initial_value, dtype, scope)
                 self._join(graph, collections)
+        for recorder in listening():
+            recorder.after_creation(self)
 
     @classmethod
     def around(
