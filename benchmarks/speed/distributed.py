@@ -93,9 +93,13 @@ def measure(python: str, engine: str, name: str, count: int) -> float:
 if __name__ == "__main__" and len(sys.argv) == 4:
     work(*sys.argv[1:])
 elif __name__ == "__main__":
-    print("| | weights, MB | one process, ms | two, ms | times as fast |\n|---|---:|---:|---:|---:|")
+    print(
+        "| | weights, MB | one process, ms | two, ms | times as fast |\n|---|---:|---:|---:|---:|"
+    )
     for name in ["resnet", "gpt"]:
         megabytes = sum(w.nbytes for w in models.build(name).weights) / 1e6
         for engine, python in {"minitf": sys.executable, "torch": sys.argv[1]}.items():
             one, two = (measure(python, engine, name, count) for count in (1, 2))
-            print(f"| {name}, {engine} | {megabytes:.1f} | {one:.1f} | {two:.1f} | {one / two:.2f} |")
+            print(
+                f"| {name}, {engine} | {megabytes:.1f} | {one:.1f} | {two:.1f} | {one / two:.2f} |"
+            )
