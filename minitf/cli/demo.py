@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import io
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -27,9 +28,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--epochs", type=int, default=30, help="passes over the data (30)")
 
 
+def _as_users_code(function: Any) -> Any:
+    """Let ops point at the lines of `function`, by a path that does not begin as minitf's do."""
+    path = os.path.join(Path(__file__).parents[2], os.curdir, *Path(__file__).parts[-3:])
+    function.__code__ = function.__code__.replace(co_filename=path)
+    return function
+
+
 class Network:
     """Two dense layers and their loss, in the default graph."""
 
+    @_as_users_code
     def __init__(self, random: np.random.Generator) -> None:
         def weights(inputs: int, outputs: int) -> np.ndarray:
             return random.normal(0, (2 / inputs) ** 0.5, (inputs, outputs)).astype(np.float32)

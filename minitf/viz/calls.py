@@ -212,7 +212,8 @@ def tangents(
     arguments are what moves. The rest is as for `backprop`.
     """
     options = Options(depth, focus, False, title, size, direction, digits)
-    return Picture(_tangent_view(y, x, along, feed, session, tape, False), options)
+    view = _tangent_view(y, x, along, feed, session, tape, False)
+    return Picture(view, options, view.reading, picture_first=True)
 
 
 def _tangent_view(
@@ -243,7 +244,8 @@ def plan(
     """
     program = _graph_program(y, arguments, feed, session, None)
     run(program)
-    return Picture(PlanView(Reading(program, raw), passes), Options(depth, focus, raw, title))
+    view = PlanView(Reading(program, raw), passes)
+    return Picture(view, Options(depth, focus, raw, title), view.reading, picture_first=True)
 
 
 def _graph_program(y: Any, arguments: Any, feed: Any, session: Any, tape: Any) -> Program:

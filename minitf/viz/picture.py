@@ -35,18 +35,20 @@ Result = TypeVar("Result")
 class _Drawing:
     """One or more scenes, which `view` can make again with other options.
 
-    With a `reading`, its page is an explorer of that program. Without, the page shows the scene.
+    Its page explores the program of `reading`. With none, or `picture_first`, it shows the scene.
     """
 
     formats: tuple[str, ...] = (".svg", ".png", ".pdf", ".dot", ".txt", ".html")
 
     _explored: Reading | None = None
+    _picture_first = False
 
     def __init__(
         self,
         view: Callable[[Options], Sequence[Scene]],
         options: Options,
         reading: Reading | None = None,
+        picture_first: bool = False,
     ) -> None:
         def with_digits(options: Options) -> Sequence[Scene]:
             with notation.significant(options.digits):
@@ -54,6 +56,7 @@ class _Drawing:
 
         self._view: Callable[[Options], Sequence[Scene]] = with_digits
         self._options, self._scenes, self._explored = options, with_digits(options), reading
+        self._picture_first = picture_first
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it to a file, in the format that the name ends with."""
@@ -102,8 +105,9 @@ class _Drawing:
         """The interactive version, as a piece of HTML that needs nothing else."""
         return self._explorer(explorer.to_widget)
 
-    def _explorer(self, write: Callable[..., str]) -> str:
-        return self._in_time(lambda: write(self._scenes, self._options, self._explored))
+    def _explorer(self, write: Callable[[explorer.Subject], str]) -> str:
+        rest = self._explored, self._picture_first
+        return self._in_time(lambda: write(explorer.Subject(self._scenes, self._options, *rest)))
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))

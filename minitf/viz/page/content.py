@@ -70,8 +70,15 @@ class Content:
             self._add_scope(child, nodes) if isinstance(child, Scope) else self.ids[child]
             for child in scope.children
         ]
-        nodes.append({"title": typed(scope.title), "children": children})
+        nodes.append({"title": typed(scope.title), "children": children, **self._formula(scope)})
         return len(nodes) - 1
+
+    def _formula(self, scope: Scope) -> Json:
+        """What a short scope computes, as one equation."""
+        ops = [op for op in scope.ops() if not is_input(op)]
+        y = self.reading.result(ops[-1]) if ops else None
+        formula = y is not None and self.reading.formula(y, ops)
+        return {"equation": plain(f"{self.reading.name(y)} = {formula}")} if formula else {}
 
     def _op(self, op: Any) -> Json:
         """What is empty is left out."""

@@ -8,8 +8,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 from string import Template
+from typing import NamedTuple
 
 from minitf.viz.model import notation
+from minitf.viz.model.focus import ops_in_focus
 from minitf.viz.model.options import Options
 from minitf.viz.model.reading import Reading
 from minitf.viz.model.scene import Scene, plain, typed
@@ -26,17 +28,26 @@ BUDGET_IN_A_NOTEBOOK = 1_000_000
 _FOLDER = Path(__file__).parent
 
 
-def to_file(scenes: Sequence[Scene], options: Options, reading: Reading | None) -> str:
+class Subject(NamedTuple):
+    """What a page is of. With `picture_first` it opens on the scene, whose folds lead further."""
+
+    scenes: Sequence[Scene]
+    options: Options
+    reading: Reading | None
+    picture_first: bool
+
+
+def to_file(subject: Subject) -> str:
     """A document that the explorer fills."""
-    content = _content(scenes, options, reading, BUDGET_IN_A_FILE)
+    content = _content(subject, BUDGET_IN_A_FILE)
     return to_page(content["title"], _markup(content, still=""))
 
 
-def to_widget(scenes: Sequence[Scene], options: Options, reading: Reading | None) -> str:
+def to_widget(subject: Subject) -> str:
     """The explorer for a notebook, or for a part of a page."""
-    content = _content(scenes, options, reading, BUDGET_IN_A_NOTEBOOK)
+    content = _content(subject, BUDGET_IN_A_NOTEBOOK)
     # A notebook that is not trusted yet runs no script, and loses the tags of an inline SVG.
-    image = base64.b64encode(to_svgs([scenes[-1]], described=False)[0].encode()).decode()
+    image = base64.b64encode(to_svgs([subject.scenes[-1]], described=False)[0].encode()).decode()
     return _markup(content, f'<img alt="The last step" src="data:image/svg+xml;base64,{image}">')
 
 
@@ -45,40 +56,45 @@ def to_page(title: str, body: str) -> str:
     return Template(_read("page.html")).substitute(title=html.escape(title), body=body)
 
 
-def _content(
-    scenes: Sequence[Scene], options: Options, reading: Reading | None, budget: int
-) -> Json:
+def _content(subject: Subject, budget: int) -> Json:
+    scenes, options, reading, picture_first = subject
     if isinstance(scenes, (TraversalSteps, RunSteps)):
         reading = scenes.reading
         content = Content(reading, scenes, budget).written(options)
         ends = notation.listed([reading.name(y) for y in reading.program.targets])
         title = f"The {'gradient' if reading.program.backward else 'run'} of {ends or 'the graph'}"
-    elif reading is not None:
-        content, title = Content(reading, None, budget).written(options), scenes[0].title
+    elif reading is None:
+        content, title = {**_no_program(scenes), "picture": _picture(scenes, None)}, scenes[0].title
     else:
-        content, title = _pictures_alone(scenes), scenes[0].title
+        content, title = Content(reading, None, budget).written(options), scenes[0].title
+        content.update({"picture": _picture(scenes, reading)} if picture_first else {})
     return {**content, "title": plain(typed(options.title) if options.title else title)}
 
 
-def _pictures_alone(scenes: Sequence[Scene]) -> Json:
-    """A picture such as a plan's or a diagnosis's stays as Graphviz draws it."""
-    details = {box.id: plain(box.details or "\n".join(box.lines)) for box in scenes[-1].boxes}
+def _picture(scenes: Sequence[Scene], reading: Reading | None) -> Json:
+    """The scenes as Graphviz draws them, each box's text, and the ops of each fold."""
+    boxes, folds = scenes[-1].boxes, {}
+    if reading is not None:
+        inside = {box.id: ops_in_focus(reading, box.opens) for box in boxes if box.opens}
+        folds = {
+            key: [i for i, op in enumerate(reading.ops) if op in ops] for key, ops in inside.items()
+        }
+    details = {box.id: plain("\n".join([*box.lines, "", box.details])).strip() for box in boxes}
+    return {"svgs": to_svgs(scenes, described=False), "details": details, "folds": folds}
+
+
+def _no_program(scenes: Sequence[Scene]) -> Json:
+    """Content that has only a step for each scene."""
     events: list[Json] = [
         {"time": time, "op": None, "text": plain(scene.sentence), "queue": [], "queued": 0}
         for time, scene in enumerate(scenes)
     ]
     steps = {"kind": "pictures", "events": events, "ends": [*range(len(scenes))], "start": 0}
     return {
-        "picture": {"svgs": to_svgs(scenes, described=False), "details": details},
+        **{name: [] for name in ("tensors", "series", "arrays", "targets", "focus", "notes")},
         "nodes": [{"title": "all", "children": []}],
         "root": 0,
-        "tensors": [],
-        "targets": [],
-        "focus": [],
-        "notes": [],
         "steps": {**steps, "passed": {}, "pending": {}} if len(scenes) > 1 else None,
-        "series": [],
-        "arrays": [],
     }
 
 

@@ -34,7 +34,8 @@ class Explanation(Picture):
         self.verdict, self.cause = finding.verdict, finding.cause
         self.text, self.op = finding.text, finding.op
         self.line = self.op and self.op.origin and messages.describe_origin(self.op.origin)
-        super().__init__(functools.partial(fault_view, reading, finding, name), options)
+        view = functools.partial(fault_view, reading, finding, name)
+        super().__init__(view, options, reading, picture_first=True)
 
     def __repr__(self) -> str:
         return f"<Explanation: {self.text}>"

@@ -171,7 +171,7 @@ def engine_states():
 def shown_state(browser):
     queue, counts = {}, {}
     for text in browser.texts("[data-box^=gradient] title"):
-        name, count = re.search(r"∂(\w) =", text)[1], re.search(r"pending (\d)", text)
+        name, count = re.search(r"∂(\w)\s=", text)[1], re.search(r"pending (\d)", text)
         counts[name] = int(count[1]) if count else 0
         if place := re.search(r"queued, no. (\d)", text):
             queue[place[1]] = name
@@ -235,12 +235,29 @@ def test_a_plan_keeps_its_own_picture_whose_boxes_answer(visit):
     assert "Click a box" not in browser.text(".details") and browser.text(".details")
 
 
+def test_a_fold_of_a_diagnosis_opens_in_the_explorer_and_back_returns(visit):
+    browser = visit(viz.why(*transformer(2), depth=1))
+    picture = browser.texts(".world")
+    browser.ask("all('[data-box]').find((box) => box.textContent.includes('⊞')).focus()")
+    browser.press(Keys.ENTER)
+    assert open_scopes(browser) and browser.texts(".contents button")
+    browser.press(Keys.ESCAPE)
+    assert browser.texts(".world") == picture
+
+
+def test_forward_mode_steps_through_its_pictures(visit):
+    steps = viz.trace(diamond, 3, along=1)
+    browser = visit(steps)
+    browser.press(Keys.RIGHT)
+    assert browser.text(".sentence") == steps[1].text and "Step 1 of" in browser.texts(".world")[0]
+
+
 def test_save_svg_gives_the_graph_with_its_colours(visit):
     browser = visit(viz.backprop(diamond, 3))
     browser.ask("URL.createObjectURL = (file) => { window.saved = file; return '#' }")
     browser.ask("HTMLAnchorElement.prototype.click = () => {}")
     browser.click("[data-do=save]")
-    assert "∂x = 57" in (svg := browser.ask("saved.text()")) and "rgb(168, 67, 0)" in svg
+    assert "= 57" in (svg := browser.ask("saved.text()")) and "rgb(168, 67, 0)" in svg
 
 
 def test_it_follows_a_dark_theme(launch, browser, tmp_path):

@@ -20,7 +20,7 @@ export function valueCaption(program, timeline, id) {
   const value = isSmall || brief === "dead" ? brief : y?.shape.replace("[ ]", "");
   const ops = program.ops(id).filter((op) => !program.nodes[op].isInput);
   const lines = node.children
-    ? [`⊞ ${node.title}`, `${counted(ops.length, "op")}${y ? ` → ${y.name}` : ""}`]
+    ? [`⊞ ${node.title}`, node.equation ?? `${counted(ops.length, "op")}${y ? ` → ${y.name}` : ""}`]
     : [node.title, node.equation ?? y.name];
   if (trip === -1) return { lines: [...lines, words], state };
   lines.push([isSmall ? `= ${value}` : value, words].filter(Boolean).join("   "));
@@ -40,6 +40,7 @@ export function gradientCaption(program, timeline, id) {
       return { lines: [heading, `∂${y.name} = None`, "viz.why says why"], state: "dead" };
     return state ? { lines: [heading, "no gradient came", words], state } : null;
   }
+  const name = node.isInput ? "" : `∂${y.name}`; // An input's heading says it.
   const isSum = !node.children && y.parts.length > 1;
   const time = timeline.event.time;
   const isWaiting = state === "waiting" || state === "queued";
@@ -49,12 +50,12 @@ export function gradientCaption(program, timeline, id) {
       return sent.time > time ? "?" : isNumber ? program.brief(sent.gradient) : y.shape;
     });
     const sum = terms.join(" + ") + (y.parts.length > terms.length ? " + …" : "");
-    return { lines: [heading, `∂${y.name} = ${sum}`, words], state, isSum };
+    return { lines: [heading, `${name} = ${sum}`.trim(), words], state, isSum };
   }
   const rules = (node.rules ?? []).map((rule) => ruleText(program, rule)).join(";  ");
   const last = state === "done" ? rules || (isSum ? `a sum of ${y.parts.length}` : y.shape) : words;
   return {
-    lines: [heading, program.stated(`∂${y.name}`, y.gradient), last.replace(/^\[ \]$/, "")],
+    lines: [heading, program.stated(name, y.gradient).trim(), last.replace(/^\[ \]$/, "")],
     state: program.brief(y.gradient) === "dead" && state === "done" ? "dead" : state,
     values: program.values(y.gradient),
     isSum,

@@ -14,8 +14,8 @@ interface Content {
   depth?: number | null;
   notes: string[];
   steps: Steps | null;
-  /** In place of a program: a finished drawing for each step, and the text for each of its boxes. */
-  picture?: { svgs: string[]; details: Record<string, string> };
+  /** What to show first: a finished drawing for each step, its boxes' text and its folds' ops. */
+  picture?: { svgs: string[]; details: Record<string, string>; folds: Record<string, number[]> };
 }
 
 /** A scope if it has `children`, and else an op. */

@@ -48,20 +48,28 @@ export class Explorer {
 
   /** The first sight: the `focus=`, the linked step, or else the top. */
   start() {
-    const { program, timeline } = this;
+    const { timeline } = this;
+    const { focus } = this.program.content;
 
     this.draw();
     this.camera.centre(this.camera.world);
-    const [first, ...others] = program.content.focus.map((op) => program.path(op));
-    const around = first?.findLast((id) => others.every((path) => path.includes(id)));
-    if (around !== undefined) {
-      this.go({ node: program.content.focus[0], side: "value" }, false);
-      if (around !== program.content.root) this.go({ node: around, side: "value" }, false);
-      this.earlier.length = 1;
+    if (focus.length) {
+      this.goAround(focus, false);
       this.camera.avoidBlank();
     }
-    if (timeline && (timeline.step !== timeline.steps.start || (timeline.step === 0 && !first)))
+    if (!timeline) return;
+    if (timeline.step !== timeline.steps.start || (timeline.step === 0 && !focus.length))
       this.follow();
+  }
+
+  /** Go to the innermost scope around some ops. If that is all of them, go to the first. @param {number[]} ops */
+  goAround(ops, takesFocus = true) {
+    const { program } = this;
+    const [first, ...others] = ops
+      .filter((op) => ops.length === 1 || !program.nodes[op].isInput)
+      .map((op) => program.path(op));
+    const around = first?.slice(1).findLast((id) => others.every((path) => path.includes(id)));
+    this.go({ node: around ?? first?.at(-1) ?? ops[0], side: "value" }, takesFocus);
   }
 
   draw() {

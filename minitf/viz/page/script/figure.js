@@ -1,23 +1,30 @@
-// A picture that Graphviz has drawn, such as a plan: it pans, zooms, and its boxes answer a click.
+// A picture that Graphviz has drawn, such as a plan: its boxes answer a click, and a fold
+// hands the stage over to the explorer until Back returns.
 
 /** @import { Camera } from "./camera.js" */
-/** @import { Timeline } from "./timeline.js" */
+/** @import { Explorer } from "./explorer.js" */
 import { html, part, refill } from "./dom.js";
 
 const LEAST_TEXT = 14;
 
 export class Figure {
-  /** @param {HTMLElement} root @param {NonNullable<Content["picture"]>} picture @param {Timeline | null} timeline @param {Camera} camera */
-  constructor(root, picture, timeline, camera) {
-    this.pane = part(root, ".details");
+  /** @param {NonNullable<Content["picture"]>} picture @param {Explorer} explorer */
+  constructor(picture, explorer) {
     this.picture = picture;
-    this.timeline = timeline;
-    this.camera = camera;
-    root.classList.add("figure");
+    this.explorer = explorer;
+    this.root = explorer.root;
+    this.camera = explorer.camera;
+    this.pane = part(this.root, ".details");
+  }
+
+  get isShown() {
+    return this.root.classList.contains("figure");
   }
 
   start() {
     const { camera } = this;
+    this.root.classList.add("figure");
+    this.root.classList.toggle("stepless", this.picture.svgs.length === 1);
     this.follow();
     const texts = [...camera.world.querySelectorAll("text")];
     camera.fit();
@@ -31,7 +38,9 @@ export class Figure {
 
   /** Show the present step. */
   follow() {
-    const source = this.picture.svgs[this.timeline?.step ?? 0];
+    if (!this.isShown) return this.explorer.follow();
+    const { svgs } = this.picture;
+    const source = svgs[this.explorer.timeline?.step ?? 0] ?? svgs[0];
     const drawn = new DOMParser().parseFromString(source, "text/html").querySelector("svg");
     if (!drawn) return;
     drawn.setAttribute("width", `${drawn.viewBox.baseVal.width}`);
@@ -42,12 +51,23 @@ export class Figure {
     refill(this.camera.world, [drawn]);
   }
 
-  isInSight() {
-    return false; // Its steps have no parts.
+  /** @param {number} op */
+  isInSight(op) {
+    return this.explorer.isInSight(op);
+  }
+
+  back() {
+    if (this.explorer.earlier.length) this.explorer.back();
+    if (!this.explorer.earlier.length) this.start();
   }
 
   /** @param {string} key */
   activate(key) {
-    refill(this.pane, [html("div", { class: "code" }, this.picture.details[key])]);
+    const ops = this.picture.folds[key];
+    if (!this.isShown) this.explorer.activate(key);
+    else if (ops) {
+      this.root.classList.remove("figure");
+      this.explorer.goAround(ops);
+    } else refill(this.pane, [html("div", { class: "code" }, this.picture.details[key])]);
   }
 }

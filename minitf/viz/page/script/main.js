@@ -33,14 +33,13 @@ function explorerActions(explorer) {
   const tree = part(root, ".tree");
   listenToSearch(part(root, ".search"), explorer.program, (box) => explorer.go(box));
   return {
-    close: () => explorer.back(),
     find: () => {
       part(root, ".search input").focus();
       part(root, ".search input").select();
     },
     scopes: () => {
       tree.classList.toggle("shown");
-      (part(tree, ".chosen button") ?? part(tree, "button")).focus();
+      (part(tree, ".chosen button") ?? part(tree, "button"))?.focus();
     },
   };
 }
@@ -63,12 +62,12 @@ function bringToLife(root) {
   );
   const program = new Program(content);
   const timeline = content.steps && new Timeline(program, content.steps);
-  const view = content.picture
-    ? new Figure(root, content.picture, timeline, camera)
-    : new Explorer(root, program, timeline, camera);
+  const explorer = new Explorer(root, program, timeline, camera);
+  const view = content.picture ? new Figure(content.picture, explorer) : explorer;
   const actions = {
     ...viewActions(root, camera, content.title),
-    ...(view instanceof Explorer ? explorerActions(view) : {}),
+    ...explorerActions(explorer),
+    close: () => view.back(),
     ...(timeline ? stepperActions(part(root, ".stepper"), timeline, isAlone, view) : {}),
   };
   new Controls(root, camera, actions, (key) => view.activate(key), isAlone);
