@@ -157,7 +157,8 @@ def backprop(
         reading = Reading(program, raw)
         return Picture(functools.partial(forward_view, reading), options, reading)
     reading = Reading(program, raw)
-    return Picture(functools.partial(mirror_view, reading, forward_too=forward), options, reading)
+    view = functools.partial(mirror_view, reading, forward_too=forward)
+    return Picture(view, options, reading, picture_first=not forward)
 
 
 @without_collections

@@ -67,7 +67,9 @@ def _content(subject: Subject, budget: int) -> Json:
         content, title = {**_no_program(scenes), "picture": _picture(scenes, None)}, scenes[0].title
     else:
         content, title = Content(reading, None, budget).written(options), scenes[0].title
-        content.update({"picture": _picture(scenes, reading)} if picture_first else {})
+        content.update(
+            {"picture": _picture(scenes, reading)} if picture_first or options.colour else {}
+        )
     return {**content, "title": plain(typed(options.title) if options.title else title)}
 
 

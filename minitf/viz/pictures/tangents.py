@@ -60,9 +60,10 @@ class TangentView:
     def _sideways(self, options: Options) -> tuple[Scene, Folding]:
         forward = Forward(Folding(self.reading, options, cost=2))
         scene, under = forward.scene(self.title, _SENTENCE), {}
+        columns = forward.columns(scene)
         scene.boxes = scene.boxes[: len(forward.folding.groups)]  # Less the results' ellipses.
         ids = {box.id for box in scene.boxes}
-        columns = [[box for box in boxes if box in ids] for boxes in forward.columns(scene)]
+        columns = [[box for box in boxes if box in ids] for boxes in columns]
         scene.arrows = [arrow for arrow in scene.arrows if arrow.target in ids]
         for group in forward.folding.groups:
             op = group.ops[-1]

@@ -233,6 +233,8 @@ def test_a_plan_keeps_its_own_picture_whose_boxes_answer(visit):
     assert browser.ask(LEAST_TEXT) >= 13.99
     browser.press("g", Keys.DOWN, Keys.ENTER)
     assert "Click a box" not in browser.text(".details") and browser.text(".details")
+    browser.click("[data-do=explore]")
+    assert browser.texts(".value .heading") == ["Input", "#1 Sin", "#2 Mul"]
 
 
 def test_a_fold_of_a_diagnosis_opens_in_the_explorer_and_back_returns(visit):

@@ -74,6 +74,8 @@ export function endCaptions(program, y, isKnown) {
   const result = isKnown && y.value !== null ? program.stated(y.name, y.value) : y.name;
   const captions = [{ lines: ["Result", result], state: "" }];
   const ones = `∂${y.name}${y.shape === "[ ]" ? " = 1" : ": all ones"}`;
-  const given = seed?.gradient == null ? ones : program.stated(`∂${y.name}`, seed.gradient);
+  const [least = 1, most = 1] = program.values(seed?.gradient ?? null)?.stored.statistics ?? [];
+  const given =
+    least === 1 && most === 1 ? ones : program.stated(`∂${y.name}`, seed?.gradient ?? null);
   return seed ? [...captions, { lines: ["Seed", given], state: "" }] : captions;
 }

@@ -93,11 +93,11 @@ export class Drawing {
     const room = width - 2 * pad - (hasMap ? THUMBNAIL + 2 : 0);
     const shown = lines.filter(Boolean);
     const texts = shown.map((line, i) => {
-      const place = { x: pad, y: 45 - 9 * shown.length + 18 * i, class: i ? "" : "heading" };
+      const place = { x: pad, y: 44 - 9 * shown.length + 18 * i, class: i ? "" : "heading" };
       return svg("text", place, fitted(line, room, i === 0));
     });
     const inner = { x: 3, y: 3, width: width - 6, height: height - 6, rx: rx - 3 };
-    const place = { x: width - pad - THUMBNAIL + 2, y: 8, width: THUMBNAIL, height: THUMBNAIL };
+    const place = { x: width - pad - THUMBNAIL + 2, y: 7, width: THUMBNAIL, height: THUMBNAIL };
     const href = hasMap ? new Slice(values).painted().toDataURL() : "";
     const kind = `${state} ${isEnd ? "input" : ""} ${isBackward ? "gradient" : ""}`;
     this.add(box, isBackward ? width + GUTTER : 0, y, kind, shown.join("\n"), [

@@ -24,6 +24,7 @@ export class Figure {
   start() {
     const { camera } = this;
     this.root.classList.add("figure");
+    part(this.root, '[data-do="explore"]').hidden = !this.explorer.program.tensors.length;
     this.root.classList.toggle("stepless", this.picture.svgs.length === 1);
     this.follow();
     const texts = [...camera.world.querySelectorAll("text")];
@@ -56,6 +57,15 @@ export class Figure {
     return this.explorer.isInSight(op);
   }
 
+  /** Hand the stage over, at some ops or else at the top. @param {number[]} ops */
+  explore(ops = []) {
+    const { explorer } = this;
+    this.root.classList.remove("figure");
+    if (ops.length) return explorer.goAround(ops);
+    explorer.returnTo(explorer.program.content.root);
+    this.root.focus();
+  }
+
   back() {
     if (this.explorer.earlier.length) this.explorer.back();
     if (!this.explorer.earlier.length) this.start();
@@ -65,9 +75,7 @@ export class Figure {
   activate(key) {
     const ops = this.picture.folds[key];
     if (!this.isShown) this.explorer.activate(key);
-    else if (ops) {
-      this.root.classList.remove("figure");
-      this.explorer.goAround(ops);
-    } else refill(this.pane, [html("div", { class: "code" }, this.picture.details[key])]);
+    else if (ops) this.explore(ops);
+    else refill(this.pane, [html("div", { class: "code" }, this.picture.details[key])]);
   }
 }

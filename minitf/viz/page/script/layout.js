@@ -3,9 +3,9 @@
 
 /** @import { Program } from "./program.js" */
 
-export const ROW_HEIGHT = 62;
+export const ROW_HEIGHT = 60;
 export const HEADER_HEIGHT = 26;
-const ROW_GAP = 22;
+const ROW_GAP = 16;
 const FRAME_GAP = 8;
 
 /** @typedef {{node: number, y: number, place: number, tensor?: number}} Row */

@@ -68,6 +68,7 @@ function bringToLife(root) {
     ...viewActions(root, camera, content.title),
     ...explorerActions(explorer),
     close: () => view.back(),
+    ...(view instanceof Figure ? { explore: () => view.explore() } : {}),
     ...(timeline ? stepperActions(part(root, ".stepper"), timeline, isAlone, view) : {}),
   };
   new Controls(root, camera, actions, (key) => view.activate(key), isAlone);

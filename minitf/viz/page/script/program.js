@@ -102,12 +102,13 @@ export class Program {
     return /^(rms|✗|dead|text|$)/.test(brief) ? `${name}  ${brief}` : `${name} = ${brief}`;
   }
 
-  /** The rms of the gradient that enters a node, NaN if it is not finite. @param {number} id */
+  /** The rms of the gradient that enters a node, on its largest trip. NaN if not finite. @param {number} id */
   gradientSize(id) {
     const series = this.tensors[this.results(id)[0]]?.gradient ?? null;
-    const array = series === null ? undefined : this.content.series[series].arrays[0];
-    const statistics = array === undefined ? undefined : this.content.arrays[array].statistics;
-    if (!statistics) return null;
-    return statistics[4] || statistics[5] ? Number.NaN : statistics[2];
+    const sizes = (series === null ? [] : this.content.series[series].arrays).map((array) => {
+      const [, , rms, , nans, infs] = this.content.arrays[array].statistics ?? [];
+      return nans || infs ? Number.NaN : (rms ?? 0);
+    });
+    return sizes.length ? Math.max(...sizes) : null;
   }
 }
