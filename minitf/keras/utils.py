@@ -104,23 +104,32 @@ def set_random_seed(seed: int) -> None:
 def plot_model(
     model: Any,
     to_file: Any = "model.png",
-    show_shapes: bool = False,
+    show_shapes: bool = True,
     *,
     expand_nested: bool = False,
     backward: bool = False,
     show_dtype: bool = False,
     show_layer_names: bool = True,
-    rankdir: str = "TB",
-    dpi: int = 200,
+    rankdir: str | None = None,
+    dpi: int | None = None,
 ) -> Any:
     """Draw a built model with a box for each layer, save the picture, and return it.
 
-    With `backward`, the way of the gradients is drawn too. Names and shapes are always shown, and
-    the layout is that of `viz.draw`, so the other arguments are only hints.
+    With `backward`, the way of the gradients is drawn too. `rankdir` is "TB" or "LR"; by default
+    it is whichever fits a slide. Without a `dpi`, a PNG is 1600 pixels wide.
     """
-    viz = importlib.import_module("minitf.viz")  # It lies above Keras.
-    depth = 1 + _nesting(model) if expand_nested else 2  # The model is the first level.
-    picture = (viz.backprop if backward else viz.draw)(model, depth=depth)
+    if rankdir not in (None, "TB", "LR"):
+        raise ValueError(f"plot_model draws with rankdir 'TB' or 'LR', not {rankdir!r}.")
+    if dpi is not None and not 10 <= dpi <= 600:
+        raise ValueError(f"plot_model takes a dpi from 10 to 600, not {dpi!r}.")
+    models = importlib.import_module("minitf.viz.questions.models")  # It lies above Keras.
+    picture = models.model_picture(
+        model,
+        depth=1 + _nesting(model) if expand_nested else 2,  # The model is the first level.
+        backward=backward,
+        direction={"TB": "down", "LR": "right", None: None}[rankdir],
+        look=models.Look(show_shapes, show_dtype, show_layer_names, dpi),
+    )
     if to_file is not None:
         picture.save(to_file)
     return picture

@@ -14,6 +14,7 @@ from minitf.viz.calls import backprop, draw, plan, tangents, trace
 from minitf.viz.picture import Picture, Step, Trace
 from minitf.viz.questions.batched import batched
 from minitf.viz.questions.element import Element, element
+from minitf.viz.questions.profile import Profile, profile
 from minitf.viz.questions.show import show
 from minitf.viz.why.question import Explanation, why
 
@@ -21,6 +22,7 @@ __all__ = [
     "Element",
     "Explanation",
     "Picture",
+    "Profile",
     "Step",
     "Trace",
     "backprop",
@@ -29,6 +31,7 @@ __all__ = [
     "element",
     "plan",
     "plot",
+    "profile",
     "show",
     "tangents",
     "trace",

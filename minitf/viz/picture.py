@@ -60,7 +60,7 @@ class _Drawing:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it to a file, in the format that the name ends with."""
-        _write(path, self._encode(self._suffix(path)))
+        write_whole(path, self._encode(self._suffix(path)))
 
     def _suffix(self, path: str | os.PathLike[str]) -> str:
         suffix = Path(path).suffix.lower()
@@ -203,7 +203,7 @@ class Trace(_Drawing, Generic[StepKind]):
         if suffix not in (".svg", ".png", ".pdf", ".dot"):
             raise ValueError(f"A {suffix} file holds all the steps, so its name needs no {{}}.")
         for index, content in enumerate(self._files(suffix)):
-            _write(Path(path).with_name(name.replace("{}", str(index))), content)
+            write_whole(Path(path).with_name(name.replace("{}", str(index))), content)
 
     def _encode(self, suffix: str) -> bytes:
         if suffix == ".gif":
@@ -243,7 +243,7 @@ def _bind(pages: list[bytes]) -> bytes:
     return file.getvalue()
 
 
-def _write(path: str | os.PathLike[str], content: bytes) -> None:
+def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
     """Write a file whole, or leave the old one."""
     Path(path).parent.stat()  # A mistyped folder is an error, and is not made.
     try:

@@ -117,7 +117,7 @@ class Folding:
         if options.by_statement and not self.apart:
             groups = Rows(self.reading, options).by_statement(groups, 0)
             for group in groups:
-                group.is_statement = group.title.startswith("#")
+                group.is_statement = bool(group.title) and not group.names
         for key in options.opened:
             groups = [part for group in groups for part in self._opened(group, key)]
         return self._with_inputs(groups)

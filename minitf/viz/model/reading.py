@@ -9,6 +9,8 @@ import functools
 from collections.abc import Callable, Collection
 from typing import Any
 
+import numpy as np
+
 from minitf.control_flow.primitives import Enter, Exit, LoopCond, Merge, Switch
 from minitf.core import messages, uncaptured, walk
 from minitf.ops.array.creation import Const
@@ -37,6 +39,7 @@ class Reading:
 
     def __init__(self, program: Program, raw: bool = False, keep: Collection[Any] = ()) -> None:
         self.program, self.raw, self._keep = program, raw, keep
+        self.shows_dtypes = False
         self._given = users_names(program)
         self._sources = {id(x) for x in program.sources}
         self._ends = {id(x) for x in program.targets + program.sources}
@@ -212,12 +215,18 @@ class Reading:
         grads = [g for visit in visits for g in (*visit.grads, *visit.partials)]
         return {id(g) for g in grads if getattr(g, "context", None) is not None}
 
-    def tile(self, x: Any, like: Any = None) -> Tile | None:
-        """The picture of `x`, the first time that it had a value; of a gradient, the last time."""
+    def tile(self, x: Any, like: Any = None, by_trip: bool = False) -> Tile | None:
+        """The picture of `x`, the first time that it had a value; of a gradient, the last time.
+
+        `like` is the tensor whose gradient it is. `by_trip` gives a vector a row for each trip.
+        """
         values = self.program.values(x)
-        if not values:
+        if not values or not isinstance(values[0], np.ndarray):
             return None
         value = values[0 if like is None else -1]
+        are_vectors = {getattr(trip, "shape", ()) for trip in values} == {np.shape(value)[:1]}
+        if by_trip and len(values) > 1 and are_vectors and np.ndim(value):
+            value = np.stack(values[:: 1 if like is None else -1])
         return tile_of(value, self.layout_of(getattr(value, "shape", ())))
 
     def layout_of(self, shape: tuple[int, ...]) -> str | None:
@@ -238,12 +247,17 @@ class Reading:
         """The value of `x`, or else its shape."""
         if x.dtype.is_list:
             return "list"
-        return self.value(x) or notation.shape(self.program.dims(x))
+        return self.value(x) or self.form(x)
+
+    def form(self, x: Any) -> str:
+        """The shape of `x`, behind its dtype if that is wanted."""
+        dtype = f"{(x.dtype.element or x.dtype).name} " * self.shows_dtypes
+        return dtype + notation.shape(self.program.dims(x))
 
     def in_brief(self, x: Any) -> str:
         """The same, for a row among many: a long value gives way to its shape."""
         text, dims = self.shown(x), self.program.dims(x)
-        return text if len(text) <= _LONGEST_IN_A_ROW or not dims else notation.shape(dims)
+        return text if len(text) <= _LONGEST_IN_A_ROW or not dims else self.form(x)
 
     def stated(self, left: str, x: Any, strong: bool = True) -> str:
         """`left`, followed by "= 49" or by a shape."""
@@ -325,8 +339,10 @@ class Reading:
 
             return self.expression(op, operand)
 
+        if len(ops) == 1 and not (op := self.program.producer(y)).is_a(*CARRIERS):
+            return self.expression(op, name)
         text = written(y, 6) if len(ops) <= _MOST_OPS_IN_A_FORMULA else ""
-        return text if 0 < len(text) <= _LONGEST_EXPRESSION or len(ops) == 1 else None
+        return text if 0 < len(text) <= _LONGEST_EXPRESSION else None
 
     def _operand(self, op: Any, x: Any, text: str) -> str:
         inner = self.program.producer(self.resolve(x))

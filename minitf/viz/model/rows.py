@@ -59,7 +59,9 @@ class Rows:
         most = max(1, most)
         groups = self._parts(ops) if level is None else self._by_scope(ops, level)
         if len(groups) > most:
-            groups = self.by_statement(groups, most)
+            lines = self.by_statement(groups, most)
+            is_too_coarse = len(lines) < most / 2 and len(groups) < 2 * most
+            groups = groups if is_too_coarse else lines
         if len(groups) > most:
             groups = self._by_repeat(groups, most)
         return self._in_pairs(groups, most) if len(groups) > most else self._opened(groups, most)
@@ -80,6 +82,9 @@ class Rows:
 
     def _opened(self, groups: list[Group], most: int) -> list[Group]:
         """Open the largest scopes that hold others, as far as there is room. Loops stay shut."""
+        for at, group in enumerate(groups if len(groups) < most else ()):
+            if (halves := self._cut_at_weights(group)) is not None:
+                return self._opened(groups[:at] + halves + groups[at + 1 :], most)
         for group in sorted(groups, key=lambda group: -len(group.ops)):
             if not group.is_scope or any(getattr(op, "context", None) for op in group.ops):
                 continue
@@ -88,6 +93,19 @@ class Rows:
                 at = groups.index(group)
                 return self._opened(groups[:at] + parts + groups[at + 1 :], most)
         return groups
+
+    def _cut_at_weights(self, group: Group) -> list[Group] | None:
+        """Attention in two rows, so that its matrix of weights is in sight."""
+        ends = [i for i, op in enumerate(group.ops[:-1], 1) if op.is_a(Softmax)]
+        if not group.is_scope or len(ends) != 1:
+            return None
+        if self.reading.paths[group.ops[ends[0] - 1]] != tuple(str(group.key).split("/")):
+            return None  # It belongs to a layer further in.
+        halves = {"softmax": group.ops[: ends[0]], "output": group.ops[ends[0] :]}
+        return [
+            self._joined([Group([op]) for op in ops], f"{group.title}: {half}")
+            for half, ops in halves.items()
+        ]
 
     def by_statement(self, groups: list[Group], most: int) -> list[Group]:
         """Join the loose ops of each line up to its named result; the longest lines first."""
@@ -124,7 +142,10 @@ class Rows:
         span = (
             f"{names[0]} … {names[-1].rpartition('/')[2]}" if len(names) > 2 else ", ".join(names)
         )
-        joined = Group(ops, title or span or f"#{first}–#{last}", f"#{first}-#{last}")
+        paths = [self.reading.paths[op] for op in ops]
+        scope = typed("/".join(paths[0][self._top : shared_levels(paths)]))
+        numbers = f"{scope} #{first}–#{last}".strip()
+        joined = Group(ops, title or span or numbers, f"#{first}-#{last}")
         joined.members = [title] if title else names
         return joined
 
@@ -172,7 +193,9 @@ class Rows:
         sizes = [len(group.names) * 3 + len(group.ops) ** 0.5 for group in (first, second)]
         made = {id(y) for op in first.ops for y in op.outputs}
         feeds = any(id(x) in made for op in second.ops for _, x in self.reading.operands[op])
-        landmarks = first.ops[-1].is_a(Softmax)
+        both = {*first.ops, *second.ops}
+        readers = [op for y in first.ops[-1].outputs for op, _ in self.reading.readers[id(y)]]
+        landmarks = first.ops[-1].is_a(Softmax) + 0.5 * (feeds and not both.issuperset(readers))
         repeats = sum("×" in group.title for group in (first, second))
         return (
             sum(sizes) + 2 * self._ends_a_step(first) + 2 * (not feeds) + 20 * (landmarks + repeats)

@@ -6,11 +6,15 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
+from minitf.ops.linalg.solving import MatrixInverse
 from minitf.ops.math.reductions import Mean
 from minitf.tracing.derivatives import PartitionedCall
 from minitf.viz.model import notation
 from minitf.viz.model.reading import Reading
 from minitf.viz.record.events import Visit
+from minitf.viz.record.program import Program
 
 # The registered formulas of a matrix product are those without transposes.
 _PRODUCTS = {
@@ -72,10 +76,13 @@ def rule_with(reading: Reading, op: Any, position: int, g: str, word: Callable[[
 
 def slope_with(reading: Reading, op: Any, position: int, g: str, word: Callable[[Any], str]) -> str:
     """The same, before any sum over a broadcast. For an elementwise op it is the tangent's too."""
-    return notation.fill_in(_formula(op, position), _letters(reading, op, g, word))
+    return notation.fill_in(
+        formula_of(reading.program, op, position), _letters(reading, op, g, word)
+    )
 
 
-def _formula(op: Any, position: int) -> str:
+def formula_of(program: Program, op: Any, position: int) -> str:
+    """The rule for one input for this use, in the letters of the op's roles."""
     if op.rules is not getattr(op.op_def, "rules", None):
         return "backward(g)" if op.is_a(PartitionedCall) else "custom(g)"
     flags = (
@@ -84,10 +91,18 @@ def _formula(op: Any, position: int) -> str:
     )
     if flags in _PRODUCTS:
         return _PRODUCTS[flags][position]
+    if op.is_a(MatrixInverse) and op.attrs.get("adjoint"):
+        return "-z @ g.T @ z"
     formulas = op.op_def.formulas
     formula = formulas.get(position) or formulas.get(None) or "rule(g)"
-    has_indices = "softmax(logits) - labels" in formula and op.inputs[1].dtype.is_integer
-    return formula.replace("labels", "onehot(labels)") if has_indices else formula
+    if "softmax(logits) - labels" not in formula:
+        return formula
+    if op.inputs[1].dtype.is_integer:
+        return formula.replace("labels", "onehot(labels)")
+    are_shares = all(
+        np.allclose(rows.sum(-1), 1, atol=1e-3) for rows in program.values(op.inputs[1]) or ()
+    )
+    return formula if are_shares else formula.replace("(logits)", "(logits) * sum(labels)")
 
 
 def _letters(reading: Reading, op: Any, g: str, word: Callable[[Any], str]) -> dict[str, str]:

@@ -54,6 +54,8 @@ def _plane(shape: tuple[int, ...], layout: str | None) -> list[int]:
     if layout is not None and max(shape[1:3] if layout == "image" else shape[:2]) > 1:
         return [1, 2] if layout == "image" else [0, 1]
     long = [axis for axis, size in enumerate(shape) if size > 1]
+    if len(shape) > 3:  # The longest two, less the batch.
+        long = sorted(sorted(long, key=lambda axis: shape[axis] * (axis > 0))[-2:])
     return list(range(len(shape))) if len(shape) <= 2 else long[-2:]
 
 

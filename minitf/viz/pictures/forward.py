@@ -146,16 +146,15 @@ class Forward:
         return [line] if width_of(line) <= _WIDEST_LINE else [left, f"= {bold(value)}"]
 
     def tile(self, x: Any, like: Any = None) -> Any:
-        """The picture of `x`, unless a list of its trips says more."""
-        is_listed = self.reading.value(x) and len(self.program.values(x) or ()) > 1
-        return None if is_listed else self.reading.tile(x, like)
+        """The picture of `x`. In a loop, a vector has a row for each trip."""
+        return self.reading.tile(x, like, by_trip=True)
 
     def tile_line(self, box: Box, x: Any, like: Any = None) -> list[str]:
         """Give `box` the picture of `x`. Returns the line that stands for it, if there is one."""
         tile = self.tile(x, like)
         if tile is None:
             return []
-        if len(self.program.values(x) or ()) > 1:
+        if len(self.program.values(x) or ()) > 1 and tile.shape == self.program.dims(x):
             tile.heading = italic("first iteration")
         box.tiles.append(tile)
         return [TILE]

@@ -51,8 +51,9 @@ def fitted(
     if len(reading.number) <= _MOST_OPS_SIDEWAYS or options.focus is not None:
         attempts = [options, replace(options, by_statement=True)]
         if len(reading.number) > _MOST_OPS_WITH_TILES and options.focus is None:
+            has_frames = any(getattr(op, "context", None) for op in reading.number)
             has_tiles = any(reading.tile(y) for op in reading.number for y in op.outputs)
-            attempts = attempts[has_tiles:]
+            attempts = attempts[has_tiles and not has_frames :]
         for attempt in attempts:
             scene, folding = sideways(attempt)
             if not folding.is_crude and fits(scene):

@@ -171,7 +171,7 @@ class Partials:
         if any(op.is_a(Exit) for op in ops):
             return (
                 "The gradient of a loop is a second loop, which pops what the first one pushed. "
-                "Lists give one value per iteration, first to last."
+                "Iterations are listed first to last."
             )
         short = shorthand(reading)
         if not ops:

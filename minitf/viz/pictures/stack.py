@@ -11,23 +11,25 @@ from minitf.viz.pictures.fitting import room_in
 from minitf.viz.pictures.labels import FONT_SIZE
 
 _LOWEST_ROW, _BETWEEN_ROWS, _BETWEEN_COLUMNS = 54, 22, 70
-_WIDEST_ARC, _MARGINS, _TIP = 84, 44, 11
+_WIDEST_ARC, _MARGINS, _TIP = 92, 44, 11
 Column = list[Box | None]  # None leaves a row empty.
 
 
-def place(scene: Scene, columns: list[Column]) -> bool:
-    """Give each box its frame and each arrow its route. Tells whether the rows fit the height."""
+def place(scene: Scene, columns: list[Column], aligned: bool) -> bool:
+    """Give each box its frame and each arrow its route. Tells whether the rows fit the height.
+
+    If the columns are `aligned`, the boxes of a row belong together and are equally high.
+    """
     room_across, room_down = room_in(scene.size)
     widest = (room_across - _MARGINS - 2 * _WIDEST_ARC - _BETWEEN_COLUMNS) / len(columns)
-    rows = [
-        [column[i] for column in columns if i < len(column)] for i in range(max(map(len, columns)))
-    ]
-    heights = [max(_height(box) for box in row) for row in rows]
+    heights = [[_height(box) for box in column] for column in columns]
+    if aligned:
+        heights = [[*map(max, zip(*heights))]] * len(columns)
     left, places = 0.0, {}
     for side, column in enumerate(columns):
         boxes = [box for box in column if box is not None]
         width, top = min(widest, max([360, *map(_width, boxes)])), 0.0
-        for row, (box, height) in enumerate(zip(column, heights)):
+        for row, (box, height) in enumerate(zip(column, heights[side])):
             if box is not None:
                 box.frame = Frame(left + width / 2, top - height / 2, width, height)
                 places[box.id] = (side, row, box.frame)
@@ -37,7 +39,7 @@ def place(scene: Scene, columns: list[Column]) -> bool:
     for arrow in scene.arrows:
         _route(arrow, places[arrow.source], places[arrow.target])
     scene.is_placed = True
-    height = sum(heights) + _BETWEEN_ROWS * (len(rows) - 1)
+    height = max(sum(column) + _BETWEEN_ROWS * (len(column) - 1) for column in heights)
     return height + header_height(scene) + _MARGINS <= room_down
 
 
@@ -84,7 +86,7 @@ def _route(
         return
     out = 1 if side else -1
     x = start.x + out * start.width / 2
-    reach = out * min(_WIDEST_ARC * 1.25, 26 + 13 * abs(row - other_row))
+    reach = out * min(_WIDEST_ARC * 1.1, 26 + 13 * abs(row - other_row))
     first, last = start.y - down * 8, end.y + down * 8
     bends = [(x, first), (x + reach, first), (x + reach + out * _TIP / 2, last)]
     arrow.route = [*bends, (x + out * _TIP, last), (x, last)]

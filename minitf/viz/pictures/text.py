@@ -44,6 +44,7 @@ def lines_of(box: Box) -> list[str]:
     tiles = iter(box.tiles)
     lines = [re.sub(TILE, lambda _: f" {_written(next(tiles))} ", line) for line in box.lines]
     lines = [plain(line).strip() for line in lines if line != RULE]
+    lines += [box.figure] if box.figure else []
     lines += [_written(tile) for tile in tiles if tile.style == "grid"]
     if box.frame is None and any("\t" in line for line in box.lines):
         return [lines[0], *("    " + line for line in lines[1:])]

@@ -11,7 +11,8 @@ from minitf.viz.pictures.palette import PURPLE
 
 CELL_HEIGHT = 28
 _SHARPNESS = 3  # Pixels of the embedded image for each point of the picture.
-_DEEPEST = {"grid": ("#8E7CC3", "#E8C547"), "pixels": (PURPLE, "#C99700")}
+CELL_COLOURS = ("#8E7CC3", "#E8C547")  # Pale enough for black numbers.
+_PIXEL_COLOURS = (PURPLE, "#C99700")
 
 
 def cell_width(tile: Tile, font_size: float) -> int:
@@ -33,12 +34,14 @@ def colours(tile: Tile) -> np.ndarray:
     """Red, green and blue for each element. What is not finite is black."""
     if tile.style == "image":
         return np.nan_to_num(tile.values / tile.scale * 255).astype(np.uint8)
-    ends = _DEEPEST["grid" if tile.style == "grid" else "pixels"]
+    ends = CELL_COLOURS if tile.style == "grid" else _PIXEL_COLOURS
     below, above = (np.array(list(bytes.fromhex(end[1:]))) for end in ends)
     level = np.clip(np.nan_to_num(tile.values / tile.scale), -1, 1)[..., None]
     tints = 255 + np.abs(level) * (np.where(level < 0, below, above) - 255)
     tints[~np.isfinite(tile.values)] = 0
     if tile.style == "maps":  # Side by side, with a grey line between them.
+        zoom = -(-48 // len(tints))
+        tints = tints.repeat(zoom, 0).repeat(zoom, 1)
         line = np.full((len(tints), 1, 3), 150)
         maps = [part for i in range(tints.shape[2]) for part in (line, tints[:, :, i])]
         tints = np.concatenate(maps[1:], axis=1)
@@ -49,7 +52,8 @@ def pixels(tile: Tile) -> np.ndarray:
     """The colours of a heatmap, with what is not `marked` faded."""
     tints = colours(tile)
     if tile.marked is not None and tile.marked.shape == tints.shape[:2]:
-        tints = np.where(tile.marked[..., None], tints * 0.75, 255 - (255 - tints) * 0.25)
+        depth = 0.75 if tile.marked.sum() > 1 else 0.3  # A single pixel must stand out.
+        tints = np.where(tile.marked[..., None], tints * depth, 255 - (255 - tints) * 0.25)
     return tints.astype(np.uint8)
 
 

@@ -99,7 +99,8 @@ class Upright:
     def name(self, x: Any) -> str:
         """The user's name for `x`, or its row's; a weight goes by its last word."""
         name = self._names.get(id(self.reading.resolve(x))) or self.reading.name(x)
-        return name.rpartition("/")[2]
+        tail = name.rpartition("/")[2]
+        return tail.rstrip("₀₁₂₃₄₅₆₇₈₉") if tail != name else name
 
     # Values
 
@@ -141,7 +142,7 @@ class Upright:
         tile, dims = reading.tile(x, like), self.program.dims(x)
         if tile is None:
             value = reading.value(x)
-            shape = "" if dims == () else f" {notation.shape(dims)}"
+            shape = "" if dims == () else f" {reading.form(x)}"
             notes = [f"{name} = {bold(cut_to(value, 14))}" if value else name + shape, ""]
         else:
             if tile.style == "grid" and len(tile.cells[0]) > MOST_SIDE:
@@ -241,13 +242,13 @@ class Upright:
 
 
 def tallest_that_fits(
-    options: Options, make: Callable[[int], tuple[Scene, list[stack.Column]]]
+    options: Options, make: Callable[[int], tuple[Scene, list[stack.Column]]], aligned: bool = True
 ) -> Scene:
     """`make(rows)` gives a scene and its columns. Try fewer and fewer rows."""
     most = MOST_ROWS * (options.size[1] if options.size else 900) // 900
     for rows in itertools.count(max(most, _FEWEST_ROWS), -1):
         scene, columns = make(rows)
-        if stack.place(scene, columns) or rows == _FEWEST_ROWS or options.is_exact:
+        if stack.place(scene, columns, aligned) or rows == _FEWEST_ROWS or options.is_exact:
             break
     return scene
 
@@ -265,7 +266,7 @@ def values_view(reading: Reading, options: Options, title: str) -> Scene:
         half = -(-len(boxes) // 2)
         return scene, [boxes[:half], boxes[half:]]
 
-    return tallest_that_fits(options, make)
+    return tallest_that_fits(options, make, aligned=False)
 
 
 def gradients_view(

@@ -63,4 +63,4 @@ def _view(readings: list[Reading], count: int, options: Options) -> list[Scene]:
         left.caption = ""
         return left, columns
 
-    return [tallest_that_fits(options, make)]
+    return [tallest_that_fits(options, make, aligned=False)]

@@ -67,13 +67,13 @@ class Element(Picture):
         direction = np.zeros_like(self._values)
         direction[self._at] = 1
         shares = []
-        for op in dict.fromkeys(op for op, _ in reading.readers[id(self._x)]):
-            if op not in program.backward.last_visit:
+        for op in reversed(program.backward.last_visit):
+            if reading.passes_on(op) or not any(reading.resolve(x) is self._x for x in op.inputs):
                 continue
             moving = [direction if reading.resolve(x) is self._x else None for x in op.inputs]
             slopes = tangents_of(program, op, moving)
             for y, g, slope in zip(op.outputs, program.backward.last_visit[op].grads, slopes):
-                if g is not None and slope is not None:
+                if g is not None and slope is not None and np.size(slope):
                     shares.append(Share(op, y, self._array(g), np.asarray(slope)))
         return shares
 
@@ -98,7 +98,7 @@ class Element(Picture):
             "slope."
         )
         scene = Scene(typed(options.title or title), sentence, size=options.size)
-        scene.marks = {
+        scene.legend = {
             "value": "□ forward: value",
             "gradient": bold("▢ backward: gradient"),
             "part": "▣ takes part",

@@ -81,7 +81,10 @@ def _scene(arrays: list[tuple[str, Any]], across: int, numbers: bool, options: O
         else:
             tile.shape, tile.height = array.shape, 240 if len(arrays) <= 3 else 110
             tile.style = tile.style if numbers or tile.style != "grid" else "heatmap"
-            box.lines, box.tiles = [*box.lines, TILE], [tile]
+            heading = (
+                box.lines if tile.style == "grid" and not tile.part else [bold(cut_to(name, 12))]
+            )
+            box.lines, box.tiles = [*heading, TILE], [tile]
         scene.boxes.append(box)
         scene.arrows += [Arrow(f"n{i - 1}", box.id, "unseen")] if i % across else []
     scene.columns = [[[box.id] for box in scene.boxes[i::across]] for i in range(across)]

@@ -64,6 +64,10 @@ class Undo(Recorder):
             if x.dtype.is_handle:
                 self._before.setdefault(id(x), (x, load(x)))
 
+    def handles(self) -> list[EagerTensor]:
+        """The variables that were changed."""
+        return [handle for handle, _ in self._before.values()]
+
     def close(self) -> None:
         """Put them back."""
         for handle, value in self._before.values():

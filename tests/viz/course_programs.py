@@ -231,3 +231,55 @@ def loop_over_vectors():
         return tf.while_loop(lambda i, h: i < 3, lambda i, h: (i + 1, h * w), (0, x))[1]
 
     return viz.backprop(power, [1, 2], [2, 3])
+
+
+@picture
+def element_of_a_kernel():
+    pixels = [[1.0, 2, 0, 1], [0, 1, 3, 1], [2, 1, 0, 0], [1, 0, 1, 2]]
+    image = tf.reshape(pixels, [1, 4, 4, 1])
+    k = tf.Variable(tf.reshape([[1, -1], [0.5, 2]], [2, 2, 1, 1]))
+    weights = tf.reshape([[0.5, 0, -1], [0, 1, 0], [2, 0, 0]], [1, 3, 3, 1])
+    with tf.GradientTape() as tape:
+        z = tf.nn.conv2d(image, k, 1, "VALID")
+        loss = tf.reduce_sum(z * weights)
+    return viz.element(loss, k, at=(0, 1, 0, 0), tape=tape)
+
+
+@picture
+def element_with_three_uses():
+    def f(x):
+        return tf.reduce_sum(tf.nn.softmax(x) * x) + tf.reduce_max(x)
+
+    return viz.element(f, normal(2, 3), at=(1, 2))
+
+
+@picture
+def element_of_a_layer():
+    return viz.element(deep(2, "relu"), normal(16, 32), at=(3, 4))
+
+
+@picture
+def tangents():
+    return viz.tangents(lambda x, w: tf.tanh(x @ w) * 2, [[1, 2]], normal(2, 3))
+
+
+@picture
+def batched():
+    w = tf.constant(normal(3, 2))
+    return viz.batched(lambda x: tf.reduce_sum(tf.tanh(x[None] @ w)), normal(4, 3))
+
+
+@picture
+def shown_tensors():
+    mask = normal(4, 4) - 1e9 * np.triu(np.ones([4, 4]), 1)
+    return viz.show(mask=mask, image=disc(28, 3)[0], big=normal(64, 100), bad=[1, np.nan], n=3)
+
+
+@picture
+def why_it_vanishes():
+    return viz.why(deep(30, "sigmoid"), normal(16, 32))
+
+
+@picture
+def long_plan():
+    return viz.plan(gpt(3), tokens())
