@@ -283,3 +283,14 @@ def why_it_vanishes():
 @picture
 def long_plan():
     return viz.plan(gpt(3), tokens())
+
+
+@picture
+def inside_an_lstm():
+    model = tf.keras.Sequential([layers.LSTM(16, name="lstm"), layers.Dense(1)])
+    return viz.backprop(model, normal(4, 10, 8), focus="lstm")
+
+
+@picture
+def scan():
+    return viz.backprop(lambda x: tf.scan(lambda a, b: a * b, x), [1, 2, 3])

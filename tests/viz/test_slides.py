@@ -22,7 +22,7 @@ def made(name):
 
 @functools.cache
 def font(weight):
-    properties = font_manager.FontProperties("DejaVu Sans", weight=weight)
+    properties = font_manager.FontProperties(family="DejaVu Sans", weight=weight)
     return ImageFont.truetype(font_manager.findfont(properties), 100)
 
 
@@ -72,6 +72,11 @@ def test_a_block_in_focus_shows_its_causal_attention():
     (box,) = [box for box in boxes if box.kind == "op" and "softmax" in box.lines[0]]
     weights = box.tiles[0].values
     assert np.allclose(weights.sum(1), 1) and not np.triu(weights, 1).any()
+
+
+def test_a_focus_on_a_repeat_takes_it_apart():
+    titles = headings(viz.draw(deep(30, "tanh"), normal(8, 32), focus="#1-#90"))
+    assert len(titles) > 6 and "⊞ dense × 30" not in titles
 
 
 def test_a_focus_opens_an_attention_layer():

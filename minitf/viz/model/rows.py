@@ -30,7 +30,8 @@ class Rows:
     """
 
     def __init__(self, reading: Reading, options: Options, spread: bool = False) -> None:
-        self.reading, self.options, self.spread = reading, options, spread
+        self.reading, self.options = reading, options
+        self.spread = spread or options.focus is not None  # A focus on a repeat is to open it.
         self.ops = list(reading.number)
         self._top = shared_levels([reading.paths[op] for op in self.ops])
 

@@ -14,7 +14,7 @@ from minitf.viz.pictures.forward import Forward
 from minitf.viz.pictures.mirror import Mirror
 from minitf.viz.pictures.partials import shorthand
 from minitf.viz.pictures.placing import add_stubs
-from minitf.viz.pictures.upright import gradients_view, values_view
+from minitf.viz.pictures.turned import gradients_view, values_view
 from minitf.viz.record.program import is_input
 
 _MOST_OPS_SIDEWAYS = 150

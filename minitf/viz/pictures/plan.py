@@ -16,7 +16,8 @@ from minitf.viz.pictures import stack
 from minitf.viz.pictures.forward import Forward
 from minitf.viz.pictures.overviews import fitted
 from minitf.viz.pictures.placing import add_stubs
-from minitf.viz.pictures.upright import Upright, tallest_that_fits
+from minitf.viz.pictures.turned import tallest_that_fits
+from minitf.viz.pictures.upright import Upright
 from minitf.viz.record.run import timed_plan
 
 _TITLE = "The graph and its plan"

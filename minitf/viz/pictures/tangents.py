@@ -15,7 +15,8 @@ from minitf.viz.model.scene import Arrow, Box, Scene, bold
 from minitf.viz.pictures import stack
 from minitf.viz.pictures.forward import Forward
 from minitf.viz.pictures.overviews import fitted, headline
-from minitf.viz.pictures.upright import Upright, tallest_that_fits
+from minitf.viz.pictures.turned import tallest_that_fits
+from minitf.viz.pictures.upright import Upright
 from minitf.viz.record.program import is_input
 
 _SENTENCE = (

@@ -6,8 +6,7 @@ it on the right. A picture of values alone wraps into the second column.
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -16,16 +15,14 @@ from minitf.viz.model import notation, rules
 from minitf.viz.model.costs import colour_in
 from minitf.viz.model.groups import Group
 from minitf.viz.model.names import CARRIERS, subscript
-from minitf.viz.model.options import MOST_BOXES, Options, TooBig
-from minitf.viz.model.reading import Reading
+from minitf.viz.model.options import MOST_BOXES, TooBig
 from minitf.viz.model.rows import Rows
 from minitf.viz.model.scene import Arrow, Box, Scene, bold, cut_to, italic, typed
 from minitf.viz.model.tiles import MOST_SIDE, rms
-from minitf.viz.pictures import stack
 from minitf.viz.pictures.labels import size_in_words
 from minitf.viz.record.program import is_input
 
-MOST_ROWS, _FEWEST_ROWS = 11, 3
+MOST_ROWS = 11
 _MOST_INPUT_ROWS = 3
 _ROW_TILE_HEIGHT = 54
 
@@ -94,7 +91,8 @@ class Upright:
             if id(y) in ends
             or any(user not in inside for user, _ in reading.readers.get(id(y), ()))
         ]
-        return next((y for y in leaving if y.dtype.is_floating), next(iter(leaving or made), None))
+        others = [*leaving, *made, *group.ops[-1].outputs, None]
+        return next((y for y in leaving if y.dtype.is_floating), others[0])
 
     def name(self, x: Any) -> str:
         """The user's name for `x`, or its row's; a weight goes by its last word."""
@@ -143,6 +141,7 @@ class Upright:
         if tile is None:
             value = reading.value(x)
             shape = "" if dims == () else f" {reading.form(x)}"
+            shape = " (a list)" if x.dtype.is_list else shape
             notes = [f"{name} = {bold(cut_to(value, 14))}" if value else name + shape, ""]
         else:
             if tile.style == "grid" and len(tile.cells[0]) > MOST_SIDE:
@@ -222,6 +221,10 @@ class Upright:
             len(self.program.values(y) or ()) > 1 for y in self.results.values() if y is not None
         ):
             notes.append("Inside a loop, a tensor is that of the first iteration.")
+        data = [op for op in self.reading.ops if is_input(op) and op not in self.group_of]
+        data = [x for op in data for x in op.outputs if self._is_named(x) and not x.dtype.is_handle]
+        if data:
+            notes.append(f"Inputs without a row: {notation.listed([*map(self.name, data)])}.")
         scene.caption = " ".join(notes + self.program.notes)
         if self.options.colour is not None:
             boxes = [(box, group.ops) for box, group in zip(scene.boxes, self.groups)]
@@ -239,59 +242,3 @@ class Upright:
             if source in beside and target in beside and x.dtype.is_differentiable:
                 ends = (beside[source].id, beside[target].id)
                 scene.arrows.append(Arrow(*(ends[::-1] if kind == "gradient" else ends), kind))
-
-
-def tallest_that_fits(
-    options: Options, make: Callable[[int], tuple[Scene, list[stack.Column]]], aligned: bool = True
-) -> Scene:
-    """`make(rows)` gives a scene and its columns. Try fewer and fewer rows."""
-    most = MOST_ROWS * (options.size[1] if options.size else 900) // 900
-    for rows in itertools.count(max(most, _FEWEST_ROWS), -1):
-        scene, columns = make(rows)
-        if stack.place(scene, columns, aligned) or rows == _FEWEST_ROWS or options.is_exact:
-            break
-    return scene
-
-
-def values_view(reading: Reading, options: Options, title: str) -> Scene:
-    """The values alone, in one column or two."""
-    folder = Rows(reading, options, spread=options.colour is not None)
-
-    def make(rows: int) -> tuple[Scene, list[stack.Column]]:
-        scene = Upright(folder, 2 * rows).scene(title, "Values run from top to bottom.")
-        boxes: stack.Column = [*scene.boxes]
-        if len(boxes) <= rows:
-            return scene, [boxes]
-        scene.sentence = "Values run down the left, and go on down the right."
-        half = -(-len(boxes) // 2)
-        return scene, [boxes[:half], boxes[half:]]
-
-    return tallest_that_fits(options, make, aligned=False)
-
-
-def gradients_view(
-    reading: Reading,
-    options: Options,
-    title: str,
-    sentence: str,
-    forward_too: bool = True,
-    fault: tuple[Any, bool] | None = None,
-) -> Scene:
-    """Each value beside its gradient. A `fault` is an op, and whether its gradient is at fault."""
-    folder = Rows(reading, options, spread=options.colour is not None or fault is not None)
-    apart = [fault[0]] if fault and fault[0] in reading.number else []
-
-    def make(rows: int) -> tuple[Scene, list[stack.Column]]:
-        upright = Upright(folder, rows, apart)
-        scene, twins = upright.scene(title, sentence), upright.gradients()
-        values: stack.Column = [*scene.boxes]
-        if not forward_too:
-            scene.boxes, scene.arrows = [], []
-        upright.add_beside(scene, twins, "gradient")
-        if fault and fault[0] in upright.group_of:
-            row = upright.groups.index(upright.group_of[fault[0]])
-            box = (twins[row] if fault[1] else None) or scene.boxes[row]
-            box.kind, box.lines[0] = "fault", f"{bold('✗')} {box.lines[0]}"
-        return scene, [values, twins] if forward_too else [twins]
-
-    return tallest_that_fits(options, make)

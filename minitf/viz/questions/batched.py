@@ -15,7 +15,8 @@ from minitf.viz.model.rows import Rows
 from minitf.viz.model.scene import Scene
 from minitf.viz.picture import Picture
 from minitf.viz.pictures import stack
-from minitf.viz.pictures.upright import Upright, tallest_that_fits
+from minitf.viz.pictures.turned import tallest_that_fits
+from minitf.viz.pictures.upright import Upright
 from minitf.viz.record.run import run
 from minitf.viz.record.subjects import as_tensor, from_function
 

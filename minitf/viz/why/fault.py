@@ -11,7 +11,7 @@ from minitf.viz.pictures.forward import Forward
 from minitf.viz.pictures.mirror import Mirror
 from minitf.viz.pictures.overviews import fitted
 from minitf.viz.pictures.placing import add_stubs
-from minitf.viz.pictures.upright import gradients_view
+from minitf.viz.pictures.turned import gradients_view
 from minitf.viz.why.evidence import Finding
 
 _BOXES_FOR_AN_OP = 3

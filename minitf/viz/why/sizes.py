@@ -16,6 +16,7 @@ import numpy as np
 from minitf.control_flow.primitives import Merge
 from minitf.viz.model import notation
 from minitf.viz.model.names import CARRIERS, is_loop_merge
+from minitf.viz.model.scene import typed
 from minitf.viz.model.tiles import rms
 from minitf.viz.why import remedies
 from minitf.viz.why.evidence import Evidence, Finding
@@ -58,9 +59,13 @@ class Sizes(Evidence):
             f"The gradient is {verdict}: on its way back it is multiplied by {factor} at each "
             f"of {len(trend.norms):,} {trend.stage}s. Its norm is {notation.size(trend.norms[-1])} "
             f"at the last, and {notation.size(trend.norms[0])} at the first, "
-            f"{self.place(trend.ops[0])}. {remedies.SIZES[verdict, trend.stage]}"
+            f"{self._layer_of(trend.ops[0])}. {remedies.SIZES[verdict, trend.stage]}"
         )
         return Finding(verdict, verdict, text, trend.ops[0], path, backward=True)
+
+    def _layer_of(self, op: Any) -> str:
+        scope = typed("/".join(self.reading.paths.get(op, ())))
+        return f"{self.place(op)} in {scope}" if scope else self.place(op)
 
     def _norms(self, op: Any) -> list[float]:
         grads = [g for g in self.backward.last_visit[op].grads if g is not None]
