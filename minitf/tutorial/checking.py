@@ -73,3 +73,8 @@ def close(got: Any, want: Any, tolerance: float = 1e-4) -> bool:
     """Whether two arrays have the same shape and nearly the same values."""
     got, want = np.asarray(got), np.asarray(want)
     return got.shape == want.shape and np.allclose(got, want, tolerance, tolerance / 100)
+
+
+def fresh(low: float, high: float, *shape: int) -> Any:
+    """Numbers that no answer can have been fitted to. They leave the student's own seed alone."""
+    return np.random.default_rng().uniform(low, high, shape).round(2)

@@ -10,7 +10,8 @@ import numpy as np
 from minitf import ops
 from minitf.autodiff.checker import check_gradients
 from minitf.autodiff.tape import GradientTape
-from minitf.tutorial.checking import Wrong, close, exercise, given
+from minitf.core import Graph
+from minitf.tutorial.checking import Wrong, close, exercise, fresh, given
 
 
 def _normal(*shape: int) -> np.ndarray:
@@ -98,7 +99,7 @@ def first_layer(answer: Callable[..., Any]) -> None:
 @exercise
 def softplus(answer: Callable[..., Any]) -> None:
     """An op for log(1 + exp(x)), with its gradient."""
-    x = np.array([-1000, -2, 0, 3, 1000.0])
+    x = np.array([-1000, fresh(-5, -1), 0, fresh(1, 5), 1000.0])
     (slope,), (tripled,) = (
         _pull_back(lambda x: given(answer(x)), np.full(5, g), x) for g in (1.0, 3.0)
     )
@@ -112,6 +113,13 @@ def softplus(answer: Callable[..., Any]) -> None:
         raise Wrong("The gradient is not finite at x = ±1000. Can you write it without a bare exp?")
     if not close(tripled, 3 * slope):
         raise Wrong("The gradient does not change with g. A rule multiplies the slope by g.")
+    for point, value, right in zip(x, slope, np.asarray(ops.sigmoid(x))):
+        if not close(value, right):
+            raise Wrong(f"At x = {point:g} the slope is {value:g}, and should be {right:g}.")
+    with Graph().as_default() as graph:
+        answer(ops.placeholder("float64", [5]))
+    if not any(op.op_def.defined_by == "user" for op in graph.get_operations()):
+        raise Wrong("That uses only minitf's ops. Make your own, with tf.define_op.")
     try:
         check_gradients(answer, x[1:-1], order=2)
     except AssertionError as error:
@@ -134,7 +142,9 @@ def _repaired(answer: Callable[..., Any], x: list[float], values: Any, slopes: A
 @exercise
 def repair_none(answer: Callable[..., Any]) -> None:
     """The length of a vector."""
-    if _repaired(answer, [3, 4], 5, [0.6, 0.8]).any():
+    x = fresh(0.5, 9, 3) * [1, -1, 1]
+    cases: Any = [([3, 4], 5, [0.6, 0.8]), (x.tolist(), np.linalg.norm(x), x / np.linalg.norm(x))]
+    if any(_repaired(answer, *case).any() for case in cases):
         raise Wrong(
             "There is a gradient now, but part of the computation is still hidden from the tape."
         )
@@ -143,9 +153,10 @@ def repair_none(answer: Callable[..., Any]) -> None:
 @exercise
 def repair_nan(answer: Callable[..., Any]) -> None:
     """log(x) where x is positive, else 0."""
+    x = np.array([fresh(0.05, 0.9), fresh(2, 99)])
     if (
-        _repaired(answer, [-1, 0, 1], [0, 0, 0], [0, 0, 1]).any()
-        or _repaired(answer, [4], np.log([4]), [0.25]).any()
+        _repaired(answer, [-1, 0, 1, float(fresh(-99, -2))], [0] * 4, [0, 0, 1, 0]).any()
+        or _repaired(answer, x.tolist(), np.log(x), 1 / x).any()
     ):
         raise Wrong(
             "The gradient is still wrong at x = -1, 0 or 1. Masking the output of Log is not"
@@ -161,3 +172,6 @@ def repair_zero(answer: Callable[..., Any]) -> None:
             "At x = 20 the slope should be 2e-09. In float32 sigmoid(20) is exactly 1: find a form"
             " that never computes it."
         )
+    x = fresh(-9, 9, 3)
+    if _repaired(answer, x.tolist(), -np.logaddexp(0, -x), 1 / (1 + np.exp(x))).any():
+        raise Wrong(f"The gradient is wrong somewhere among x = {x.tolist()}.")

@@ -2,25 +2,34 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from minitf import ops
 from minitf.autodiff.reverse import gradients
-from minitf.core import Graph, Operation, Tensor
+from minitf.core import Graph, Operation, Tensor, observing
 from minitf.runtime.session import Session
-from minitf.tutorial.checking import Wrong, close, exercise, given
+from minitf.tracing.autograph.source import is_library
+from minitf.tutorial.checking import Wrong, close, exercise, fresh, given
 
 
-def chain_rule(op: Operation, g: Tensor) -> list[Tensor]:
+def chain_rule(op: Operation, g: Any) -> list[Tensor]:
     """From the gradient of the output of `op` to a gradient for each of its inputs."""
-    if op.rules.joint is not None:  # One rule for all inputs, as AddN has.
-        return list(op.rules.joint(op, g))
-    return [
-        # An input that only lends its shape, as to `ones_like`, has no rule and no effect.
-        op.rules.by_input[i](op, g) if op.rules.reaches(i) else ops.zeros_like(x)
-        for i, x in enumerate(op.inputs)
-    ]
+    first, *others = op.outputs
+    if others and not isinstance(g, list):  # Cross-entropy, say, has a second one for its own rule.
+        if any(y.dtype == first.dtype and y.ndim == first.ndim for y in others):
+            raise ValueError(f"'{op.name}' has several outputs. Give a list, with a g for each.")
+        g = [g, *map(ops.zeros_like, others)]
+    rules, wanted = op.rules, range(len(op.inputs))
+    if rules.joint is not None:  # One rule for all inputs, as AddN has.
+        found = rules.joint(op, g)
+    else:
+        found = [rules.by_input[i](op, g) if rules.reaches(i) else None for i in wanted]
+    # An input that only lends its shape, as to `ones_like`, has no rule and no effect.
+    return [ops.zeros_like(x) if part is None else part for x, part in zip(op.inputs, found)]
 
 
 def _diamond(x: Tensor) -> Tensor:
@@ -34,6 +43,12 @@ def _unused_consumer(x: Tensor) -> Tensor:
     return ops.tanh(a, "y")
 
 
+def _ladder(x: Tensor) -> Tensor:
+    for _ in range(30):
+        x = ops.sin(x) * ops.cos(x) + x
+    return x
+
+
 def _long_chain(x: Tensor) -> Tensor:
     for _ in range(5000):
         x = -x
@@ -45,6 +60,7 @@ _CASES: dict[str, Callable[[Tensor], Tensor]] = {
     "y = x * x": lambda x: ops.multiply(x, x, "y"),
     "a = sin(x); b = tanh(a); c = exp(b); y = c + a": _diamond,
     "a = sin(x); unused = exp(a); y = tanh(a)": _unused_consumer,
+    "30 times x = sin(x) * cos(x) + x": _ladder,
     "a chain of 5,000 ops": _long_chain,
 }
 
@@ -54,8 +70,26 @@ def traversal(answer: Callable[..., Tensor]) -> None:
     """`answer(y, x, rule)` returns dy/dx, and calls `rule(op, g)` once for each op."""
     for text, build in _CASES.items():
         with Graph().as_default(), Session() as session:
-            x = ops.constant(0.7, name="x")
+            x = ops.constant(float(fresh(0.3, 0.9)), name="x")
             _compare(answer, build(x), x, session, f"For {text}:")
+
+
+@contextlib.contextmanager
+def _in_few_steps(op_count: int, case: str) -> Iterator[None]:
+    """Stop a walk along every path, which would not end in a lifetime, by counting its lines."""
+    lines, most = itertools.count(), 1000 + 100 * op_count * min(op_count, 200)
+
+    def count(frame: Any, event: str, detail: Any) -> Any:
+        if next(lines) > most:
+            raise Wrong(f"{case} it takes too many steps. Go into each op once, not once per path.")
+        return count
+
+    before = sys.gettrace()
+    sys.settrace(lambda frame, *_: None if is_library(frame.f_code.co_filename) else count)
+    try:
+        yield
+    finally:
+        sys.settrace(before)
 
 
 def _compare(
@@ -91,13 +125,20 @@ def _compare(
         done.add(op)
         return chain_rule(op, g)
 
+    def refuse_help(event: str, *details: Any) -> None:
+        if event in ("gradients", "backward"):
+            raise Wrong("The built-in traversal did the work. Write your own, with `rule`.")
+
     try:
-        got = answer(y, x, rule)
+        with observing(refuse_help), _in_few_steps(len(real), case):
+            got = answer(y, x, rule)
     except RecursionError:
         raise Wrong(
             f"{case} Python runs out of stack. Use a list or a queue, not recursion."
         ) from None
-    if 0 < len(yours) < len(real):
+    if not yours and given(got) is not None:
+        raise Wrong(f"{case} `rule` is never called. The checker follows your steps through it.")
+    if len(yours) < len(real):
         raise wrong("it stops early. Does an op wait for a consumer that y does not depend on?")
     mine, its = session.run([given(got), want])
     if not close(mine, its):

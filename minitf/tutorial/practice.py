@@ -13,7 +13,7 @@ from minitf.core import Graph
 from minitf.runtime.plan.compiler import Plan
 from minitf.runtime.plan.resources import Resources
 from minitf.tracing.function import function
-from minitf.tutorial.checking import Wrong, close, exercise, given
+from minitf.tutorial.checking import Wrong, close, exercise, fresh, given
 
 
 @exercise
@@ -81,12 +81,13 @@ def resume(answer: Callable[..., Any]) -> None:
 @exercise
 def one_multiplication(answer: Callable[..., Any]) -> None:
     """`answer(x, a, b)` is x * a / b * sqrt(a), in one instruction once constants are folded."""
-    fed: Any = ops.constant([1.0, -2.0])
+    fed: Any = ops.constant(fresh(1, 9, 2) * [1, -1], "float32")
+    a, b = fresh(2, 9, 2).tolist()
     with Graph().as_default():
         x: Any = ops.placeholder("float32", [2])
-        y = given(answer(x, ops.constant(4.0), ops.constant(5.0)))
+        y = given(answer(x, ops.constant(a), ops.constant(b)))
     plan = Plan([x], [y], [], Resources(), passes=["fold_constants"])
-    if not close(plan.run([fed])[0], fed * 4 / 5 * 2):
+    if not close(plan.run([fed])[0], fed * a / b * a**0.5):
         raise Wrong("That is another function: it must still equal x * a / b * sqrt(a).")
     if len(plan.steps) > 1:
         left = ", ".join(step.type for step in plan.steps)

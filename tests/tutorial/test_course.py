@@ -75,7 +75,7 @@ def recursive_traversal(y, x, rule):
     order, partials = {}, {y.op: [tf.ones_like(y)]}
 
     def visit(op):
-        for tensor in op.inputs:
+        for tensor in op.inputs if op not in order else ():
             visit(tensor.op)
         order[op] = None
 
@@ -84,6 +84,13 @@ def recursive_traversal(y, x, rule):
         for tensor, g in zip(op.inputs, rule(op, tf.add_n(partials[op]))):
             partials.setdefault(tensor.op, []).append(g)
     return tf.add_n(partials[x.op])
+
+
+def walks_every_path(y, x, rule):
+    stack = [y.op]
+    while stack:
+        stack += [tensor.op for tensor in stack.pop().inputs]
+    return traversal_with(None)(y, x, rule)
 
 
 def softplus_with(forward, rule):
@@ -128,6 +135,16 @@ MISTAKES = [
     ("traversal", traversal_with("early"), "before its consumer b"),
     ("traversal", traversal_with("all consumers"), "stops early"),
     ("traversal", recursive_traversal, "recursion"),
+    ("traversal", walks_every_path, "once per path"),
+    ("traversal", lambda y, x, rule: tf.gradients(y, x)[0], "built-in"),
+    ("softplus", tf.nn.softplus, "your own"),
+    (
+        "softplus",
+        softplus_with(stable, lambda g, x: g * tf.sigmoid(x) * tf.cast(x < 99, x.dtype)),
+        "slope is 0",
+    ),
+    ("repair_nan", lambda x: tf.math.log(tf.maximum(x, 1.0)), "keep the values"),
+    ("one_multiplication", lambda x, a, b: x * 100.0, "another function"),
     (
         "unbroadcast",
         lambda g, shape: g.sum(tuple(range(g.ndim - sum(n > 1 for n in shape)))),
@@ -180,6 +197,16 @@ def test_a_students_traversal_can_differentiate_its_own_result():
         x = tf.constant(0.7)
         second = gradient(gradient(tf.sin(x) * x, x, chain_rule), x, chain_rule)
         assert session.run(second) == pytest.approx(2 * np.cos(0.7) - 0.7 * np.sin(0.7))
+
+
+def test_a_students_traversal_passes_through_cross_entropy():
+    with tf.Graph().as_default(), tf.Session() as session:
+        x = tf.constant([[1.0, 3.0]])
+        loss = tf.nn.sparse_softmax_cross_entropy_with_logits([1], x * x)
+        mine, its = session.run(
+            [traversal_with(None)(loss, x, chain_rule), tf.gradients(loss, x)[0]]
+        )
+        np.testing.assert_allclose(mine, its, rtol=1e-5)
 
 
 def test_a_checker_shows_the_students_line_in_a_folder_named_after_minitf(tmp_path):
