@@ -13,10 +13,12 @@ cdef extern from "frameobject.h":
     PyFrameObject* PyEval_GetFrame()
     object PyFrame_GetCode "(PyObject*)PyFrame_GetCode"(PyFrameObject* frame)
     int PyFrame_GetLineNumber(PyFrameObject* frame)
+    void PyObject_GC_UnTrack(void* item)
 
 
 cdef str library = os.path.dirname(os.path.dirname(__file__)) + os.sep + "minitf" + os.sep
-cdef object latest_users_code = None  # Most ops come from the same function as the one before.
+cdef list judged = [None] * 61  # The same few functions make most ops. Each has a place here,
+cdef bint[61] verdicts  # which its address chooses.
 
 
 class _EagerScope(threading.local):
@@ -68,13 +70,11 @@ cdef class Node:
 
 
 cdef inline bint is_library(code) except -1:
-    global latest_users_code
-    if code is latest_users_code:
-        return False
-    if (<str>code.co_filename).startswith(library):
-        return True
-    latest_users_code = code
-    return False
+    cdef size_t at = (<size_t><void*>code >> 4) % 61
+    if judged[at] is not code:
+        verdicts[at] = (<str>code.co_filename).startswith(library)
+        judged[at] = code
+    return verdicts[at]
 
 
 cpdef tuple users_line():
@@ -99,13 +99,19 @@ cpdef Py_ssize_t users_frame():
     return <Py_ssize_t><void*>frame
 
 
+cdef inline tuple untracked(tuple plain):
+    """It is part of no cycle, so spare the collector its visits."""
+    PyObject_GC_UnTrack(<void*>plain)
+    return plain
+
+
 cpdef tuple users_place(Py_ssize_t outermost):
     """The name scope, then (code, instruction, frame) for each caller up to `outermost`."""
-    cdef tuple place = (eager_scope.prefix,)
+    cdef list place = [eager_scope.prefix]
     frame = None if PyEval_GetFrame() == NULL else <object>PyEval_GetFrame()
     while frame is not None:
         code = PyFrame_GetCode(<PyFrameObject*>frame)
         if not is_library(code):
-            place += ((code, frame.f_lasti, <Py_ssize_t><void*>frame),)
+            place.append(untracked((code, frame.f_lasti, <Py_ssize_t><void*>frame)))
         frame = None if <Py_ssize_t><void*>frame == outermost else frame.f_back
-    return place
+    return untracked(tuple(place))
