@@ -4,11 +4,33 @@
 False
 """
 
-from minitf.tutorial import control_exercises, gradient_exercises, graph_exercises, practice
-from minitf.tutorial.checking import Verdict, check
+from minitf.tutorial import exercises, labs
+from minitf.tutorial.checking import (
+    Verdict,
+    Wrong,
+    check,
+    close,
+    exercise,
+    fresh,
+    fresh_sizes,
+    given,
+)
 from minitf.tutorial.excerpts import source
-from minitf.tutorial.own_traversal import chain_rule
+from minitf.tutorial.exercises.traversal import chain_rule
+from minitf.tutorial.own_work import without
 
-__all__ = ["Verdict", "chain_rule", "check", "source"]
+__all__ = [
+    "Verdict",
+    "Wrong",
+    "chain_rule",
+    "check",
+    "close",
+    "exercise",
+    "fresh",
+    "fresh_sizes",
+    "given",
+    "source",
+    "without",
+]
 
-_EXERCISES = (control_exercises, gradient_exercises, graph_exercises, practice)  # They register.
+_EXERCISES = (exercises, labs)  # They register.

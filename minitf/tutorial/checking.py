@@ -1,6 +1,19 @@
-"""Check an answer. A wrong one gets the smallest case that fails and a hint, never the solution."""
+"""Check an answer. A wrong one gets the smallest case that fails and a hint, never the solution.
+
+An exercise is a function that tries an answer, and raises `Wrong` to say what is amiss:
+
+>>> @exercise
+... def cube_slope(answer):
+...     x = fresh(-9, 9, 3)
+...     if not close(answer(x), 3 * x**2):
+...         raise Wrong("The exponent comes down as a factor.")
+>>> check("cube_slope", lambda x: x**2)
+✗ The exponent comes down as a factor.
+>>> del EXERCISES["cube_slope"]
+"""
 
 import difflib
+import os
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -35,19 +48,29 @@ class Verdict:
 
 
 def exercise(checker: Checker) -> Checker:
-    """Register a checker under its own name."""
+    """Register a checker under its own name. It gets the answer, and raises `Wrong` or returns."""
     EXERCISES[checker.__name__] = checker
     return checker
 
 
 def check(name: str, answer: Any) -> Verdict:
-    """Try `answer` for the exercise called `name`."""
+    """Try `answer` for the exercise called `name`.
+
+    While nbgrader marks or validates, a wrong answer raises `Wrong`, which costs the cell's points.
+    """
     if name not in EXERCISES:
         nearest = difflib.get_close_matches(name, EXERCISES, 1, 0)[0]
         raise KeyError(f"There is no exercise {name!r}. Did you mean {nearest!r}?")
+    verdict = _verdict(EXERCISES[name], answer)
+    if not verdict and os.environ.get("NBGRADER_EXECUTION") in ("autograde", "validate"):
+        raise Wrong(verdict.text)
+    return verdict
+
+
+def _verdict(checker: Checker, answer: Any) -> Verdict:
     try:
         with eagerly():
-            EXERCISES[name](given(answer))
+            checker(given(answer))
     except Wrong as wrong:
         return Verdict(False, str(wrong))
     except Exception as error:
@@ -77,4 +100,9 @@ def close(got: Any, want: Any, tolerance: float = 1e-4) -> bool:
 
 def fresh(low: float, high: float, *shape: int) -> Any:
     """Numbers that no answer can have been fitted to. They leave the student's own seed alone."""
-    return np.random.default_rng().uniform(low, high, shape).round(2)
+    return np.random.default_rng().uniform(low, high, shape)
+
+
+def fresh_sizes(low: int, high: int, count: int) -> list[int]:
+    """Different whole numbers from `low` to `high`, so that no two axes can be mixed up."""
+    return np.random.default_rng().choice(np.arange(low, high + 1), count, replace=False).tolist()

@@ -1,0 +1,1 @@
+"""The checkers of the labs, and the sockets that plug a student's parts into minitf."""
