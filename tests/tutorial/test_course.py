@@ -4,6 +4,7 @@ import runpy
 from collections import deque
 from pathlib import Path
 
+import nbformat
 import numpy as np
 import pytest
 
@@ -11,7 +12,7 @@ import minitf as tf
 from minitf.cli import main
 from minitf.control_flow import close_loop, merge, switch
 from minitf.raw_ops import Enter, Exit, LoopCond, NextIteration
-from minitf.tutorial import chain_rule, check
+from minitf.tutorial import Wrong, chain_rule, check
 from minitf.tutorial.checking import EXERCISES
 
 COURSE = Path(__file__).parents[2] / "tutorials"
@@ -126,7 +127,7 @@ def countdown_past_its_switch(start):
 
 
 def counts_in_python(w):
-    counts = iter([1, 2, 3])
+    counts = iter(range(1, 99))
     return lambda: w.assign_sub(1 / next(counts))
 
 
@@ -141,7 +142,7 @@ MISTAKES = [
     ("traversal", recursive_traversal, "recursion"),
     ("traversal", walks_every_path, "once per path"),
     ("traversal", lambda y, x, rule: tf.gradients(y, x)[0], "built-in"),
-    ("softplus", tf.nn.softplus, "your own"),
+    ("softplus", tf.nn.softplus, "built-in"),
     (
         "softplus",
         softplus_with(stable, lambda g, x: g * tf.sigmoid(x) * tf.cast(x < 99, x.dtype)),
@@ -182,7 +183,7 @@ def test_a_usual_mistake_gets_its_hint(name, answer, hint):
 
 
 def test_every_exercise_has_a_mistake_above():
-    modules = ("control_flow", "graphs", "rules", "running", "traversal")
+    modules = ("control_flow", "graphs", "repairs", "rules", "running", "traversal")
     first = {name for name, checker in EXERCISES.items() if checker.__module__.endswith(modules)}
     assert {name for name, _, _ in MISTAKES} <= first
 
@@ -195,6 +196,31 @@ def test_copying_the_course_never_overwrites_a_students_work(tmp_path):
     assert main(["tutorials", str(tmp_path)]) == 0
     assert edited.read_text() == "my work" and lost.read_bytes() == NOTEBOOKS[1].read_bytes()
     assert len(list(tmp_path.glob("*.ipynb"))) == len(NOTEBOOKS)
+
+
+def test_the_course_can_be_copied_without_its_solutions(tmp_path):
+    assert main(["tutorials", str(tmp_path), "--no-solutions"]) == 0
+    assert not list(tmp_path.rglob("solutions"))
+    copies = [*tmp_path.rglob("*.ipynb"), *tmp_path.rglob("*.md")]
+    assert not any("(solutions" in path.read_text(encoding="utf-8") for path in copies)
+    for path in NOTEBOOKS:
+        original, copy = nbformat.read(path, 4), nbformat.read(tmp_path / path.name, 4)
+        assert [cell for cell in copy.cells if cell.cell_type == "code"] == [
+            cell for cell in original.cells if cell.cell_type == "code"
+        ]
+
+
+def test_for_nbgrader_each_notebook_is_an_assignment(tmp_path):
+    assert main(["tutorials", str(tmp_path), "--nbgrader"]) == 0
+    assert all((tmp_path / "source" / path.stem / path.name).exists() for path in NOTEBOOKS)
+    assert (tmp_path / "nbgrader_config.py").exists()
+
+
+def test_under_nbgrader_a_wrong_answer_raises(monkeypatch):
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+    assert check("neuron", (2, 1))
+    with pytest.raises(Wrong, match="Mul"):
+        check("neuron", (1, 1))
 
 
 def test_a_students_traversal_can_differentiate_its_own_result():

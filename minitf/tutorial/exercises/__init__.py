@@ -1,5 +1,5 @@
 """The checkers of the lessons. Importing a module registers its exercises."""
 
-from minitf.tutorial.exercises import control_flow, graphs, rules, running, traversal
+from minitf.tutorial.exercises import control_flow, graphs, repairs, rules, running, traversal
 
-MODULES = (control_flow, graphs, rules, running, traversal)
+MODULES = (control_flow, graphs, repairs, rules, running, traversal)

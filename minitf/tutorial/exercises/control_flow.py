@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -12,13 +13,15 @@ from minitf import ops
 from minitf.autodiff.reverse import gradients
 from minitf.control_flow import while_loop
 from minitf.control_flow.lists import TensorListPopBack
+from minitf.control_flow.primitives import Merge, NextIteration
 from minitf.core import Graph, Operation, errors, known_value, observing, walk
 from minitf.ops.array.identity import Identity
 from minitf.ops.state.updates import AssignAddVariableOp
 from minitf.ops.state.variable_ops import AssignVariableOp, ReadVariableOp
 from minitf.runtime.plan.compiler import Plan
 from minitf.runtime.plan.resources import Resources
-from minitf.tutorial.checking import Wrong, close, exercise, given
+from minitf.tutorial.checking import Wrong, close, exercise, fresh, fresh_sizes, given
+from minitf.tutorial.own_work import without
 
 _MOST_INSTRUCTIONS = 2000
 _VERBS = {ReadVariableOp: "read", AssignVariableOp: "assign", AssignAddVariableOp: "add"}
@@ -64,6 +67,8 @@ def ordering(answer: Callable[..., Any]) -> None:
                 f" which gives {values}. Only an op that is *made* inside a block waits, and a"
                 " write that nothing waits for does not run."
             )
+    if not {AssignVariableOp, AssignAddVariableOp} <= {op.op_def for op in effects}:
+        raise Wrong("Keep both writes: the exercise is to put them in order.")
     if (edges := sum(len(op.control_inputs) for op in needed)) > 3:
         raise Wrong(
             f"That is safe, but has {edges} control edges. What waits for a waiting op waits for"
@@ -71,39 +76,42 @@ def ordering(answer: Callable[..., Any]) -> None:
         )
 
 
-def _run(build: Callable[..., Any], value: Any) -> tuple[Any, list[tuple[str, bool]]]:
-    """The result for one input, and for each instruction its type and whether it ran."""
-    heard: list[tuple[str, bool]] = []
+def _run(build: Callable[..., Any], value: Any) -> tuple[Any, list[Any]]:
+    """The result for one input, and each tensor that was live, with its value."""
+    live: list[Any] = []
+    passed = itertools.count()
 
-    def listen(event: str, step: Any, ran: bool, *_: Any) -> None:
-        heard.append((step.type, ran))
-        if len(heard) > _MOST_INSTRUCTIONS:
+    def listen(event: str, step: Any, ran: bool, outputs: list[Any], _: int) -> None:
+        if ran and step.op:
+            live.extend(pair for pair in zip(step.op.outputs, outputs) if pair[1] is not None)
+        if next(passed) > _MOST_INSTRUCTIONS:
             raise TimeoutError
 
     fed: Any = ops.constant(value)
     with Graph().as_default():
         x: Any = ops.placeholder(fed.dtype, [])
-        y = given(build(x))
+        y = without(build, "Abs", "minitf.control_flow.branches", "minitf.control_flow.loops")(x)
     try:
         with observing(listen):
             (result,) = Plan([x], [y], [], Resources(), passes=[]).run([fed])
-    except errors.UnknownError:
+    except (TimeoutError, errors.UnknownError):
         raise Wrong(
             "The loop never ends. An op that bypasses the Switch stays live after the last trip."
         ) from None
     if result is None:
         raise Wrong(f"For {value} your result is dead. Merge both sides.")
-    return result.numpy(), heard
+    return result.numpy(), [(x, fed), *live]
 
 
 @exercise
 def absolute(answer: Callable[..., Any]) -> None:
     """|x| from Switch and Merge."""
-    for value in (3.0, -2.0):
-        result, heard = _run(answer, value)
-        if not {"Switch", "Merge"} <= {kind for kind, _ in heard}:
+    sizes = np.float32(10 ** (np.arange(-3, 3) + fresh(0, 1, 6)))[::-1]
+    for value in (3.0, -2.0, 0.0, *sizes, *-sizes):
+        result, live = _run(answer, value)
+        if not {"Switch", "Merge"} <= {y.op.type for y, _ in live}:
             raise Wrong("Build it from a Switch and a Merge.")
-        if value > 0 and ("Neg", True) in heard:
+        if value > 0 and any(np.array_equal(made, -value) for _, made in live):
             raise Wrong(
                 f"For x = {value:g} the negation still runs. It must read the Switch's output,"
                 " not x."
@@ -112,21 +120,29 @@ def absolute(answer: Callable[..., Any]) -> None:
             raise Wrong(
                 f"For x = {value:g} you get {result:g}. A Switch returns its false side first."
             )
+        for merge in (y.op for y, _ in live if y.op.is_a(Merge)):
+            if sum(any(x is y for y, _ in live) for x in merge.inputs) > 1:
+                raise Wrong(
+                    f"For x = {value:g} both inputs of the Merge are live. Each must come from"
+                    " its side of the Switch."
+                )
 
 
 @exercise
 def countdown(answer: Callable[..., Any]) -> None:
     """Subtract 3 for as long as that leaves 0 or more."""
-    for start in (2, 3, 11):
-        result, heard = _run(answer, start)
-        if result != start % 3:
+    (many,) = fresh_sizes(12, 90, 1)
+    for start in (2, 3, 11, 0, many, many + 1, many + 2, -many):
+        result, live = _run(answer, start)
+        trips = max(start, 0) // 3
+        if result != start - 3 * trips:
             raise Wrong(
-                f"From {start} you end at {result}, not at {start % 3}. Exit takes the false side."
+                f"From {start} you end at {result}, not at {start - 3 * trips}. Go on at 3 or more;"
+                " Exit takes the false side."
             )
-        if heard.count(("NextIteration", True)) != start // 3:
-            raise Wrong(
-                f"From {start} the value should go through NextIteration {start // 3} times."
-            )
+        passes = Counter(y.op for y, _ in live if y.op.is_a(NextIteration))
+        if max(passes.values(), default=0) != trips:
+            raise Wrong(f"From {start} the value should go through NextIteration {trips} times.")
 
 
 @exercise

@@ -1,7 +1,6 @@
 """Checkers for the lessons on gradient rules. Each asks a tape for the right answer."""
 
 import functools
-import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -11,14 +10,11 @@ from minitf import ops
 from minitf.autodiff.checker import check_gradients
 from minitf.autodiff.tape import GradientTape
 from minitf.core import Graph
-from minitf.tutorial.checking import Wrong, close, exercise, fresh, given
+from minitf.tutorial.checking import Wrong, close, exercise, fresh, fresh_sizes, given
+from minitf.tutorial.own_work import without
 
 
-def _normal(*shape: int) -> np.ndarray:
-    return np.asarray(np.random.RandomState(sum(shape)).standard_normal(shape))
-
-
-def _pull_back(f: Callable[..., Any], g: Any, *arrays: Any) -> list[Any]:
+def pull_back(f: Callable[..., Any], g: Any, *arrays: Any) -> list[Any]:
     """The gradient for each of `arrays`, when `g` is that of the result."""
     inputs = [ops.constant(array) for array in arrays]
     with GradientTape() as tape:
@@ -27,42 +23,55 @@ def _pull_back(f: Callable[..., Any], g: Any, *arrays: Any) -> list[Any]:
     return tape.gradient(y, inputs, g) if isinstance(y, type(inputs[0])) else [None]
 
 
+def of_every_size(least: int, most: int) -> np.ndarray:
+    """A fresh number for each power of ten from `least` to `most`, the ordinary ones first."""
+    powers = np.array(sorted(range(least, most), key=abs))
+    return 10.0 ** (powers + fresh(0, 1, len(powers)))
+
+
 @exercise
 def unbroadcast(answer: Callable[..., Any]) -> None:
     """`answer(g, shape)` sums a NumPy array down to `shape`."""
-    shapes = [(), (3,), (1,), (2, 3), (1, 3), (2, 1), (4, 1, 3)]
-    for shape, other in itertools.product(shapes, [(3,), (2, 3), (4, 2, 3)]):
-        full = np.broadcast_shapes(shape, other)
-        g = _normal(*full)
-        (want,) = _pull_back(functools.partial(ops.broadcast_to, shape=full), g, np.zeros(shape))
-        got, case = np.asarray(given(answer(g, shape))), f"For g of shape {full} and shape {shape}"
-        if got.shape != shape:
-            hint = (
-                "An axis of size 1 must stay."
-                if got.ndim < len(shape)
-                else "Both new axes and stretched ones must be summed."
-            )
-            raise Wrong(f"{case}, your result has shape {got.shape}. {hint}")
-        if not close(got, want):
-            raise Wrong(
-                f"{case}, the shape is right and the values are not. Every copy sends its whole"
-                " gradient back."
-            )
+    a, b, c, d = fresh_sizes(2, 6, 4)
+    for full in [(), (a,), (a, b), (a, a), (1, b), (a, 1), (a, b, c), (b, 1, b), (d, a, b, c)]:
+        for rank in range(len(full) + 1):
+            for stretched in np.ndindex(*[2] * rank):
+                sizes = zip(full[len(full) - rank :], stretched)
+                _try_unbroadcast(answer, full, tuple(1 if one else size for size, one in sizes))
+
+
+def _try_unbroadcast(answer: Callable[..., Any], full: Any, shape: tuple[int, ...]) -> None:
+    g, case = fresh(-2, 2, *full), f"For g of shape {full} and shape {shape}"
+    got = np.asarray(without(answer, "minitf")(g.copy(), shape))
+    if got.shape != shape:
+        hint = (
+            "An axis of size 1 must stay."
+            if got.ndim < len(shape)
+            else "Both new axes and stretched ones must be summed."
+        )
+        raise Wrong(f"{case}, your result has shape {got.shape}. {hint}")
+    if not close(got, pull_back(lambda x: x + np.zeros(full), g, np.zeros(shape))[0]):
+        raise Wrong(
+            f"{case}, the shape is right and the values are not. Every copy sends its whole"
+            " gradient back."
+        )
 
 
 @exercise
 def fold_back(answer: Callable[..., Any]) -> None:
     """`answer(g, width)` is the gradient of padding a vector in REFLECT mode."""
-    for size, width in [(3, 1), (4, 1), (4, 2), (5, 3)]:
-        g = 10.0 ** np.arange(size + 2 * width)
+    narrow, wide, long = sorted(fresh_sizes(4, 40, 3))
+    for size, width in [(4, 1), (3, 1), (2, 1), (4, 2), (4, 3), (long, narrow), (long, wide)]:
+        g = (fresh(1, 9, size + 2 * width) * np.sign(fresh(-1, 2, size + 2 * width))).round(2)
         pad = functools.partial(ops.pad, paddings=[[width, width]], mode="REFLECT")
-        got, case = given(answer(g.copy(), width)), f"For {size} elements and a width of {width}"
-        if close(got, g[width:-width], 1e-12):
+        got = without(answer, "minitf")(g.copy(), width)
+        case = f"For {size} elements and a width of {width}"
+        if close(got, g[width:-width]):
             raise Wrong(
                 f"{case}: you drop the border's gradients. They belong to the elements that were"
                 " mirrored."
             )
-        if not close(got, _pull_back(pad, g, np.zeros(size))[0], 1e-12):
+        if not close(got, pull_back(pad, g, np.zeros(size))[0]):
             raise Wrong(
                 f"{case}, g = {g} should not give {np.asarray(got)}. Pad tf.range({size}) to see"
                 " where each place came from."
@@ -72,11 +81,18 @@ def fold_back(answer: Callable[..., Any]) -> None:
 @exercise
 def first_layer(answer: Callable[..., Any]) -> None:
     """`answer(x, h, W2, g)` gives ∂W1 and ∂b1 of `relu(x @ W1 + b1) @ W2`."""
-    x, w1, b1, w2, g = _normal(5, 3), _normal(3, 4), _normal(4), _normal(4, 2), _normal(5, 2)
-    want = _pull_back(lambda w, b: ops.relu(x @ w + b) @ w2, g, w1, b1)
-    unmasked = _pull_back(lambda w, b: (x @ w + b) @ w2, g, w1, b1)
+    for batch, pixels, units, classes in [fresh_sizes(5, 12, 4), [1, 3, 40, 1], [30] * 4]:
+        x, w1, b1 = fresh(-1, 1, batch, pixels), fresh(-1, 1, pixels, units), fresh(-1, 1, units)
+        _try_first_layer(
+            answer, x, w1, b1, fresh(-1, 1, units, classes), fresh(-1, 1, batch, classes)
+        )
+
+
+def _try_first_layer(answer: Callable[..., Any], x: Any, w1: Any, b1: Any, w2: Any, g: Any) -> None:
+    want = pull_back(lambda w, b: ops.relu(x @ w + b) @ w2, g, w1, b1)
+    unmasked = pull_back(lambda w, b: (x @ w + b) @ w2, g, w1, b1)
     try:
-        got = given(answer(x, np.maximum(x @ w1 + b1, 0), w2, g))
+        got = without(answer, "minitf")(x, np.maximum(x @ w1 + b1, 0), w2, g)
     except ValueError as error:
         raise Wrong(
             f"Some shapes do not fit: {error}\nA product's gradient needs the other factor,"
@@ -88,90 +104,45 @@ def first_layer(answer: Callable[..., Any]) -> None:
                 f"{name} has shape {np.shape(mine)}, but a gradient has the shape of its tensor,"
                 f" {right.dims}."
             )
+        if close(mine, right):
+            continue
         if close(mine, linear):
             raise Wrong(
                 f"{name} is that of a network without Relu. Which units let a gradient through?"
             )
-        if not close(mine, right):
-            raise Wrong(f"{name} has the right shape but other values. Go back one op at a time.")
+        raise Wrong(f"{name} has the right shape but other values. Go back one op at a time.")
 
 
 @exercise
 def softplus(answer: Callable[..., Any]) -> None:
     """An op for log(1 + exp(x)), with its gradient."""
-    x = np.array([-1000, fresh(-5, -1), 0, fresh(1, 5), 1000.0])
-    (slope,), (tripled,) = (
-        _pull_back(lambda x: given(answer(x)), np.full(5, g), x) for g in (1.0, 3.0)
-    )
-    for point, value, right in zip(
-        x, np.asarray(answer(ops.constant(x))), np.asarray(ops.softplus(x))
-    ):
+    sizes = of_every_size(-2, 3)
+    x = np.concatenate([[0], sizes, -sizes, fresh(-12, 12, 40), [-1000, 1000]])
+    yours = without(answer, "Softplus", "minitf.ops.nn.rectifiers")
+    for point, value, right in zip(x, np.asarray(yours(ops.constant(x))), np.logaddexp(0, x)):
         if not close(value, right):
             hint = "" if np.isfinite(value) else " exp overflows there. Look up np.logaddexp."
             raise Wrong(f"At x = {point:g} the value is {value:g}, and should be {right:g}.{hint}")
+    g = fresh(2, 5, len(x)) * (-1) ** np.arange(len(x))
+    (slope,), (scaled,) = pull_back(answer, None, x), pull_back(answer, g, x)
     if not np.isfinite(given(slope)).all():
         raise Wrong("The gradient is not finite at x = ±1000. Can you write it without a bare exp?")
-    if not close(tripled, 3 * slope):
-        raise Wrong("The gradient does not change with g. A rule multiplies the slope by g.")
-    for point, value, right in zip(x, slope, np.asarray(ops.sigmoid(x))):
+    if not close(scaled, g * slope):
+        raise Wrong("The gradient does not follow g. A rule multiplies the slope by g.")
+    for point, value, right in zip(x, np.asarray(slope), np.asarray(ops.sigmoid(x))):
         if not close(value, right):
             raise Wrong(f"At x = {point:g} the slope is {value:g}, and should be {right:g}.")
-    with Graph().as_default() as graph:
-        answer(ops.placeholder("float64", [5]))
-    if not any(op.op_def.defined_by == "user" for op in graph.get_operations()):
-        raise Wrong("That uses only minitf's ops. Make your own, with tf.define_op.")
+    with Graph().as_default():
+        y = answer(ops.placeholder("float64", [5]))
+    if all(
+        op.rules is op.op_def.rules and op.op_def.defined_by != "user"
+        for op in y.graph.get_operations()
+    ):
+        raise Wrong("That uses only minitf's ops and rules. Make your own, with tf.define_op.")
     try:
-        check_gradients(answer, x[1:-1], order=2)
+        check_gradients(answer, np.array([0, *fresh(-5, 5, 4)]), order=2)
     except AssertionError as error:
         raise Wrong(
-            f"{error}\nWrite the rule with tf ops, so that it has a gradient too."
+            f"{error}\nThe second derivative is wrong. Write the rule with tf ops, so that it"
+            " has a gradient too."
         ) from None
-
-
-def _repaired(answer: Callable[..., Any], x: list[float], values: Any, slopes: Any) -> np.ndarray:
-    """Check that the values were kept, and that there is a gradient; return where it is wrong."""
-    point = np.array(x, np.float32)
-    if not close(given(answer(ops.constant(point))), values):
-        raise Wrong(f"The repair must keep the values: {values} for x = {x}.")
-    (got,) = _pull_back(answer, None, point)
-    if got is None:
-        raise Wrong("The gradient is None. A tape cannot follow a value through NumPy.")
-    return ~np.isclose(got, slopes, rtol=1e-3, atol=0)
-
-
-@exercise
-def repair_none(answer: Callable[..., Any]) -> None:
-    """The length of a vector."""
-    x = fresh(0.5, 9, 3) * [1, -1, 1]
-    cases: Any = [([3, 4], 5, [0.6, 0.8]), (x.tolist(), np.linalg.norm(x), x / np.linalg.norm(x))]
-    if any(_repaired(answer, *case).any() for case in cases):
-        raise Wrong(
-            "There is a gradient now, but part of the computation is still hidden from the tape."
-        )
-
-
-@exercise
-def repair_nan(answer: Callable[..., Any]) -> None:
-    """log(x) where x is positive, else 0."""
-    x = np.array([fresh(0.05, 0.9), fresh(2, 99)])
-    if (
-        _repaired(answer, [-1, 0, 1, float(fresh(-99, -2))], [0] * 4, [0, 0, 1, 0]).any()
-        or _repaired(answer, x.tolist(), np.log(x), 1 / x).any()
-    ):
-        raise Wrong(
-            "The gradient is still wrong at x = -1, 0 or 1. Masking the output of Log is not"
-            " enough: what goes in?"
-        )
-
-
-@exercise
-def repair_zero(answer: Callable[..., Any]) -> None:
-    """log(sigmoid(x))."""
-    if _repaired(answer, [0, 20], [-np.log(2), 0], [0.5, np.exp(-20)]).any():
-        raise Wrong(
-            "At x = 20 the slope should be 2e-09. In float32 sigmoid(20) is exactly 1: find a form"
-            " that never computes it."
-        )
-    x = fresh(-9, 9, 3)
-    if _repaired(answer, x.tolist(), -np.logaddexp(0, -x), 1 / (1 + np.exp(x))).any():
-        raise Wrong(f"The gradient is wrong somewhere among x = {x.tolist()}.")

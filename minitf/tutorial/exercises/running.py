@@ -13,7 +13,7 @@ from minitf.core import Graph
 from minitf.runtime.plan.compiler import Plan
 from minitf.runtime.plan.resources import Resources
 from minitf.tracing.function import function
-from minitf.tutorial.checking import Wrong, close, exercise, fresh, given
+from minitf.tutorial.checking import Wrong, close, exercise, fresh, fresh_sizes, given
 
 
 @exercise
@@ -44,9 +44,9 @@ def trace_counts(answer: list[int]) -> None:
 @exercise
 def same_in_both_modes(answer: Callable[..., Any]) -> None:
     """`answer(w)` returns a step whose n-th call does `w -= 1 / n`."""
-    want = 1 - np.cumsum([1, 1 / 2, 1 / 3])
-    for mode, wrap in [("Eagerly", lambda step: step), ("As a tf.function", function)]:
-        w, got = ops.Variable(1.0), []
+    for mode, wrap in [("Eagerly", lambda step: step), ("As a tf.function", function)] * 2:
+        w, got = ops.Variable(float(fresh(5, 9))), []
+        want = float(w) - np.cumsum(1 / np.arange(1, *fresh_sizes(6, 12, 1)))
         step = wrap(given(answer(w)))
         for _ in want:
             step()
@@ -60,9 +60,10 @@ def same_in_both_modes(answer: Callable[..., Any]) -> None:
 @exercise
 def resume(answer: Callable[..., Any]) -> None:
     """`answer(w, optimizer)` returns a checkpoint from which training goes on exactly."""
+    start, rate = float(fresh(1, 9)), float(fresh(0.05, 0.15))
 
     def run(steps: int, load: str | None, folder: str) -> tuple[float, str]:
-        w, optimizer = ops.Variable(1.0), train.MomentumOptimizer(0.1, 0.9)
+        w, optimizer = ops.Variable(start), train.MomentumOptimizer(rate, 0.9)
         checkpoint = given(answer(w, optimizer))
         checkpoint.restore(load)
         for _ in range(steps):
@@ -70,7 +71,9 @@ def resume(answer: Callable[..., Any]) -> None:
         return float(w), checkpoint.save(f"{folder}/{steps}")
 
     with tempfile.TemporaryDirectory() as folder:
-        whole, resumed = run(5, None, folder)[0], run(3, run(2, None, folder)[1], folder)[0]
+        whole, saved = run(5, None, folder)[0], run(2, None, folder)[1]
+        run(1, None, folder)  # An answer that holds on to its objects no longer has the right ones.
+        resumed = run(3, saved, folder)[0]
     if resumed != whole:
         raise Wrong(
             f"Five steps end at w = {whole:.4f}, but two and then three end at {resumed:.4f}. What"
@@ -82,13 +85,19 @@ def resume(answer: Callable[..., Any]) -> None:
 def one_multiplication(answer: Callable[..., Any]) -> None:
     """`answer(x, a, b)` is x * a / b * sqrt(a), in one instruction once constants are folded."""
     fed: Any = ops.constant(fresh(1, 9, 2) * [1, -1], "float32")
-    a, b = fresh(2, 9, 2).tolist()
+    for a, b in (fresh(2, 9, 2), fresh(0.1, 0.9, 2) * [1, -1]):
+        _try_scaling(answer, fed, float(a), float(b))
+
+
+def _try_scaling(answer: Callable[..., Any], fed: Any, a: float, b: float) -> None:
     with Graph().as_default():
         x: Any = ops.placeholder("float32", [2])
         y = given(answer(x, ops.constant(a), ops.constant(b)))
     plan = Plan([x], [y], [], Resources(), passes=["fold_constants"])
     if not close(plan.run([fed])[0], fed * a / b * a**0.5):
         raise Wrong("That is another function: it must still equal x * a / b * sqrt(a).")
+    if any(step.op and step.op.op_def.defined_by == "user" for step in plan.steps):
+        raise Wrong("An op of your own only hides the arithmetic. Use minitf's operators.")
     if len(plan.steps) > 1:
         left = ", ".join(step.type for step in plan.steps)
         raise Wrong(

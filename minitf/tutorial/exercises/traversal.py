@@ -13,7 +13,7 @@ from minitf.autodiff.reverse import gradients
 from minitf.core import Graph, Operation, Tensor, observing
 from minitf.runtime.session import Session
 from minitf.tracing.autograph.source import is_library
-from minitf.tutorial.checking import Wrong, close, exercise, fresh, given
+from minitf.tutorial.checking import Wrong, close, exercise, fresh, fresh_sizes, given
 
 
 def chain_rule(op: Operation, g: Any) -> list[Tensor]:
@@ -49,6 +49,19 @@ def _ladder(x: Tensor) -> Tensor:
     return x
 
 
+def _cross_entropy(x: Tensor) -> Tensor:
+    logits = x * ops.constant(fresh(-2, 2, 2, 3), "float32")
+    return ops.reduce_sum(ops.sparse_softmax_cross_entropy_with_logits([0, 2], logits))
+
+
+def _tangle(x: Tensor) -> Tensor:
+    made = [x, ops.cos(x)]
+    for _ in range(20):
+        a, b = (made[-i] for i in fresh_sizes(1, min(len(made), 6), 2))
+        made.append(ops.sin(a * b) + a)
+    return made[-1]
+
+
 def _long_chain(x: Tensor) -> Tensor:
     for _ in range(5000):
         x = -x
@@ -60,6 +73,8 @@ _CASES: dict[str, Callable[[Tensor], Tensor]] = {
     "y = x * x": lambda x: ops.multiply(x, x, "y"),
     "a = sin(x); b = tanh(a); c = exp(b); y = c + a": _diamond,
     "a = sin(x); unused = exp(a); y = tanh(a)": _unused_consumer,
+    "a cross-entropy, which has two outputs": _cross_entropy,
+    "60 ops joined at random": _tangle,
     "30 times x = sin(x) * cos(x) + x": _ladder,
     "a chain of 5,000 ops": _long_chain,
 }
