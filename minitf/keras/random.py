@@ -13,6 +13,7 @@ import numpy as np
 from minitf import ops
 from minitf.core import DTypeLike, Shape, Tensor, TensorLike, convert_to_tensor, executing_eagerly
 from minitf.keras.engine.tensors import as_floats, sizes_of
+from minitf.ops.random import stateless
 
 __all__ = [
     "SeedGenerator",
@@ -41,6 +42,12 @@ class SeedGenerator:
 
 Seed = int | SeedGenerator | None
 
+_STATELESS = {
+    ops.random_normal: stateless.stateless_normal,
+    ops.random_uniform: stateless.stateless_uniform,
+    ops.truncated_normal: stateless.stateless_truncated_normal,
+}
+
 
 def _standard(op: Any, shape: Shape, dtype: DTypeLike | None, seed: Seed) -> Tensor:
     """Numbers from `op` with its default parameters."""
@@ -49,16 +56,9 @@ def _standard(op: Any, shape: Shape, dtype: DTypeLike | None, seed: Seed) -> Ten
         return op(shape, dtype=dtype)
     if isinstance(seed, SeedGenerator) and not executing_eagerly():
         return op(shape, dtype=dtype, seed=seed.next() // 2)  # A traced op goes on by itself.
-    if not executing_eagerly() and not all(isinstance(size, int) for size in shape):  # type: ignore[union-attr]
-        raise ValueError("With a number as its seed, a shape must be known. Use a SeedGenerator.")
-    chance = np.random.default_rng(seed.next() if isinstance(seed, SeedGenerator) else seed % 2**32)
-    sizes = tuple(np.asarray(shape, np.int64))
-    if op is ops.random_uniform:
-        return ops.cast(chance.random(sizes, np.float32), dtype)
-    values = np.asarray(chance.standard_normal(sizes))
-    while op is ops.truncated_normal and (far := np.abs(values) > 2).any():
-        values[far] = chance.standard_normal(far.sum())
-    return ops.cast(values, dtype)
+    number = seed.next() if isinstance(seed, SeedGenerator) else seed % 2**32
+    draw: Any = _STATELESS[op]
+    return draw(shape, np.array([number, 0], np.int64), dtype=dtype)
 
 
 def normal(

@@ -22,8 +22,9 @@ CONTAINERS = {
 
 @dataclass(kw_only=True)
 class SaveOptions:
-    """Hints for `save`. With one device and one process, none of them changes anything."""
+    """Whether `save` keeps custom gradients. With one device, the other options are only hints."""
 
+    experimental_custom_gradients: bool = True
     save_debug_info: bool = False
     experimental_io_device: str | None = None
     experimental_variable_policy: Any = None

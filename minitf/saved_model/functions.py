@@ -27,13 +27,13 @@ class RestoredFunction(Function):
     """Runs the saved trace that fits its arguments. It cannot make others."""
 
     def __init__(
-        self, name: str, parameters: inspect.Signature, saved: list[SavedTrace], library: Library
+        self, name: str, parameters: inspect.Signature, saved: list[SavedTrace], library: Library, input_signature: Any = None
     ) -> None:
         def restored(*args: Any, **kwargs: Any) -> Any:
             return self._import(args, kwargs)
 
         restored.__name__, vars(restored)["__signature__"] = name, parameters
-        super().__init__(restored, None, autograph=False)
+        super().__init__(restored, input_signature, autograph=False)
         self._library = library
         # Of two that fit, the one that leaves less open comes first.
         self._saved = sorted(saved, key=lambda trace: _openness([trace.args, trace.kwargs]))

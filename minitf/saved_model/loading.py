@@ -1,7 +1,6 @@
 """From a SavedModel to objects. Nothing in the file is run, and no class is looked up by name."""
 
 import inspect
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from minitf.io.proto import tensors
 from minitf.ops.state.variable import Variable
 from minitf.saved_model import folder
 from minitf.saved_model.functions import RestoredFunction, SavedTrace
+from minitf.saved_model.gradients import restore_gradients
 from minitf.saved_model.structures import decode, decode_parameters
 from minitf.train.object_graph import SavedGraph
 from minitf.train.tracking import Trackable
@@ -69,14 +69,12 @@ class _Loader:
         }
         self.objects: dict[int, Any] = {}
         traces = dict.fromkeys(name for node in self.nodes for name in _trace_names(node))
-        calls = [Node(name, name, [], [], {}, "") for name in traces]
+        rules = [x.gradient_func for x in meta_graph.graph_def.library.registered_gradients]
+        calls = [Node(name, name, [], [], {}, "") for name in [*traces, *rules]]
         check_ops_are_known(calls, self.library)
         for call in calls:
             limits.check_size([call], self.library)
-        bodies = [node for function in self.library.values() for node in function.nodes.values()]
-        if any(node.op == "IdentityN" and "_gradient_op_type" in node.attrs for node in bodies):
-            message = f"'{path}' is loaded without its custom gradients: only its ops are kept."
-            warnings.warn(message, stacklevel=3)
+        restore_gradients(meta_graph, self.library, self._value)
 
     def root(self) -> Any:
         """Make the variables, and then whatever the first node leads to."""
@@ -155,7 +153,8 @@ class _Loader:
             traces.append(SavedTrace(key, args, kwargs, results, captured))
         if node.HasField("function"):
             parameters = decode_parameters(node.function.function_spec)
-            return RestoredFunction(name, parameters, traces, self.library)
+            specs = decode(node.function.function_spec.input_signature)
+            return RestoredFunction(name, parameters, traces, self.library, specs)
         bare = node.bare_concrete_function
         if traces[0].args and bare.HasField("function_spec"):
             parameters = decode_parameters(bare.function_spec)

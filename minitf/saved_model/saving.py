@@ -1,5 +1,6 @@
 """From objects to a SavedModel: a node for each object, and a function for each trace."""
 
+import functools
 import inspect
 import itertools
 import warnings
@@ -17,6 +18,7 @@ from minitf.io.proto.messages import write_message
 from minitf.ops.state.variable import Variable
 from minitf.saved_model import folder, serving
 from minitf.saved_model.functions import RestoredFunction
+from minitf.saved_model.gradients import write_gradient
 from minitf.saved_model.structures import encode, encode_parameters
 from minitf.tracing.concrete import ConcreteFunction
 from minitf.tracing.function import Function, _BoundFunction
@@ -46,7 +48,8 @@ def save(
         raise AssertionError("Call tf.saved_model.save eagerly, outside any graph or tf.function.")
     served = _signatures(obj, signatures)
     model = schema.SavedModel(saved_model_schema_version=1)
-    writer = _Writer(obj, served, model.meta_graphs.add(meta_info_def={"tags": [folder.SERVING]}))
+    meta_graph = model.meta_graphs.add(meta_info_def={"tags": [folder.SERVING]})
+    writer = _Writer(obj, served, meta_graph, options or folder.SaveOptions())
     graph, variables = describe(writer.objects[0], writer.children_of)
     serving.add_graph(writer.meta_graph, variables, writer.numbers)
     values = [(GRAPH_KEY, graph.SerializeToString())]
@@ -136,7 +139,9 @@ def _holds_functions(value: Any) -> bool:
 class _Writer:
     """Fills a MetaGraphDef with the graph of objects under `root`, and with their functions."""
 
-    def __init__(self, root: Any, signatures: dict[str, Any], meta_graph: Any) -> None:
+    def __init__(self, root: Any, signatures: dict[str, Any], meta_graph: Any, options: Any) -> None:
+        keeps = options.experimental_custom_gradients
+        self._write_gradient = functools.partial(write_gradient, meta_graph) if keeps else None
         self.meta_graph, self.graph = meta_graph, meta_graph.object_graph_def
         self.traces: dict[int, str] = {}
         own = {} if isinstance(root, Variable) else {"signatures": _Signatures(signatures)}
@@ -151,8 +156,7 @@ class _Writer:
             for at, item in enumerate(self.objects)
             if isinstance(item, Variable)
         }
-        for item in self.objects:
-            node = self.graph.nodes.add()
+        for item, node in [(item, self.graph.nodes.add()) for item in self.objects]:
             for name, child in self.children_of(item).items():
                 node.children.add(node_id=self.numbers[id(child)], local_name=name)
             self._describe(item, node)
@@ -223,7 +227,7 @@ class _Writer:
             )
         inputs = _flat(arguments) + [placeholder for _, placeholder in captured]
         library = self.meta_graph.graph_def.library
-        name = write_function(library, trace.graph, inputs, _flat(results))
+        name = write_function(library, trace.graph, inputs, _flat(results), trace.graph.effects, write_gradient=self._write_gradient)
         saved = self.graph.concrete_functions[name]
         saved.bound_inputs.extend(self.handles[id(handle)] for handle, _ in captured)
         named = map_inputs(lambda x: TensorSpec.from_tensor(x, serving.keyword_of(x)), arguments)

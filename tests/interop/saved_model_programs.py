@@ -95,11 +95,25 @@ def module(tf):
     return made
 
 
+def custom(tf):
+    @tf.custom_gradient
+    def steeper(x):
+        y = tf.tanh(x)
+        return y, lambda g: 3 * g * y + x  # Nothing like the true gradient.
+
+    made = tf.Module()
+    made.w = w = tf.Variable([0.5, -0.25])
+    specs = [tf.TensorSpec([None, 2], name="x")]
+    made.serve = tf.function(lambda x: steeper(x * w) * w, input_signature=specs)
+    return made
+
+
 _WORDS = np.array([[1, 2, 3, 0, 0], [4, 5, 6, 1, 2]], np.int32)
 PROGRAMS = {
     "cnn": (cnn, np.sin(np.arange(72, dtype=np.float32)).reshape(2, 6, 6, 1)),
     "recurrent": (recurrent, _WORDS),
     "transformer": (transformer, _WORDS),
+    "custom": (custom, np.array([[1, 2], [3, -4]], np.float32)),
     "module": (module, np.array([[1, 2], [3, -4]], np.float32)),
 }
 
@@ -120,6 +134,8 @@ def trained(tf, call, variables, x):
 def results(tf, name, model, call):
     """Numbers that depend on all that a SavedModel must keep."""
     x = PROGRAMS[name][1]
+    if name == "custom":
+        return np.ravel(trained(tf, call, [model.w], x))
     if name != "module":
         return np.ravel(trained(tf, call, model.trainable_variables, x))
     scale = model.parts[0]
@@ -133,7 +149,7 @@ def results(tf, name, model, call):
 def write(tf, name, folder):
     """Save a model, and beside it what the original computes."""
     model = PROGRAMS[name][0](tf)
-    if name == "module":
+    if name in ("module", "custom"):
         tf.saved_model.save(model, str(folder), signatures=model.serve)
     else:
         model.export(str(folder), verbose=False)

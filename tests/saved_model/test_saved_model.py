@@ -35,7 +35,7 @@ def test_a_pinned_model_predicts_and_trains_as_its_original_did(writer, name):
     programs["read"](tf, name, HERE / writer / name)
 
 
-@pytest.mark.parametrize("name", ["module", "recurrent"])
+@pytest.mark.parametrize("name", ["module", "recurrent", "custom"])
 def test_a_new_model_predicts_and_trains_as_its_original_does(tmp_path, name):
     programs["write"](tf, name, tmp_path)
     programs["read"](tf, name, tmp_path)
@@ -104,11 +104,19 @@ def test_a_gradient_never_draws_the_numbers_of_its_branch_again(tmp_path):
         tf.saved_model.save(tf.Module(), tmp_path, slope)
 
 
-def test_a_custom_gradient_is_not_lost_silently(tmp_path):
+def test_a_custom_gradient_in_a_branch_is_not_lost_silently(tmp_path):
     model, doubled = tf.Module(), tf.custom_gradient(lambda x: (x + 1, lambda g: 2 * g))
-    model.f = tf.function(doubled, input_signature=[tf.TensorSpec([])])
+    model.f = tf.function(
+        lambda x: doubled(x) if x > 0 else x, input_signature=[tf.TensorSpec([])]
+    )
     with pytest.warns(UserWarning, match="without its custom gradient"):
         tf.saved_model.save(model, tmp_path)
+
+
+def test_an_array_takes_the_dtype_of_the_input_signature(tmp_path):
+    model = tf.Module()
+    model.f = tf.function(lambda x: x + 1, input_signature=[tf.TensorSpec([None])])
+    assert again(model, tmp_path).f(np.zeros(1, np.float64)).numpy().tolist() == [1]
 
 
 def test_all_missing_ops_are_named_and_the_model_is_still_drawn(tmp_path, capsys):

@@ -153,6 +153,8 @@ class Builder:
         for parameter, argument in zip(function.parameters, arguments):
             body.tensors[parameter], body.ops[parameter] = [argument], argument.op
         body.build_all(in_order(function.nodes, function.parameters))
+        for finish in function.once_built:
+            finish(body)
         results = [body.tensor(output) for output in function.results]
         with self.graph.control_dependencies([body.ops[effect] for effect in function.effects]):
             return [*map(ops.identity, results), ops.constant(True, name="done")]

@@ -15,8 +15,8 @@ from __future__ import annotations
 import functools
 import itertools
 import re
-import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from minitf.control_flow.contexts import Branch, Cond, Loop
@@ -30,24 +30,35 @@ from minitf.io.graph.signatures import signatures
 from minitf.io.proto import schema, tensors
 from minitf_c.tensor import from_numpy
 
+GRADIENT = "_gradient_op_type"  # The attribute that names a custom gradient.
 _COUNT = Spec(dtypes.int32, [])
 
 
 def to_function_def(trace: Any) -> schema.FunctionDef:
     """The message for a `ConcreteFunction`, to be looked at."""
     library = schema.FunctionDefLibrary()
-    write_function(library, trace.graph, trace.inputs, trace.outputs, portable=False)
+    write_function(library, trace.graph, trace.inputs, trace.outputs, trace.graph.effects, portable=False)
     return library.function[0]
 
 
 def write_function(
-    library: Any, graph: Any, inputs: Sequence[Any], outputs: Sequence[Any], portable: bool = True
+    library: Any,
+    graph: Any,
+    inputs: Sequence[Any],
+    outputs: Sequence[Any],
+    effects: Sequence[Operation],
+    *,
+    portable: bool = True,
+    write_gradient: Callable[..., str | None] | None = None,
 ) -> str:
-    """Add a trace's `graph` to a library, with the functions that it calls. Returns its name."""
-    job = _Job(library, graph, portable)
+    """Add part of a trace's `graph` to a library, with the functions that it calls; and name it.
+
+    `write_gradient(op, function, name_of)` adds the custom gradient of an op, and names that.
+    """
+    job = _Job(library, graph, effects, portable, write_gradient)
     main = _Function(job, None, f"__inference_{graph.name}")
     main.known = {x: main.parameter(x, x.op.name) for x in inputs}
-    main.need_effects(graph.effects)
+    main.need_effects(effects)
     for y in outputs:
         main.result(y, main.need(y))
     for task in job.tasks:  # The list grows as we go.
@@ -63,13 +74,17 @@ def _shape_of(x: Any) -> TensorShape:
     return TensorShape([]) if x.dtype.is_handle else x.shape
 
 
+@dataclass
 class _Job:
     """What the functions of one trace share."""
 
-    def __init__(self, library: Any, graph: Any, portable: bool) -> None:
-        self.library, self.graph, self.portable = library, graph, portable
-        self.tasks: list[Callable[[], object]] = []
-        self.functions: list[_Function] = []
+    library: Any
+    graph: Any
+    effects: Sequence[Operation]
+    portable: bool
+    write_gradient: Callable[..., str | None] | None
+    tasks: list[Callable[[], object]] = field(default_factory=list)
+    functions: list[_Function] = field(default_factory=list)
 
 
 class _Function:
@@ -151,9 +166,6 @@ class _Function:
         return self.known[op]
 
     def _write(self, op: Operation) -> None:
-        if op.rules is not op.op_def.rules and self.job.portable:
-            message = f"'{op.name}' is saved without its custom gradient: only its ops are kept."
-            warnings.warn(message, stacklevel=1)
         is_stateful = op.op_def.stateful and not op.op_def.is_source
         if self.repeats_at and is_stateful and not self._can_repeat(op):
             raise refusal(op, "the gradient of its branch would run it again, with another result")
@@ -166,12 +178,16 @@ class _Function:
             and not (other in pivots or other.op_def.is_control_flow or other.op_def.is_source)
         ]
         self.writer.write(op, self.known[op], [*map(self.need, op.inputs), *waits])
+        if op.rules is not op.op_def.rules and self.job.write_gradient is not None:
+            node = self.message.node_def[-1]
+            if kind := self.job.write_gradient(op, self.name, self.need):
+                write_attribute(node.attr, GRADIENT, kind)
         if is_stateful:
             self.stateful.append((op.index, self.known[op]))
 
     def _can_repeat(self, op: Operation) -> bool:
         """Whether `op` only reads a variable that has not changed since."""
-        between = [x for x in self.job.graph.effects if op.index < x.index < self.repeats_at]
+        between = [x for x in self.job.effects if op.index < x.index < self.repeats_at]
         changed = {_origin(x) for effect in between for x in effect.inputs}
         return op.op_def.only_reads and _origin(op.inputs[0]) not in changed
 
@@ -247,7 +263,7 @@ class _While:
 
     def _start(self) -> None:
         self.cond.result(self.loop.pred, self.cond.copy(self.loop.pred))
-        effects, body_start = self.outer.job.graph.effects, self.loop.pred.op.index
+        effects, body_start = self.outer.job.effects, self.loop.pred.op.index
         self.cond.need_effects([op for op in effects if op.index < body_start])
         self.body.need_effects([op for op in effects if op.index > body_start])
 
@@ -291,7 +307,7 @@ class _If:
         self.branches = [_Function(outer.job, side, "cond_branch", self) for side in cond.branches]
         for key, branch in zip(["else_branch", "then_branch"], self.branches):
             self.node.attr[key].func.name = branch.name
-            outer.job.tasks.append(functools.partial(branch.need_effects, outer.job.graph.effects))
+            outer.job.tasks.append(functools.partial(branch.need_effects, outer.job.effects))
 
     def take_in(self, x: Any) -> None:
         """Make a parameter of what a Switch brings in."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from minitf import ops
 from minitf.control_flow import cond, switch_case, while_loop
@@ -28,6 +29,7 @@ class Function:
         outputs = [message.ret.get(output.name, "") for output in message.signature.output_arg]
         self.results = [parse_output(text, types) for text in outputs]
         self.effects = sorted(message.control_ret.values())
+        self.once_built: list[Callable[[Any], None]] = []  # Each is handed a call's `Builder`.
 
     def passes_on(self, position: int) -> bool:
         """Whether a result is simply the parameter at the same position."""
