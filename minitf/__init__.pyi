@@ -42,6 +42,7 @@ from .core import (
     name_scope as name_scope, nest as nest, reset_default_graph as reset_default_graph,
 )
 from .core.support.dtypes import (
+    float16 as float16, half as half,
     bool as bool, double as double, float32 as float32, float64 as float64, int16 as int16,
     int32 as int32, int64 as int64, int8 as int8, resource as resource, string as string,
     uint16 as uint16, uint32 as uint32, uint64 as uint64, uint8 as uint8, variant as variant,

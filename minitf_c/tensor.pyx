@@ -20,9 +20,10 @@ from minitf_c.values cimport (
 
 cnp.import_array()
 
-cdef int[12] NUMPY_TYPE = [
+cdef int[13] NUMPY_TYPE = [
     cnp.NPY_FLOAT32, cnp.NPY_FLOAT64, cnp.NPY_INT8, cnp.NPY_INT16, cnp.NPY_INT32, cnp.NPY_INT64,
-    cnp.NPY_UINT8, cnp.NPY_UINT16, cnp.NPY_UINT32, cnp.NPY_UINT64, cnp.NPY_BOOL, cnp.NPY_OBJECT,
+    cnp.NPY_UINT8, cnp.NPY_UINT16, cnp.NPY_UINT32, cnp.NPY_UINT64, cnp.NPY_FLOAT16, cnp.NPY_BOOL,
+    cnp.NPY_OBJECT,
 ]
 
 cdef int64_t[1] NO_ELEMENTS = [0]

@@ -9,7 +9,7 @@ cdef enum:
 
 cpdef enum Kind:
     # Arrays of numbers...
-    FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64, BOOL
+    FLOAT32, FLOAT64, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64, FLOAT16, BOOL
     # ...and the rest.
     STRING, VARIABLE, LIST
 

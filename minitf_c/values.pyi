@@ -11,7 +11,8 @@ class Kind(enum.IntEnum):
     UINT16 = 7
     UINT32 = 8
     UINT64 = 9
-    BOOL = 10
-    STRING = 11
-    VARIABLE = 12
-    LIST = 13
+    FLOAT16 = 10
+    BOOL = 11
+    STRING = 12
+    VARIABLE = 13
+    LIST = 14

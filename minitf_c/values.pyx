@@ -13,7 +13,7 @@ from libc.string cimport memcpy, memset
 from minitf_c.pool cimport give_back, take
 
 
-cdef uint8_t[14] ITEM_SIZE = [4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 1, 0, 0, 0]
+cdef uint8_t[15] ITEM_SIZE = [4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 2, 1, 0, 0, 0]
 
 
 cdef inline Py_ssize_t block_size(int kind, Py_ssize_t size) noexcept nogil:

@@ -3,6 +3,9 @@
 >>> as_dtype(np.float32), as_dtype("int64").is_integer
 (tf.float32, True)
 
+A float16 takes half the memory and has no kernels: an op's reference computes in float32, and its
+result is rounded.
+
 Two dtypes are not numbers. A `resource` tensor is a variable's handle and a `variant` tensor is a
 list. Each knows the dtype of what it holds, which decides whether a gradient can flow through it.
 """
@@ -21,8 +24,10 @@ __all__ = [
     "DType",
     "as_dtype",
     "bool",
+    "float16",
     "float32",
     "float64",
+    "half",
     "int8",
     "int16",
     "int32",
@@ -107,19 +112,21 @@ class DType:
 
 
 ALL = [DType(kind.name.lower(), kind) for kind in Kind if kind <= Kind.STRING]
-float32, float64, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool, string = ALL
-double = float64
+float32, float64, int8, int16, int32, int64, uint8, uint16, uint32, uint64 = ALL[:-3]
+float16, bool, string = ALL[-3:]
+half, double = float16, float64
 resource = DType("resource", Kind.VARIABLE)
 variant = DType("variant", Kind.LIST)
 
-FLOATS = (float32, float64)
+FLOATS = (float32, float64, float16)
 INTEGERS = tuple(dtype for dtype in ALL if dtype.is_integer)
 NUMBERS = FLOATS + INTEGERS
 
 _SPELLINGS: dict[Any, DType] = {
     **{dtype.name: dtype for dtype in [*ALL, resource, variant]},
     **{dtype.numpy: dtype for dtype in ALL},
-    **{"float": float32, "double": float64, float: float32, int: int64, str: string, bytes: string},
+    **{"half": float16, "float": float32, "double": float64},
+    **{float: float32, int: int64, str: string, bytes: string},
 }
 
 

@@ -17,6 +17,7 @@ from minitf_c.routine import Binding, Routine
 from minitf_c.tensor import NativeTensor, from_numpy, view
 
 USE_KERNELS = os.environ.get("MINITF_KERNELS") != "reference"
+_HALF = np.dtype(np.float16)  # Widened for the computation, so that a result is rounded once.
 _COPIES_IN_NUMPY = 4  # A reference has temporaries, often of 64 bits, and its result is copied.
 
 
@@ -46,6 +47,8 @@ class OpRoutine(Routine):
         outputs = self.op_def.infer_outputs(self.specs_of(inputs), self.attrs)
         _require_room_for(outputs, _COPIES_IN_NUMPY)
         arrays = [x if x.dtype.is_list or x.dtype.is_handle else view(x) for x in inputs]
+        if self.op_def.is_pure and not any(y.dtype.is_list for y in outputs):
+            arrays = [x.astype(np.float32) if x.dtype is _HALF else x for x in arrays]
         with np.errstate(all="ignore"):  # NaN and infinity are results, not accidents.
             results = self.op_def.reference(*arrays, **self.attrs)
             if not isinstance(results, list):

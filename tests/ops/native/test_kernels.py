@@ -15,7 +15,7 @@ ELEMENTWISE = {type for type, op in OPS.items() if op.is_elementwise}
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 
 NUMBERS = [dtype.name for dtype in tf.dtypes.NUMBERS]
-FLOATS = ["float32", "float64"]
+FLOATS = ["float32", "float64", "float16"]
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 2.0, np.nan, np.inf, -np.inf, 1e-30, -1e-6, 1e30, 90.0, -100.0]
 
 any_dtype = st.sampled_from([*NUMBERS, "bool"])
