@@ -27,7 +27,12 @@ class RestoredFunction(Function):
     """Runs the saved trace that fits its arguments. It cannot make others."""
 
     def __init__(
-        self, name: str, parameters: inspect.Signature, saved: list[SavedTrace], library: Library, input_signature: Any = None
+        self,
+        name: str,
+        parameters: inspect.Signature,
+        saved: list[SavedTrace],
+        library: Library,
+        input_signature: Any = None,
     ) -> None:
         def restored(*args: Any, **kwargs: Any) -> Any:
             return self._import(args, kwargs)

@@ -1,7 +1,7 @@
 """Custom gradients in a SavedModel.
 
-A custom gradient is the rule of an IdentityN op. In a file the rule is traced, as one more function.
-It takes a gradient for each output of the op, and then the forward tensors that it refers to.
+A custom gradient is the rule of an IdentityN op. In a file the rule is traced, as one more
+function. It takes a gradient for each output of the op, and then the forward tensors that it needs.
 """
 
 import functools

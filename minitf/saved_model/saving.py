@@ -139,7 +139,9 @@ def _holds_functions(value: Any) -> bool:
 class _Writer:
     """Fills a MetaGraphDef with the graph of objects under `root`, and with their functions."""
 
-    def __init__(self, root: Any, signatures: dict[str, Any], meta_graph: Any, options: Any) -> None:
+    def __init__(
+        self, root: Any, signatures: dict[str, Any], meta_graph: Any, options: Any
+    ) -> None:
         keeps = options.experimental_custom_gradients
         self._write_gradient = functools.partial(write_gradient, meta_graph) if keeps else None
         self.meta_graph, self.graph = meta_graph, meta_graph.object_graph_def
@@ -227,7 +229,14 @@ class _Writer:
             )
         inputs = _flat(arguments) + [placeholder for _, placeholder in captured]
         library = self.meta_graph.graph_def.library
-        name = write_function(library, trace.graph, inputs, _flat(results), trace.graph.effects, write_gradient=self._write_gradient)
+        name = write_function(
+            library,
+            trace.graph,
+            inputs,
+            _flat(results),
+            trace.graph.effects,
+            write_gradient=self._write_gradient,
+        )
         saved = self.graph.concrete_functions[name]
         saved.bound_inputs.extend(self.handles[id(handle)] for handle, _ in captured)
         named = map_inputs(lambda x: TensorSpec.from_tensor(x, serving.keyword_of(x)), arguments)

@@ -106,9 +106,7 @@ def test_a_gradient_never_draws_the_numbers_of_its_branch_again(tmp_path):
 
 def test_a_custom_gradient_in_a_branch_is_not_lost_silently(tmp_path):
     model, doubled = tf.Module(), tf.custom_gradient(lambda x: (x + 1, lambda g: 2 * g))
-    model.f = tf.function(
-        lambda x: doubled(x) if x > 0 else x, input_signature=[tf.TensorSpec([])]
-    )
+    model.f = tf.function(lambda x: doubled(x) if x > 0 else x, input_signature=[tf.TensorSpec([])])
     with pytest.warns(UserWarning, match="without its custom gradient"):
         tf.saved_model.save(model, tmp_path)
 

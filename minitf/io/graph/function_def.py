@@ -37,7 +37,9 @@ _COUNT = Spec(dtypes.int32, [])
 def to_function_def(trace: Any) -> schema.FunctionDef:
     """The message for a `ConcreteFunction`, to be looked at."""
     library = schema.FunctionDefLibrary()
-    write_function(library, trace.graph, trace.inputs, trace.outputs, trace.graph.effects, portable=False)
+    write_function(
+        library, trace.graph, trace.inputs, trace.outputs, trace.graph.effects, portable=False
+    )
     return library.function[0]
 
 

@@ -39,7 +39,8 @@ def array(data, shape, dtype, special=True):
         values = random.integers(max(limits.min, -9), 10, shape)
         edges = [limits.min, limits.max, max(limits.min, -1)]
     share = data.draw(st.sampled_from([0, 0.02, 0.5])) * special
-    rare = random.choice(np.array(edges, dtype), shape)
+    with np.errstate(over="ignore"):  # In float16, 1e30 is infinite.
+        rare = random.choice(np.array(edges, dtype), shape)
     return np.where(random.random(shape) < share, rare, np.asarray(values).astype(dtype))
 
 
