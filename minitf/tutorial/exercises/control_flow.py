@@ -106,7 +106,7 @@ def _run(build: Callable[..., Any], value: Any) -> tuple[Any, list[Any]]:
 @exercise
 def absolute(answer: Callable[..., Any]) -> None:
     """|x| from Switch and Merge."""
-    sizes = np.float32(10 ** (np.arange(-3, 3) + fresh(0, 1, 6)))[::-1]
+    sizes = (10 ** (np.arange(2, -4, -1) + fresh(0, 1, 6))).astype(np.float32)
     for value in (3.0, -2.0, 0.0, *sizes, *-sizes):
         result, live = _run(answer, value)
         if not {"Switch", "Merge"} <= {y.op.type for y, _ in live}:
