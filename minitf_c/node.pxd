@@ -16,8 +16,3 @@ cdef class Node:
     cdef public Rules rules
     cdef public object origin
     cdef public tuple place
-
-
-cpdef tuple users_line()
-cpdef Py_ssize_t users_frame()
-cpdef tuple users_place(Py_ssize_t outermost)

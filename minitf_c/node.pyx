@@ -4,29 +4,6 @@ The traversal and the gradient rules see only a `Node`: the inputs, outputs and 
 use of an op. That is why one set of rules serves graphs and tapes.
 """
 
-import os
-import threading
-
-
-cdef extern from "frameobject.h":
-    ctypedef struct PyFrameObject
-    PyFrameObject* PyEval_GetFrame()
-    object PyFrame_GetCode "(PyObject*)PyFrame_GetCode"(PyFrameObject* frame)
-    int PyFrame_GetLineNumber(PyFrameObject* frame)
-    void PyObject_GC_UnTrack(void* item)
-
-
-cdef str library = os.path.dirname(os.path.dirname(__file__)) + os.sep + "minitf" + os.sep
-cdef list judged = [None] * 61  # The same few functions make most ops. Each has a place here,
-cdef bint[61] verdicts  # which its address chooses.
-
-
-class _EagerScope(threading.local):
-    prefix = ""  # Eager tensors have no names, but variables do, and pictures fold by it.
-
-
-eager_scope = _EagerScope()
-
 
 cdef class Rules:
     """How gradients pass back through an op.
@@ -67,51 +44,3 @@ cdef class Node:
         if name not in self.attrs:
             raise ValueError(f"{self.type} has no attribute {name!r}; it has {sorted(self.attrs)}.")
         return self.attrs[name]
-
-
-cdef inline bint is_library(code) except -1:
-    cdef size_t at = (<size_t><void*>code >> 4) % 61
-    if judged[at] is not code:
-        verdicts[at] = (<str>code.co_filename).startswith(library)
-        judged[at] = code
-    return verdicts[at]
-
-
-cpdef tuple users_line():
-    """The innermost caller outside minitf, as (code object, line number)."""
-    if PyEval_GetFrame() == NULL:
-        return None
-    frame = <object>PyEval_GetFrame()
-    code = PyFrame_GetCode(<PyFrameObject*>frame)
-    while is_library(code) and frame.f_back is not None:
-        frame = frame.f_back
-        code = PyFrame_GetCode(<PyFrameObject*>frame)
-    return code, PyFrame_GetLineNumber(<PyFrameObject*>frame)
-
-
-cpdef Py_ssize_t users_frame():
-    """The address of the innermost frame outside minitf. Holding it would keep its locals alive."""
-    if PyEval_GetFrame() == NULL:
-        return 0
-    frame = <object>PyEval_GetFrame()
-    while is_library(PyFrame_GetCode(<PyFrameObject*>frame)) and frame.f_back is not None:
-        frame = frame.f_back
-    return <Py_ssize_t><void*>frame
-
-
-cdef inline tuple untracked(tuple plain):
-    """It is part of no cycle, so spare the collector its visits."""
-    PyObject_GC_UnTrack(<void*>plain)
-    return plain
-
-
-cpdef tuple users_place(Py_ssize_t outermost):
-    """The name scope, then (code, instruction, frame) for each caller up to `outermost`."""
-    cdef list place = [eager_scope.prefix]
-    frame = None if PyEval_GetFrame() == NULL else <object>PyEval_GetFrame()
-    while frame is not None:
-        code = PyFrame_GetCode(<PyFrameObject*>frame)
-        if not is_library(code):
-            place.append(untracked((code, frame.f_lasti, <Py_ssize_t><void*>frame)))
-        frame = None if <Py_ssize_t><void*>frame == outermost else frame.f_back
-    return untracked(tuple(place))

@@ -1,6 +1,6 @@
 """What a recorder is told. `minitf/core/recorders.py` has the idea, and the stack of them."""
 
-from minitf_c.node cimport users_line
+from minitf_c.callers cimport users_line
 
 
 cdef class Recorder:

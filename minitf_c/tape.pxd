@@ -5,7 +5,7 @@ cdef class Tape(Recorder):
     cdef readonly dict producers
     cdef readonly dict variables
     cdef readonly dict reads
-    cdef Py_ssize_t opened_in
+    cdef size_t opened_in
     cdef public bint watches_variables
 
     cpdef watch(self, tensor)

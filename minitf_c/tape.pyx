@@ -5,8 +5,9 @@ that reads a watched tensor leaves an entry, and its outputs are watched in turn
 graph in all but name, and the same traversal walks them.
 """
 
+from minitf_c.callers cimport users_frame, users_place
 from minitf_c.dropped cimport any_large, without_unread
-from minitf_c.node cimport Node, Rules, users_frame, users_place
+from minitf_c.node cimport Node, Rules
 from minitf_c.tensor cimport NativeTensor, key
 from minitf_c.traversal cimport Traversal
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from minitf.control_flow.primitives import check_predicate
 from minitf.core import Context, TensorLike, convert_to_tensor, dtypes, messages
-from minitf_c.node import users_line
+from minitf_c.callers import users_line
 
 MOST_LEVELS = 128  # Each takes a few of Python's 1,000 frames while it is built.
 _SPARE_FRAMES = 60

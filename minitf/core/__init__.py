@@ -56,6 +56,7 @@ from minitf.core.support.spec import (
 from minitf.core.support.types import Axis, DTypeLike, Nest, Shape, TensorLike
 from minitf.core.tensor import EagerTensor, GraphTensor, Tensor, show
 from minitf.core.walk import walk
-from minitf_c.node import Node, Rules, users_line
+from minitf_c.callers import users_line
+from minitf_c.node import Node, Rules
 from minitf_c.recorder import Recorder
 from minitf_c.thread_state import current_graph, thread_state

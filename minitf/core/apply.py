@@ -19,7 +19,7 @@ from minitf.core.support.dtypes import DType, as_dtype
 from minitf.core.support.literals import KIND_OF, common_dtype, first_tensor, to_eager, uncut
 from minitf.core.support.types import DTypeLike
 from minitf.core.tensor import EagerTensor, GraphTensor, Tensor
-from minitf_c.node import users_line
+from minitf_c.callers import users_line
 from minitf_c.tensor import from_numpy
 from minitf_c.thread_state import current_graph
 

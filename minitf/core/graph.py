@@ -18,7 +18,8 @@ from minitf.core.scopes import Scopes
 from minitf.core.support import messages
 from minitf.core.support.collections import Collections
 from minitf.core.tensor import EagerTensor, GraphTensor
-from minitf_c.node import Node, users_line
+from minitf_c.callers import users_line
+from minitf_c.node import Node
 from minitf_c.thread_state import current_graph, thread_state
 
 

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from minitf.core.graph import GlobalGraph, Graph
-from minitf_c.node import eager_scope
+from minitf_c.callers import eager_scope
 from minitf_c.thread_state import current_graph, set_fallback_graph, thread_state
 
 

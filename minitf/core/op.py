@@ -23,8 +23,8 @@ from minitf.core.support.dtypes import DType
 from minitf.core.support.roles import Role, check_dtypes, positions_read
 from minitf.core.support.routine import Native, OpRoutine
 from minitf.core.support.spec import Spec
+from minitf_c.callers import users_line
 from minitf_c.dispatch import Op
-from minitf_c.node import users_line
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 

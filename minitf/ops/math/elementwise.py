@@ -20,6 +20,7 @@ from minitf.core import NUMBERS, DType, Node, OpDef, Spec, Tensor, broadcast_sha
 from minitf.ops import batching
 from minitf.ops.math.broadcasting import sum_stretched_axes
 from minitf.ops.native.elementwise import native_call, one_formula
+from minitf_c.slopes import gradient_rule
 
 Slope = Callable[..., Tensor]
 
@@ -32,6 +33,10 @@ def unbroadcast(g: Tensor, like: Tensor, op: Node | None = None) -> Tensor:
     return sum_stretched_axes(g, like, op)
 
 
+def _as_it_is(g: Tensor, like: Tensor, op: Node) -> Tensor:
+    return g  # An op of one input stretches nothing.
+
+
 class ElementwiseOp(OpDef):
     """An op that broadcasts its inputs, and then works element by element."""
 
@@ -40,18 +45,11 @@ class ElementwiseOp(OpDef):
 
     def slope(self, of: str, formula: str) -> Callable[[Slope], Slope]:
         """Register `rule(g, *inputs, z)`: `g` times the slope of the output `z` in one input."""
-        index, arity = self.index_of(of), len(self.declared_roles)
+        index = self.index_of(of)
 
         def register(rule: Slope) -> Slope:
-            @self.gradient(of, formula, reads=formula)
-            def _(op: Node, g: Tensor) -> Tensor:
-                xs, (z,) = op.inputs, op.outputs
-                if arity == 1:
-                    return rule(g, xs[0], z)
-                # Python makes a call with `*` much more slowly.
-                partial = rule(g, xs[0], xs[1], z) if arity == 2 else rule(g, *xs, z)
-                return unbroadcast(partial, xs[index], op)
-
+            undo = unbroadcast if len(self.declared_roles) > 1 else _as_it_is
+            self.gradient(of, formula, reads=formula)(gradient_rule(rule, index, undo))
             self.slopes[index] = rule
             return rule
 

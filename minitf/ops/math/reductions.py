@@ -6,6 +6,7 @@ are a variation: a mean shares `g` out, and a maximum hands it to the elements t
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Callable
@@ -102,11 +103,17 @@ def reduce(op: OpDef, x: Any, axis: Any, keepdims: bool | None, name: str | None
     if axis is not None:
         return op(x, axis, keep_dims=bool(keepdims), name=name)
     x = x if isinstance(x, Tensor) else convert_to_tensor(x)
-    axes = ops.range(ops.rank(x)) if x.dims is None else list(range(len(x.dims)))
-    result = op(x, axes, keep_dims=bool(keepdims), name=name)
-    if x.dims is None and not keepdims:
+    if x.dims is not None:
+        return op(x, _all_axes(len(x.dims)), keep_dims=bool(keepdims), name=name)
+    result = op(x, ops.range(ops.rank(x)), keep_dims=bool(keepdims), name=name)
+    if not keepdims:
         result.set_shape([])
     return result
+
+
+@functools.cache
+def _all_axes(rank: int) -> tuple[int, ...]:
+    return tuple(range(rank))
 
 
 def with_kept_axes(op: Node, reduced: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from minitf import ops
 from minitf.autodiff.reverse import gradients
 from minitf.control_flow import while_loop
 from minitf.control_flow.lists import TensorListPopBack
-from minitf.control_flow.primitives import Merge, NextIteration
+from minitf.control_flow.primitives import Merge, NextIteration, Switch
 from minitf.core import Graph, Operation, errors, known_value, observing, walk
 from minitf.ops.array.identity import Identity
 from minitf.ops.state.updates import AssignAddVariableOp
@@ -109,7 +109,7 @@ def absolute(answer: Callable[..., Any]) -> None:
     sizes = (10 ** (np.arange(2, -4, -1) + fresh(0, 1, 6))).astype(np.float32)
     for value in (3.0, -2.0, 0.0, *sizes, *-sizes):
         result, live = _run(answer, value)
-        if not {"Switch", "Merge"} <= {y.op.type for y, _ in live}:
+        if not {Switch, Merge} <= {y.op.op_def for y, _ in live}:
             raise Wrong("Build it from a Switch and a Merge.")
         if value > 0 and any(np.array_equal(made, -value) for _, made in live):
             raise Wrong(

@@ -6,7 +6,7 @@ from minitf.core import EagerTensor, GraphTensor, Operation, Recorder
 from minitf.runtime.plan.compiler import Plan
 from minitf.runtime.plan.resources import Resources, copy_handle
 from minitf.tracing.function_graph import FunctionGraph, effects_among
-from minitf_c.node import users_frame, users_place
+from minitf_c.callers import users_frame, users_place
 from minitf_c.tensor import load, store
 
 

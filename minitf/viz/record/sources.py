@@ -20,7 +20,7 @@ from minitf.train.module import Module
 from minitf.viz.record.events import Setup
 from minitf.viz.record.program import Program, ancestors, as_array
 from minitf.viz.record.whole_tape import whole_tape
-from minitf_c.node import users_line
+from minitf_c.callers import users_line
 from minitf_c.tape import Tape
 from minitf_c.tensor import key_of
 
