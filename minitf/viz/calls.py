@@ -174,6 +174,9 @@ def trace(
     focus: Any = None,
     raw: bool = False,
     title: str | None = None,
+    size: tuple[int, int] | None = None,
+    direction: str | None = None,
+    digits: int | None = None,
 ) -> Trace[Any]:
     """Step through the traversal that makes the gradient of `y` for `x`.
 
@@ -181,7 +184,7 @@ def trace(
     are, pass `gradient=False`. With `along`, step through forward mode, as in `tangents`. The rest
     is as for `backprop`.
     """
-    options = Options(depth, focus, raw, title)
+    options = Options(depth, focus, raw, title, size, direction, digits)
     if along is not None:
         return TangentTrace(_tangent_view(y, x, along, feed, session, tape, raw), options)
     if x and gradient:

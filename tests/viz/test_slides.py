@@ -58,6 +58,33 @@ def test_no_text_is_under_14_pixels_and_none_overlaps(name):
     assert_readable(made(name))
 
 
+def chain(x):
+    for _ in range(9):
+        x = tf.sin(x) * x
+    return x
+
+
+@pytest.mark.parametrize("gradient", [True, False])
+def test_the_steps_of_a_long_trace_fit_and_stay_the_same_steps(gradient):
+    fitted, wide = (viz.trace(chain, 0.5, gradient=gradient, direction=d) for d in (None, "right"))
+    assert len(fitted) == len(wide) and len(fitted[3].scene.boxes) < len(wide[3].scene.boxes)
+    assert_readable(fitted[3])
+
+
+def test_a_step_over_small_matrices_keeps_their_numbers_in_its_sentence():
+    def layer(x, w):
+        return tf.reduce_mean(tf.nn.softmax(x @ w + 1) ** 2)
+
+    step = viz.trace(layer, normal(2, 3), normal(3, 3))[3]
+    assert_readable(step)
+    assert "[[" in step.scene.sentence and "⊞" not in str(step)
+
+
+def test_a_trace_takes_a_direction_and_digits():
+    step = viz.trace(lambda x: tf.sin(x) * x, 0.5, direction="down", digits=2)[1]
+    assert "rankdir=TB" in step.dot and "0.48" in str(step) and "0.4794" not in step.dot
+
+
 def test_a_smaller_size_is_folded_for():
     assert_readable(viz.backprop(gpt(2), tokens(), size=(1200, 600)), (1200, 600))
 

@@ -18,6 +18,7 @@ from minitf.viz.model.scene import typed
 
 MOST_ELEMENTS = 6
 MOST_TRIPS = 5
+_LISTED = ContextVar[int]("listed", default=MOST_ELEMENTS)
 DIGITS = ContextVar[int | None]("digits", default=None)
 
 _OPERATORS = {
@@ -159,9 +160,19 @@ def shape(dims: Any) -> str:
     return "[" + (",".join("?" if size is None else str(size) for size in dims) or " ") + "]"
 
 
+@contextlib.contextmanager
+def listing_at_most(elements: int) -> Iterator[None]:
+    """In a `with` block, give a larger tensor's shape in place of its numbers."""
+    token = _LISTED.set(elements)
+    try:
+        yield
+    finally:
+        _LISTED.reset(token)
+
+
 def is_small(value: Any) -> bool:
     """Whether a value is short enough to be written out."""
-    return isinstance(value, (np.ndarray, np.generic)) and 0 < value.size <= MOST_ELEMENTS
+    return isinstance(value, (np.ndarray, np.generic)) and 0 < value.size <= _LISTED.get()
 
 
 def written(value: Any) -> str:

@@ -130,6 +130,7 @@ class Scene:
     sentence_lines: int = 0  # Lines kept free for the sentence, so that the boxes stay put.
     marks: dict[str, str] = field(default_factory=dict)  # More entries for the legend.
     is_placed: bool = False  # Its boxes have frames, so nothing is left to lay out.
+    runs_down: bool = False  # Graphviz lays its columns out as rows.
     size: tuple[int, int] | None = None  # The pixels that it is meant for, if not a slide's.
     dpi: float | None = None  # Of a PNG, in place of that size.
 

@@ -133,7 +133,12 @@ def to_graph(scene: Scene, images: Images | None = None) -> graphviz.Digraph:
 def _add_columns(graph: graphviz.Digraph, scene: Scene) -> None:
     step = 0.25 if any(arrow.label or arrow.room for arrow in scene.arrows) else 0.5
     gap = 0.16 if any(RULE in box.lines and not box.room for box in scene.boxes) else 0.25
-    graph.attr(rankdir="LR", newrank="true", nodesep=str(gap), ranksep=str(step))
+    graph.attr(
+        rankdir="TB" if scene.runs_down else "LR",
+        newrank="true",
+        nodesep=str(gap),
+        ranksep=str(step),
+    )
     framed = {box.id for box in scene.boxes if box.outline}
     upright = [
         pair

@@ -26,7 +26,7 @@ def fits(scene: Scene) -> bool:
     """Whether `scene` can be read at its size."""
     room = room_in(scene.size)
     share = max(extent / most for extent, most in zip(_rough_size(scene), room))
-    if not _SURELY_FITS < share < _SURELY_NOT + bool(scene.outlines):
+    if not scene.runs_down and not _SURELY_FITS < share < _SURELY_NOT + bool(scene.outlines):
         return share <= 1
     try:
         svg = lay_out([to_dot(scene)], "svg")[0].decode()

@@ -2,6 +2,7 @@
 
 import bisect
 import collections
+import functools
 from typing import Any
 
 from minitf.control_flow.lists import TensorListPopBack, TensorListPushBack
@@ -26,6 +27,7 @@ class RunSteps(Steps):
 
     def __init__(self, reading: Reading, options: Options) -> None:
         self.reading, self.options = reading, options
+        self.again = functools.partial(RunSteps, reading)
         self.forward = Forward(Folding(reading, options))
         self.groups, self.stub_names = self.forward.folding.groups, self.forward.stub_names()
         self._base, self._uses = self.forward.scene("", ""), self.forward.uses()

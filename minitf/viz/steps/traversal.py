@@ -1,6 +1,7 @@
 """The steps of the traversal: the queue, and each op's pending count and partial gradients."""
 
 import bisect
+import functools
 from typing import Any
 
 from minitf.control_flow.primitives import Enter, Exit, Merge, NextIteration, Switch
@@ -27,6 +28,7 @@ class TraversalSteps(Steps):
 
     def __init__(self, history: History, options: Options) -> None:
         self.history, self.reading, self.options = history, history.reading, options
+        self.again = functools.partial(TraversalSteps, history)
         self.forward = Forward(Folding(self.reading, options))
         self.groups, self.stub_names = self.forward.folding.groups, self.forward.stub_names()
         self._base = self.forward.scene("", "")
