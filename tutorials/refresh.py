@@ -2,7 +2,7 @@
 
     python refresh.py [NOTEBOOK ...]
 
-A notebook's thumbnail is the picture of its cell with the tag "key".
+A lesson's thumbnail is the picture of its cell with the tag "key". The labs have none.
 """
 
 import base64
@@ -39,8 +39,11 @@ def save_thumbnail(notebook: nbformat.NotebookNode, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    for path in list(map(Path, sys.argv[1:])) or sorted(HERE.glob("*.ipynb")):
+    for path in list(map(Path, sys.argv[1:])) or sorted(
+        [*HERE.glob("*.ipynb"), *HERE.glob("labs/*.ipynb")]
+    ):
         start, notebook = time.perf_counter(), executed(path)
         nbformat.write(notebook, path)
-        save_thumbnail(notebook, HERE / "thumbnails" / f"{path.stem}.png")
+        if path.resolve().parent.name != "labs":
+            save_thumbnail(notebook, HERE / "thumbnails" / f"{path.stem}.png")
         print(f"{path.name}: {time.perf_counter() - start:.0f} s, {path.stat().st_size // 1000} kB")

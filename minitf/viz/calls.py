@@ -1,7 +1,7 @@
 """The calls: record what really happens, and hand back a picture or a trace of it."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from minitf.viz.picture import Picture, Trace
 from minitf.viz.pictures.overviews import forward_view, mirror_view
 from minitf.viz.pictures.plan import PlanView
 from minitf.viz.pictures.tangents import TangentView
-from minitf.viz.record.backward import differentiate, seed_with
+from minitf.viz.record.backward import differentiate, differentiate_by, seed_with
 from minitf.viz.record.program import Program, ancestors
 from minitf.viz.record.run import run
 from minitf.viz.record.subjects import program_of
@@ -167,6 +167,7 @@ def trace(
     *x: Any,
     gradient: bool = True,
     along: Any = None,
+    traversal: Callable[..., list[Any]] | None = None,
     feed: Any = None,
     session: Any = None,
     tape: Any = None,
@@ -181,10 +182,17 @@ def trace(
     """Step through the traversal that makes the gradient of `y` for `x`.
 
     With no `x`, step through a run of `y` instead. For the run of a function, whose arguments `x`
-    are, pass `gradient=False`. With `along`, step through forward mode, as in `tangents`. The rest
-    is as for `backprop`.
+    are, pass `gradient=False`. With `along`, step through forward mode, as in `tangents`.
+    `traversal(ops, y, xs, observer)` runs in the place of minitf's own, on a function or a tape.
+    The rest is as for `backprop`.
     """
     options = Options(depth, focus, raw, title, size, direction, digits)
+    if traversal is not None:
+        program = program_of(y, x, feed, session, tape, private=False, eagerly=True)
+        if along is not None or not gradient or program.graph or len(program.targets) != 1:
+            raise TypeError("traversal= is for the gradient of one result of a function or a tape.")
+        differentiate_by(traversal, program)
+        return TraversalTrace(program, options)
     if along is not None:
         return TangentTrace(_tangent_view(y, x, along, feed, session, tape, raw), options)
     if x and gradient:

@@ -6,6 +6,7 @@ the user's graph; on a tape it computes at once. Either way, this file only list
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,14 @@ def differentiate(program: Program, forgiving: bool = False) -> None:
     backward.finish(program.sources, results)
     if program.graph is not None:
         run(program, [g for g in results if g is not None])
+
+
+def differentiate_by(traversal: Callable[..., list[Any]], program: Program) -> None:
+    """Record the backward pass that a user's `traversal` makes over a tape."""
+    program.backward = backward = Backward()
+    with paused(), eagerly():
+        results = traversal(program.ops, program.targets[0], program.sources, backward)
+    backward.finish(program.sources, results)
 
 
 def seed_with(program: Program, seed: Any) -> None:
