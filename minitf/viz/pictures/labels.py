@@ -98,9 +98,12 @@ def size_in_words(tile: Tile) -> str:
 
 
 def _captioned(tile: Tile, images: Images | None) -> str:
-    rows = [text(tile.heading)] if tile.heading else []
-    rows += [_drawn(tile, images), *([text(note)] if (note := note_on(tile)) else [])]
-    return table([f"<td>{row}</td>" for row in rows], 1)
+    """Beside a taller tile, the heading stays close to its own."""
+    rows = [f'<td valign="bottom">{text(tile.heading)}</td>'] if tile.heading else []
+    place = ' valign="top"' * bool(rows)
+    rows.append(f"<td{place}>{_drawn(tile, images)}</td>")
+    rows += [f"<td>{text(note)}</td>"] if (note := note_on(tile)) else []
+    return table(rows, 1)
 
 
 def _drawn(tile: Tile, images: Images | None) -> str:

@@ -42,6 +42,7 @@ def fitted(
     options: Options,
     sideways: Callable[[Options], tuple[Scene, Folding]],
     upright: Callable[[], Scene],
+    shows_tiles: bool = True,
 ) -> list[Scene]:
     """From left to right if that fits a slide, op by op or line by line; else top to bottom."""
     if options.direction == "down":
@@ -50,7 +51,7 @@ def fitted(
         return [sideways(options)[0]]
     if len(reading.number) <= _MOST_OPS_SIDEWAYS or options.focus is not None:
         attempts = [options, replace(options, by_statement=True)]
-        if len(reading.number) > _MOST_OPS_WITH_TILES and options.focus is None:
+        if shows_tiles and len(reading.number) > _MOST_OPS_WITH_TILES and options.focus is None:
             has_frames = any(getattr(op, "context", None) for op in reading.number)
             has_tiles = any(reading.tile(y) for op in reading.number for y in op.outputs)
             attempts = attempts[has_tiles and not has_frames :]

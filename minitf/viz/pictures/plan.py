@@ -1,6 +1,7 @@
 """The optimised plan beside the graph that it was made from, with the time of each instruction."""
 
 import collections
+import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -25,6 +26,13 @@ _MOST_BOXES = 8  # A longer plan is a table.
 _MOST_ROWS = 15
 
 
+class _OpsOnly(Forward):
+    """A plan is about the ops. Heatmaps would take the room that they need to stay unfolded."""
+
+    def tile(self, x: Any, like: Any = None) -> Any:
+        return None
+
+
 class PlanView:
     """Plans and runs the program once, and can then be drawn with any options."""
 
@@ -42,7 +50,8 @@ class PlanView:
 
     def __call__(self, options: Options) -> list[Scene]:
         """The graph, each op marked with its instruction, and the plan as a table."""
-        return fitted(self.reading, options, self._sideways, lambda: self._upright(options))
+        upright = functools.partial(self._upright, options)
+        return fitted(self.reading, options, self._sideways, upright, shows_tiles=False)
 
     def _sentence(self) -> str:
         ops, steps = notation.counted(len(self.reading.number), "op"), len(self.plan.steps)
@@ -66,7 +75,7 @@ class PlanView:
         return tallest_that_fits(options, make, aligned=False)
 
     def _sideways(self, options: Options) -> tuple[Scene, Folding]:
-        reading, forward = self.reading, Forward(Folding(self.reading, options), True)
+        reading, forward = self.reading, _OpsOnly(Folding(self.reading, options), True)
         scene, steps = forward.scene(_TITLE, self._sentence()), len(self.plan.steps)
         for group, box in zip(forward.folding.groups, scene.boxes):
             if not group.title and group.ops[0] in reading.number:

@@ -56,11 +56,13 @@ def memory(
     _draw_phases(ax, phases)
     _mark_peak(ax, run, int(live.argmax()), floor.max())
     shared = ax.get_shared_y_axes().get_siblings(ax)  # Two plots on one scale must both fit.
-    top = 1.45 * max(floor.max(), *(other.dataLim.y1 for other in shared))
+    top = 1.6 * max(floor.max(), *(other.dataLim.y1 for other in shared))
     ax.set_ylim(-0.06 * top, top)
     steps = notation.counted(len(live), "step")
     ax.set_title(literal(f"{title}: {steps}" if title else steps), fontweight="bold")
-    labelled(ax, "step", "live memory, MB").legend(frameon=False, loc="upper right")
+    # In one row, above the note on the peak, wherever that is.
+    row: dict[str, Any] = {"ncols": 3, "handlelength": 1, "columnspacing": 1, "borderaxespad": 0}
+    labelled(ax, "step", "live memory, MB").legend(frameon=False, loc="upper center", **row)
     return ax
 
 

@@ -237,6 +237,12 @@ def test_the_plan_shows_what_was_fused_and_what_went():
     assert ["optimised away" in text for text in texts(picture, "dead")] == [True]
 
 
+def test_a_plan_of_six_ops_on_one_line_still_marks_each_op():
+    x = np.ones(10000, np.float32)
+    picture = viz.plan(lambda x: tf.tanh(x * (tf.constant(2.0) * 3)) + tf.tanh(x * 6), x)
+    assert ["optimised away" in text for text in texts(picture, "dead")] == [True] * 3
+
+
 def test_a_keras_model_is_drawn_layer_by_layer():
     dense = tf.keras.layers.Dense
     model = tf.keras.Sequential(
