@@ -25,12 +25,16 @@ class _Watched(Tensor):
 
     looks = 0
 
-    def __getattribute__(self, name: str) -> Any:
-        if name == "inputs":
-            self.looks += 1
-            if self.looks > _MOST_LOOKS:
-                raise Wrong("It takes too many steps. Go into each tensor once, not once per path.")
-        return super().__getattribute__(name)
+    @property
+    def inputs(self) -> tuple[Tensor, ...]:
+        self.looks += 1
+        if self.looks > _MOST_LOOKS:
+            raise Wrong("It takes too many steps. Go into each tensor once, not once per path.")
+        return self._inputs
+
+    @inputs.setter
+    def inputs(self, inputs: tuple[Tensor, ...]) -> None:
+        self._inputs = inputs
 
 
 class Maze:

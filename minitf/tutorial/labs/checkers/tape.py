@@ -108,8 +108,8 @@ def lab1_tensor(answer: Any) -> None:
     if not isinstance(z.inputs[1], tensor):
         raise Wrong("An input that is no Tensor must become a leaf.")
     same("The value from `apply`", z.value, np.hypot([1, 2, 3], values[0]), "Use `op.forward`.")
-    if [one for one in tape.tensors if one.op is not None] != [z]:
-        raise Wrong("An open tape must hear of the result of `apply`, once.")
+    if list(tape.tensors) != [z]:
+        raise Wrong("An open tape must hear of the result of `apply`, once, and of no leaf.")
     x, y, number = tensor(values[0]), tensor(values[1]), float(fresh(5, 9))
     for text, operator in _OPERATORS.items():
         for left, right in [(x, y), (x, number), (number, y)][: 1 if text == "-x" else 3]:
