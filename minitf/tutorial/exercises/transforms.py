@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from minitf import errors, ops
+from minitf.control_flow.primitives import Enter
 from minitf.core import Graph
 from minitf.tutorial.checking import Wrong, exercise, fresh, fresh_sizes, given
 from minitf.tutorial.exercises.comparing import expect, in_numpy
@@ -75,7 +76,7 @@ def _refuse_loops(answer: Callable[..., Any], *shapes: tuple[int, ...]) -> None:
             except (TypeError, AttributeError, NotImplementedError) as error:
                 raise Wrong(f"Use only tf ops, so that it works in a graph too: {error}") from None
         counts.append(len(graph.get_operations()))
-        if any(op.type == "Enter" for op in graph.get_operations()):
+        if any(op.is_a(Enter) for op in graph.get_operations()):
             raise Wrong("The values are right, but they come from a loop.")
     if counts[1] > counts[0]:
         raise Wrong("The values are right, but more examples take more ops: there is a loop.")
