@@ -109,12 +109,17 @@ def _markup(content: Json, still: str) -> str:
     ]
     data = json.dumps(content, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
     return Template(_read("explorer.html")).substitute(
-        css=_read("explorer.css"),
+        css=_styles(),
         script=_script(),
         data=data.replace("<", "\\u003c"),  # So nothing in it can end its script element.
         still=still,
         sentences="".join(sentences),
     )
+
+
+def _styles() -> str:
+    sheets = (_read(f"styles/{name}.css") for name in ("theme", "graph", "inspector", "panes"))
+    return " ".join("".join(sheets).split())
 
 
 @functools.cache
