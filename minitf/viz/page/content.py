@@ -78,7 +78,9 @@ class Content:
         ops = [op for op in scope.ops() if not is_input(op)]
         y = self.reading.result(ops[-1]) if ops else None
         formula = y is not None and self.reading.formula(y, ops)
-        return {"equation": plain(f"{self.reading.name(y)} = {formula}")} if formula else {}
+        if not formula:
+            return {}
+        return {"equation": plain(f"{self.reading.name(y)} = {formula}"), "gives": self._tensor(y)}
 
     def _op(self, op: Any) -> Json:
         """What is empty is left out."""

@@ -109,6 +109,7 @@ def test_past_the_budget_a_tensor_is_sampled_and_says_so(visit, tmp_path):
         (np.array([2**62 + 1, 0]), f"{2**62 + 1}"),
         (np.array([True, False]), "true"),
         (np.array([0.1, np.inf]), "0.1"),
+        (np.float16([2.25, 0]), "2.25"),
         (np.array([b"<b>", b""]), "<b>"),
     ],
 )
@@ -116,3 +117,26 @@ def test_elements_of_every_type_are_exact(visit, value, text):
     browser = visit(viz.draw(lambda x: tf.reshape(x, [2, 1]), value))
     browser.click(".value", "#1")
     assert browser.text(".readout").endswith(f"= {text}")
+
+
+@pytest.mark.parametrize("small", [-0.058, -0.00012])
+def test_numbers_stay_inside_their_cells(visit, small):
+    browser = visit(viz.backprop(tf.sin, np.float32([[small, 1, 2]])), size=(1000, 800))
+    browser.click(".value", "#1 Sin")
+    widths = browser.ask("all('.cells span').map((e) => e.getBoundingClientRect().width)")
+    assert len(widths) >= 3 and max(widths) <= browser.place(".map")["width"] / 3
+
+
+def test_the_trees_bars_show_each_scopes_gradient_on_a_log_scale(visit):
+    def shrinking(x):
+        for name in "abc":
+            with tf.name_scope(name):
+                x = -x / 100
+        return x
+
+    browser = visit(viz.backprop(shrinking, 1, depth=1))
+    bars = browser.ask("all('.tree .size').map((bar) => [bar.title, parseFloat(bar.style.width)])")
+    sizes = [float(title.split()[1].replace("−", "-")) for title, _ in bars]
+    steps = np.diff([width for _, width in bars])
+    assert sizes == [1e-6, 1e-4, 1e-2, 1] and steps.min() == pytest.approx(steps.max(), abs=0.01)
+    assert steps.min() > 10

@@ -273,3 +273,29 @@ def test_it_follows_a_dark_theme(launch, browser, tmp_path):
     with launch(dark=True) as dark:
         assert brightness(dark) < 60 and brightness(browser) > 200
         assert dark.ask("getComputedStyle(all('.graph text')[0]).fill") == "rgb(236, 238, 241)"
+
+
+def test_an_upright_tablet_shows_a_value_beside_its_gradient(visit):
+    browser = visit(drawn(viz.backprop, 2), size=(820, 1100))
+    for selector, start in [(".value", "⊞ block_1"), (".gradient", "⊞ ∂ block_1")]:
+        assert is_inside(browser.place(selector, start), browser.place(".stage"))
+
+
+def test_a_fold_with_two_results_never_shows_ones_equation_over_the_others_numbers(visit):
+    def masked(x):
+        with tf.name_scope("both"):
+            h, keep = tf.sin(x), x > 1
+        return tf.where(keep, h, x)
+
+    browser = visit(viz.backprop(masked, 2, depth=1))
+    (fold,) = [text for text in browser.texts(".value title") if "⊞ both" in text]
+    assert "0.909" in fold and "keep" not in fold
+
+
+def test_on_a_phone_the_tree_makes_way_for_what_a_search_finds(visit):
+    browser = visit(drawn(viz.backprop, 2), size=PHONE)
+    browser.click("[data-do=scopes]")
+    browser.click(".tree button", "▸ block_1")
+    assert browser.place(".tree")["width"] > 0
+    browser.press("/", "head", Keys.ENTER)
+    assert browser.place(".tree")["width"] == 0

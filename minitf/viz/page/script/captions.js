@@ -19,8 +19,10 @@ export function valueCaption(program, timeline, id) {
   const isSmall = values && values.size <= 3;
   const value = isSmall || brief === "dead" ? brief : y?.shape.replace("[ ]", "");
   const ops = program.ops(id).filter((op) => !program.nodes[op].isInput);
+  // A scope may have several results, and its equation must be of the one that is shown.
+  const equation = node.gives === program.results(id)[0] ? node.equation : undefined;
   const lines = node.children
-    ? [`⊞ ${node.title}`, node.equation ?? `${counted(ops.length, "op")}${y ? ` → ${y.name}` : ""}`]
+    ? [`⊞ ${node.title}`, equation ?? `${counted(ops.length, "op")}${y ? ` → ${y.name}` : ""}`]
     : [node.title, node.equation ?? y.name];
   if (trip === -1) return { lines: [...lines, words], state };
   lines.push([isSmall ? `= ${value}` : value, words].filter(Boolean).join("   "));

@@ -27,6 +27,8 @@ interface TreeNode {
   isDead?: boolean;
   inBranch?: boolean;
   equation?: string;
+  /** Of a scope, the tensor that its equation is for. */
+  gives?: number;
   line?: string;
   device?: string;
   inputs?: number[];

@@ -26,7 +26,7 @@ export class Drawing {
     this.timeline = timeline;
     this.layout = layout;
     const columns = program.hasGradients ? 2 : 1;
-    this.boxWidth = clamp((room - 2 * MARGIN - GUTTER) / columns, 230, 380);
+    this.boxWidth = clamp((room - 2 * MARGIN - GUTTER) / columns, 215, 380);
     this.width = columns * (this.boxWidth + GUTTER) - GUTTER;
     /** @type {Map<string, Box>} */
     this.boxes = new Map();
@@ -144,7 +144,10 @@ export class Drawing {
       d = `M${x} ${start}V${end}m-4 ${8 * out}l4 ${-8 * out}l4 ${8 * out}`;
     } else {
       const x = isBackward ? this.width : 0;
-      const lane = x + out * Math.min(MARGIN - 2, 14 + 6 * Math.log2(Math.abs(span) + 1));
+      // The arcs of two interleaved branches are equally long, and must not share a lane.
+      const aside = 8 * (Math.min(from.place, to.place) % 2);
+      const lane =
+        x + out * (aside + Math.min(MARGIN - 10, 12 + 5 * Math.log2(Math.abs(span) + 1)));
       const bend = 20 * Math.sign(span);
       const [start, end] = [from.y + ROW_HEIGHT / 2 + bend / 3, to.y + ROW_HEIGHT / 2 - bend / 3];
       d = `M${x} ${start}Q${lane} ${start} ${lane} ${start + bend}V${end - bend}`;

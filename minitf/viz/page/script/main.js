@@ -32,6 +32,10 @@ function explorerActions(explorer) {
   const { root } = explorer;
   const tree = part(root, ".tree");
   listenToSearch(part(root, ".search"), explorer.program, (box) => explorer.go(box));
+  // On a narrow screen the tree covers the graph, so it makes way for work there.
+  for (const pane of [part(root, ".stage"), part(root, ".search")]) {
+    pane.addEventListener("focusin", () => tree.classList.remove("shown"));
+  }
   return {
     find: () => {
       part(root, ".search input").focus();

@@ -6,6 +6,7 @@ import { button, clamp, html, refill } from "./dom.js";
 import { Slice } from "./heatmap.js";
 import { counted, short } from "./values.js";
 
+const LETTERS_IN_A_ROW = 16; // Of the narrowest heatmap.
 /** @type {Record<string, number[]>} */
 const CURSOR_KEYS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
@@ -138,11 +139,12 @@ export class PairView {
   map({ name, kind, values }, plane) {
     const slice = new Slice(values, plane, this.index);
     const { rows, columns } = slice;
-    const numbers = columns <= 3 && rows <= 6 && !values.stored.words && cellNumbers(slice);
+    const isSmall = columns <= 3 && rows <= 6 && !values.stored.words;
+    const numbers = isSmall && cellNumbers(slice);
     const cursor = html("div", { class: "cursor" });
     const attributes = { class: "map", tabindex: 0, "data-key": kind, "aria-label": name };
-    const map = html("div", attributes, slice.painted(numbers ? 0.5 : 1), numbers, cursor);
-    map.style.aspectRatio = `${numbers ? 5 / rows : clamp(columns / rows, 0.75, 6)}`;
+    const map = html("div", attributes, slice.painted(isSmall ? 0.5 : 1), numbers, cursor);
+    map.style.aspectRatio = `${isSmall ? 5 / rows : clamp(columns / rows, 0.75, 6)}`;
     this.cursors.push(() => {
       const [row, column] = slice.cell();
       const shares = [row / rows, column / columns, 1 / rows, 1 / columns];
@@ -181,18 +183,22 @@ export class PairView {
   }
 }
 
-/** @param {Slice} slice */
+/** The numbers for the cells, with as many digits as fit; false if none do. @param {Slice} slice */
 function cellNumbers(slice) {
-  const grid = html("div", { class: "cells" });
+  const values = Array.from({ length: slice.rows * slice.columns }, (_, cell) => {
+    const index = slice.indexAt(Math.floor(cell / slice.columns), cell % slice.columns);
+    return index ? slice.values.at(index) : 0;
+  });
+  const texts = [2, 1]
+    .map((digits) => values.map((value) => (Number.isFinite(value) ? short(value, digits) : "✗")))
+    .find((tried) => tried.every((text) => text.length * slice.columns <= LETTERS_IN_A_ROW));
+  if (!texts) return false;
+  const cells = texts.map((text) =>
+    html("span", { style: `color: ${text === "✗" ? "white" : "black"}` }, text),
+  );
+  const grid = html("div", { class: "cells" }, ...cells);
   grid.style.gridTemplateColumns = `repeat(${slice.columns}, minmax(0, 1fr))`;
   grid.style.pointerEvents = "none";
-  for (let cell = 0; cell < slice.rows * slice.columns; cell++) {
-    const index = slice.indexAt(Math.floor(cell / slice.columns), cell % slice.columns);
-    const value = index ? slice.values.at(index) : 0;
-    const isNumber = Number.isFinite(value);
-    const style = `color: ${isNumber ? "black" : "white"}`;
-    grid.append(html("span", { style }, isNumber ? short(value, 2) : "✗"));
-  }
   return grid;
 }
 
