@@ -5,7 +5,7 @@
 >>> model.count_params(), model.output_shape
 (21, (None, 1))
 
-Read `engine/layer.py` first, then `layers/core.py`, `engine/model.py` and `engine/training.py`.
+Read `engine/layer.py` first, then `layers/core.py`, `engine/learner.py` and `engine/training.py`.
 """
 
 from minitf import __version__ as __version__

@@ -48,7 +48,8 @@ class Operator(Layer):
         if self.operator in OPERATORS:
             module, name = "numpy", OPERATORS[self.operator]
         else:
-            module = _function(self.operator).__module__.rpartition(".")[2]
+            path = _function(self.operator).__module__
+            module = path.removeprefix("minitf.keras.").removeprefix("ops.").partition(".")[0]
             name = self.operator.title().replace("_", "")
         module = {"activations": "nn"}.get(module, module)
         return {"module": f"keras.src.ops.{module}", "class_name": name, "registered_name": name}

@@ -26,6 +26,16 @@ def alike(*values: TensorLike, floats: bool = False) -> Any:
     ]
 
 
+def as_sizes(shape: Any) -> Any:
+    """One number stands for a shape with one axis."""
+    return [shape] if isinstance(shape, int) else shape
+
+
+def along(x: TensorLike, axis: int | None) -> tuple[Any, int]:
+    """No axis means all elements in a row."""
+    return (ops.reshape(x, [-1]), 0) if axis is None else (convert_to_tensor(x), axis)
+
+
 def _named(function: Any, name: str, family: str, op: Any) -> Any:
     function.__name__ = function.__qualname__ = name
     function.__module__, function.__doc__ = f"minitf.keras.ops.{family}", op.__doc__
