@@ -36,5 +36,10 @@ from minitf.ops.image.geometry import (
 
 __all__ = [name for name in dir() if not name.startswith("_")]
 __getattr__ = _on_first_use(
-    __name__, {"minitf.io": "decode_image decode_jpeg decode_png encode_jpeg encode_png"}
+    __name__,
+    {
+        "minitf.io": "decode_image decode_jpeg decode_png encode_jpeg encode_png",
+        "minitf.ops.image.stateless": "stateless_random_brightness stateless_random_contrast"
+        " stateless_random_crop stateless_random_flip_left_right stateless_random_flip_up_down",
+    },
 )

@@ -9,7 +9,9 @@ Outside such a block, summaries do nothing. They work in a `tf.function` too.
 from __future__ import annotations
 
 import contextlib
+import io
 import threading
+import wave
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -32,6 +34,7 @@ from minitf.ops.image.colours import convert_image_dtype
 
 __all__ = [
     "SummaryWriter",
+    "audio",
     "create_file_writer",
     "flush",
     "graph",
@@ -156,6 +159,35 @@ def image(
     return _record(
         summarize, name, convert_image_dtype(data[:max_outputs], "uint8"), step, description
     )
+
+
+def audio(
+    name: str,
+    data: Any,
+    sample_rate: int,
+    step: Any = None,
+    max_outputs: int = 3,
+    *,
+    description: str | None = None,
+) -> Any:
+    """Add the first sounds of a batch of (frames, channels), as floats from -1 to 1."""
+    data = convert_to_tensor(data)
+    data.shape.with_rank(3)
+
+    def wav_file(sound: np.ndarray) -> bytes:
+        with wave.open(content := io.BytesIO(), "wb") as file:
+            file.setparams((sound.shape[1], 2, int(sample_rate), 0, "NONE", ""))
+            levels = np.round(sound.astype(np.float32) * 2**15).clip(-(2**15), 2**15 - 1)
+            file.writeframes(levels.astype(np.int16).tobytes())
+        return content.getvalue()
+
+    def summarize(tag: str, sounds: Any) -> Any:
+        rows = np.array([[wav_file(sound), b""] for sound in sounds], object)
+        summary = events.strings_summary(tag, "audio", rows)
+        summary.value[0].metadata.plugin_data.content = b"\x10\x0b"  # The encoding is WAV.
+        return summary
+
+    return _record(summarize, name, data[:max_outputs], step, description)
 
 
 def _record(summarize: Callable[..., Any], name: str, data: Any, step: Any, about: Any) -> Any:

@@ -18,7 +18,6 @@ import random
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from minitf import ops
 from minitf.core import (
     GraphTensor,
     Nest,
@@ -31,11 +30,9 @@ from minitf.core import (
     convert_to_tensor,
     current_graph,
     dtypes,
-    eagerly,
     nest,
 )
 from minitf.data import elements, iterators, sources, streams
-from minitf.data.combining import Combining
 from minitf.data.description import (
     Argument,
     Count,
@@ -45,8 +42,10 @@ from minitf.data.description import (
     Start,
     Table,
     inputs_of,
+    seed_from_global,
 )
 from minitf.data.elements import map_leaves, to_array
+from minitf.data.mixing import Mixing
 from minitf.data.streams import Element, Stream
 
 AUTOTUNE = -1
@@ -54,12 +53,12 @@ INFINITE_CARDINALITY, UNKNOWN_CARDINALITY = -1, -2
 _ENDLESS = float("inf")
 
 
-class Dataset(Combining):
+class Dataset(Mixing):
     """Elements that all have one structure: a tensor, or tuples and dicts of tensors.
 
-    Start with `from_tensor_slices`, `from_generator` or `range`. `combining.py` has more methods.
-    All work is done on the calling thread,
-    so `num_parallel_calls`, `deterministic` and `name` are only hints.
+    Start with `from_tensor_slices`, `from_generator` or `range`. `combining.py` and `mixing.py`
+    have more methods. All work is done on the calling thread, so `num_parallel_calls`,
+    `deterministic` and `name` are only hints.
     """
 
     def __init__(
@@ -238,7 +237,7 @@ class Dataset(Combining):
         """Draw each element from the next `buffer_size`. `tf.random.set_seed` fixes the order."""
         count = Count("buffer_size", buffer_size, least=1)
         own = Count("seed", seed) if isinstance(seed, Operand) else None
-        key = _seed_from_global() if seed is None else None if own else int(seed)
+        key = seed_from_global() if seed is None else None if own else int(seed)
         # Iterators draw their numbers from here, so that each epoch has another order.
         passes = itertools.repeat(0) if reshuffle_each_iteration is False else itertools.count()
 
@@ -349,11 +348,3 @@ class Dataset(Combining):
 
     def __repr__(self) -> str:
         return f"<Dataset element_spec={self.element_spec}>"
-
-
-def _seed_from_global() -> Any:
-    graph = current_graph()
-    if graph is not None and graph.seed is not None:
-        return graph.seed, graph.version
-    with eagerly():
-        return int(ops.random_uniform([], maxval=2**62, dtype=dtypes.int64))

@@ -116,6 +116,15 @@ class Count(Argument):
         return count
 
 
+def seed_from_global() -> Any:
+    """A seed for a step that was given none. It follows `tf.random.set_seed`."""
+    graph = current_graph()
+    if graph is not None and graph.seed is not None:
+        return graph.seed, graph.version
+    with eagerly():
+        return int(ops.random_uniform([], maxval=2**62, dtype=dtypes.int64))
+
+
 class ElementFunction:
     """A user's function of an element, with the Python values that it saw when it was given."""
 

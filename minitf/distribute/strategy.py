@@ -12,6 +12,7 @@ from __future__ import annotations
 import contextlib
 import contextvars
 import enum
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -122,6 +123,15 @@ class MultiWorkerMirroredStrategy(Strategy):
 
 class MirroredStrategy(MultiWorkerMirroredStrategy):
     """The same as `MultiWorkerMirroredStrategy`: the launcher decides where the processes are."""
+
+    def __init__(self, devices: Sequence[Any] | None = None) -> None:
+        super().__init__()
+        if devices and len(devices) != self._job.size:
+            warnings.warn(
+                f"minitf has a replica for each process, here {self._job.size}, and not for each"
+                f" device. For {len(devices)}, start the program with mpiexec -n {len(devices)}.",
+                stacklevel=2,
+            )
 
 
 class ReplicaContext:

@@ -87,6 +87,6 @@ def histogram_summary(tag: str, values: TensorLike, buckets: int = 30) -> schema
 
 
 def strings_summary(tag: str, plugin: str, strings: np.ndarray) -> schema.Summary:
-    """A Summary of strings, which one of TensorBoard's plugins shows: "text" or "images"."""
+    """A Summary of strings, which one of TensorBoard's plugins shows, such as "text"."""
     metadata = {"plugin_data": {"plugin_name": plugin}}
     return schema.Summary(value=[{"tag": tag, "tensor": from_array(strings), "metadata": metadata}])

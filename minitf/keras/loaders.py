@@ -13,6 +13,7 @@ from minitf.core import Tensor, TensorLike, convert_to_tensor, dtypes, errors
 from minitf.data import Dataset
 from minitf.io.content.in_python import as_text, for_each
 from minitf.io.files import PathLike
+from minitf.keras.layers.images import in_proportion
 
 _COLOURS = {"grayscale": 1, "rgb": 3, "rgba": 4}
 
@@ -172,6 +173,7 @@ def image_dataset_from_directory(
     subset: str | None = None,
     interpolation: str = "bilinear",
     follow_links: bool = False,
+    crop_to_aspect_ratio: bool = False,
     *,
     verbose: bool = True,
 ) -> Any:
@@ -185,6 +187,8 @@ def image_dataset_from_directory(
         except errors.InvalidArgumentError as error:
             message = f"'{os.fsdecode(path.numpy())}': {error.message}"
             raise errors.InvalidArgumentError(None, None, message) from None
+        if crop_to_aspect_ratio:
+            pixels = in_proportion(pixels[None], *image_size)[0]
         return image.resize(pixels, image_size, interpolation)
 
     options = batch_size, shuffle, seed, validation_split, subset, follow_links, verbose

@@ -25,7 +25,7 @@ from minitf.keras.engine.loss_functions import (
 )
 from minitf.keras.engine.naming import custom_object_scope, snake_case
 from minitf.keras.engine.serialization import look_up, serialize
-from minitf.keras.engine.tensors import with_mask_of
+from minitf.keras.engine.tensors import widened, with_mask_of
 
 __all__ = [
     "MAE",
@@ -43,8 +43,10 @@ __all__ = [
     "MeanSquaredLogarithmicError",
     "Reduction",
     "SparseCategoricalCrossentropy",
+    "bce",
     "binary_crossentropy",
     "categorical_crossentropy",
+    "cce",
     "cosine_similarity",
     "deserialize",
     "get",
@@ -68,6 +70,7 @@ __getattr__ = explain_missing(__name__)
 
 MSE = mse = mean_squared_error
 MAE = mae = mean_absolute_error
+bce, cce = binary_crossentropy, categorical_crossentropy
 msle = mean_squared_logarithmic_error
 kld = kullback_leibler_divergence = kl_divergence
 mape = mean_absolute_percentage_error
@@ -100,6 +103,7 @@ class Loss(Configurable):
 
     def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:
         """The weighted and reduced loss. Padding does not count."""
+        y_true, y_pred = widened(y_true), widened(y_pred)
         if self.dtype and as_dtype(self.dtype) != convert_to_tensor(y_pred).dtype:
             y_pred = with_mask_of(y_pred, ops.cast(y_pred, self.dtype))
         if is_built_in(getattr(self, "function", None)):

@@ -38,6 +38,7 @@ __getattr__ = on_first_use(
     __name__,
     {
         "minitf.keras.downloads": "get_file",
+        "minitf.keras.pictures": "array_to_img img_to_array load_img save_img",
         "minitf.keras.loaders": "image_dataset_from_directory text_dataset_from_directory"
         " timeseries_dataset_from_array",
     },

@@ -22,7 +22,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minitf.core import TensorSpec, current_graph, graph_of, init_scope, nest
+from minitf.core import TensorSpec, current_graph, errors, graph_of, init_scope, nest
 from minitf.tracing.cache import MOST_TRACES, TraceCache
 from minitf.tracing.concrete import ConcreteFunction
 from minitf.tracing.dict_order import with_noting_dicts
@@ -75,6 +75,10 @@ def function(
     if func is None:
         return lambda func: Function(func, input_signature, autograph, relax_after)
     return Function(func, input_signature, autograph, relax_after)
+
+
+class UnfitArgumentError(errors.InvalidArgumentError, TypeError):
+    """A trace cannot take an argument. TensorFlow raises one base or the other, by the case."""
 
 
 class Function:
@@ -221,10 +225,13 @@ class Function:
             given = {name: map_inputs(lambda _: next(flat), spec) for name, spec in specs.items()}
         else:
             given = self._parameters.bind_partial(*args, **kwargs).arguments
-        arguments = {
-            name: fitted(self._name, name, spec, given.get(name, spec))
-            for name, spec in specs.items()
-        }
+        try:
+            arguments = {
+                name: fitted(self._name, name, spec, given.get(name, spec))
+                for name, spec in specs.items()
+            }
+        except TypeError as error:
+            raise UnfitArgumentError(None, None, str(error)) from None
         if current_graph() is not None:
             return inline(self._python_call(arguments))
         return concrete.run(inputs_of(arguments))

@@ -31,7 +31,7 @@ class Checkpoint(Trackable):
         if root is not None and not isinstance(root, Trackable):
             raise ValueError(f"The root must be a module, not {root!r:.60}. Give it a keyword.")
         self._root = root
-        for name, value in objects.items():
+        for name, value in sorted(objects.items()):  # The order decides a shared variable's key.
             if not holds_state(value) and not (isinstance(value, (list, dict)) and not value):
                 raise ValueError(
                     f"A checkpoint holds variables, modules and optimizers, and {name}="

@@ -25,6 +25,8 @@ from minitf.core import (
     dtypes,
     init_scope,
 )
+from minitf.distribute.replicas import IN_REPLICA, is_mirrored
+from minitf.distribute.world import world
 from minitf.ops.batching import Batch
 from minitf.ops.state.variable_ops import value_of
 from minitf.train.tracking import Stored, Trackable
@@ -105,7 +107,10 @@ class Generator(Trackable):
         return RngReadAndSkip(self._state_var.handle, 1, ops.cast(delta, dtypes.uint64))
 
     def _seed(self) -> Tensor:
-        return self.skip(1)[::2]
+        seed = self.skip(1)[::2]
+        if IN_REPLICA.get() and is_mirrored(self._state_var):  # One state, but a stream for each.
+            return ops.fold_in(seed, world().rank)
+        return seed
 
     def normal(
         self,

@@ -29,6 +29,7 @@ GROUPS = [
     "keras3",
     "reported_keras",
     "pitfalls",
+    "guides",
 ]
 
 CASES = [

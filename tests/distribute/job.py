@@ -89,7 +89,10 @@ def replicas():
     def mask():
         return tf.nn.dropout(tf.ones(40), 0.5)
 
+    with strategy.scope():
+        generator = tf.random.Generator.from_seed(1)
     masks = [strategy.run(mask), tf.function(lambda: strategy.run(mask))()]
+    masks.append(strategy.run(lambda: generator.normal([4])))
     return {"slope": strategy.run(sum_of_products), "masks": masks, "outside": mask()}
 
 

@@ -21,6 +21,7 @@ from minitf.keras.engine.arguments import also_in_order
 from minitf.keras.engine.batches import arrays_of, count_rows, unpack_x_y_sample_weight
 from minitf.keras.engine.layer import Layer, converted, training_mode
 from minitf.keras.engine.objective import Objective
+from minitf.keras.engine.tensors import widened
 from minitf.keras.engine.training import Trainer
 from minitf.keras.engine.weights import distinct
 from minitf.keras.metrics import Mean, Metric
@@ -135,7 +136,7 @@ class Learner(Layer, Trainer):
             names = [(self.layers or [self])[-1].name]
         with name_scope("loss"):
             terms = self.compiled_metrics.loss_terms(y, y_pred, sample_weight, names)
-            terms += [ops.reduce_sum(term) for term in self.losses]
+            terms += [ops.reduce_sum(widened(term)) for term in self.losses]
             if not terms:
                 raise ValueError(f"'{self.name}' has no loss.\nGive one: compile(loss='mse').")
             return distribution.weighted(self, functools.reduce(operator.add, terms))
@@ -156,7 +157,7 @@ class Learner(Layer, Trainer):
         """Keras 2's way to the loss in a `train_step`. It also updates the metric "loss"."""
         objective = self.compiled_metrics
         terms = objective.loss_terms(y, y_pred, sample_weight, objective.names)
-        loss = functools.reduce(operator.add, [*terms, *(regularization_losses or ())])
+        loss = functools.reduce(operator.add, [*terms, *map(widened, regularization_losses or ())])
         self._loss_mean.update_state(loss, ops.shape(nest.flatten(y_pred)[0])[0])
         return distribution.weighted(self, loss)
 

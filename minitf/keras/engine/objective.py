@@ -8,6 +8,7 @@ from minitf import ops
 from minitf.core import dtypes, nest
 from minitf.keras import losses, metrics
 from minitf.keras.engine.loss_functions import check_labels
+from minitf.keras.engine.tensors import widened
 from minitf.train.tracking import Stored, Trackable
 
 
@@ -87,6 +88,7 @@ class Objective(Trackable):
     def update_state(self, y: Any, y_pred: Any, sample_weight: Any = None) -> None:
         """Show a batch to the metrics."""
         for i, (truth, guess, weight) in enumerate(self._rows(y, y_pred, sample_weight)):
+            truth, guess = widened(truth), widened(guess)
             for metric in self.plain[i]:
                 metric.update_state(truth, guess)
             for metric in self.weighted[i]:

@@ -20,6 +20,11 @@ OPERATORS = {
     **{"getitem": "GetItem", "lt": "Less", "le": "LessEqual", "gt": "Greater"},
     "ge": "GreaterEqual",
 }
+# These are functions of `keras.ops`. `==` is not among them: as in Keras, it compares the objects.
+_AS_FUNCTIONS = {
+    **{"ne": "not_equal", "floordiv": "floor_divide", "mod": "mod"},
+    **{"and": "logical_and", "or": "logical_or", "invert": "logical_not"},
+}
 # A function's other arguments are settings, which Keras keeps in the layer's config.
 _OPERANDS = {"x", "x1", "x2", "xs", "condition", "indices", "operands", "target", "output"}
 
@@ -110,14 +115,16 @@ def symbolic_too(function: Function) -> Function:
 
 
 def _as_layer(name: str, reflected: bool) -> Callable[..., KerasTensor]:
-    def method(*operands: Any) -> KerasTensor:
+    def method(*operands: Any) -> Any:
+        if name == "ne" and isinstance(operands[1], (str, type(None))):
+            return NotImplemented
         if name == "getitem" and isinstance(operands[1], list):
             raise TypeError("A subscript is no list. keras.ops.take picks by a list of indices.")
-        return Operator(name)(*(operands[::-1] if reflected else operands))
+        return Operator(_AS_FUNCTIONS.get(name, name))(*(operands[::-1] if reflected else operands))
 
     return method
 
 
-for _name in OPERATORS:
+for _name in OPERATORS | _AS_FUNCTIONS:
     setattr(KerasTensor, f"__{_name}__", _as_layer(_name, reflected=False))
     setattr(KerasTensor, f"__r{_name}__", _as_layer(_name, reflected=True))

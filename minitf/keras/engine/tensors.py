@@ -23,6 +23,12 @@ def as_floats(x: Any, dtype: Any = None) -> Any:
     return x if x.dtype == dtype else ops.cast(x, dtype)
 
 
+def widened(x: Any) -> Any:
+    """`x`, as float32 if it is float16, in which a square of 256 is already infinite."""
+    is_half = getattr(x, "dtype", None) is dtypes.float16
+    return with_mask_of(x, ops.cast(x, dtypes.float32)) if is_half else x
+
+
 def with_rank(x: Any, rank: int) -> Any:
     """`x` with axes of size 1 added at the end, until it has `rank` axes."""
     while x.shape.rank is not None and x.shape.rank < rank:

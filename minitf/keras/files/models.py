@@ -10,6 +10,7 @@ import json
 import os
 import zipfile
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from minitf.core import TensorSpec, nest
@@ -198,6 +199,10 @@ def load_model(
     safe_mode: bool = True,
 ) -> Any:
     """The model that minitf or Keras saved. No code is read, whatever `safe_mode` says."""
+    if Path(filepath, "saved_model.pb").is_file():
+        raise ValueError(
+            f"{filepath} is a SavedModel. Use tf.saved_model.load, or keras.layers.TFSMLayer."
+        )
     saved = _read(filepath)
     if "model" not in saved if isinstance(saved, dict) else saved.config is None:
         raise ValueError(f"{filepath} holds only weights. Make the model, and call load_weights.")

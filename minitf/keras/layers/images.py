@@ -46,7 +46,7 @@ def _middle(images: Tensor, height: Any, width: Any) -> Tensor:
     return images[:, top : top + height, left : left + width]
 
 
-def _in_proportion(images: Tensor, height: int, width: int) -> Tensor:
+def in_proportion(images: Tensor, height: int, width: int) -> Tensor:
     """The largest middle part with the proportions of `height` and `width`."""
     _, rows, columns, _ = sizes_of(images)
     return _middle(
@@ -79,7 +79,7 @@ class Resizing(_ImageLayer):
 
     def _change(self, images: Tensor) -> Tensor:
         if self.crop_to_aspect_ratio:
-            images = _in_proportion(images, self.height, self.width)
+            images = in_proportion(images, self.height, self.width)
         return ops.cast(
             image.resize(images, [self.height, self.width], self.interpolation), self.dtype
         )
@@ -102,7 +102,7 @@ class CenterCrop(_ImageLayer):
         size = [self.height, self.width]
 
         def enlarged() -> Tensor:
-            return ops.cast(image.resize(_in_proportion(images, *size), size), self.dtype)
+            return ops.cast(image.resize(in_proportion(images, *size), size), self.dtype)
 
         fits = (rows >= self.height) & (columns >= self.width)
         if isinstance(fits, Tensor):
