@@ -17,8 +17,9 @@ from minitf.core import (
     name_scope,
     nest,
 )
+from minitf.ops.array.indexed_slices import IndexedSlices
 from minitf.ops.state.variable import Variable
-from minitf.train.base_optimizer import BaseOptimizer, Pair, Setting, Update, with_gradients
+from minitf.train.base_optimizer import BaseOptimizer, Pair, Setting, Update, as_gradient, with_gradients
 from minitf.train.tracking import Stored
 
 
@@ -135,6 +136,7 @@ class Optimizer(BaseOptimizer):
         for _, variable in pairs:
             if id(variable) not in self._slots:
                 self.build([variable])
+        pairs = [(as_gradient(g, v) if type(g) is IndexedSlices else g, v) for g, v in pairs]
         updates = self._apply_all(pairs, self._settings())
         if self._shared or global_step is not None:
             with control_dependencies(updates):

@@ -21,6 +21,7 @@ class BackupAndRestore(Callback):
         self,
         backup_dir: str | os.PathLike[str],
         save_freq: str = "epoch",
+        *,
         delete_checkpoint: bool = True,
     ) -> None:
         super().__init__()

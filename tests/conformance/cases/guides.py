@@ -136,3 +136,10 @@ def a_sound_is_logged_as_a_wav_file(tf):
         *_, event = tf.data.TFRecordDataset(tf.io.gfile.glob(f"{folder}/*")).as_numpy_iterator()
     start = event.index(b"RIFF")
     return [event[start : start + 60].hex(), b"audio\x12\x02\x10\x0b" in event]
+
+
+def slices_without_a_shape_update_their_rows(tf):
+    w = tf.Variable([1.0, 1.0])
+    slices = tf.IndexedSlices(tf.ones(1), tf.constant([1]))
+    tf.compat.v1.train.MomentumOptimizer(0.25, 0.5).apply_gradients([(slices, w)])
+    return w.numpy()
