@@ -19,7 +19,14 @@ from minitf.core import (
 )
 from minitf.ops.array.indexed_slices import IndexedSlices
 from minitf.ops.state.variable import Variable
-from minitf.train.base_optimizer import BaseOptimizer, Pair, Setting, Update, as_gradient, with_gradients
+from minitf.train.base_optimizer import (
+    BaseOptimizer,
+    Pair,
+    Setting,
+    Update,
+    as_gradient,
+    with_gradients,
+)
 from minitf.train.tracking import Stored
 
 
