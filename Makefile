@@ -67,10 +67,10 @@ bench: build $(filter .peers/%,$(PEERS_PYTHON))  ## Time minitf and its peers, f
 	$(PYTHON) -m venv .peers
 	.peers/bin/pip install --quiet tensorflow-cpu jax torch || (rm -rf .peers; false)
 
-wheel: build  ## Build an sdist and from it a wheel, and try that in a clean venv.
+wheel: build  ## Build an sdist and from it a wheel, and try that and the course in a clean venv.
 	rm -rf dist
 	$(BIN)/python -m build --quiet
-	$(BIN)/python tests/install/try_install.py dist/*.whl
+	$(BIN)/python tests/install/try_install.py --course dist/*.whl
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 

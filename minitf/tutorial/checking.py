@@ -47,6 +47,11 @@ class Verdict:
         return f"{'✓' if self.right else '✗'} {self.text}"
 
 
+class _Marked(Verdict):
+    def _ipython_display_(self) -> None:
+        print(self)  # nbgrader would try to read a cell's result as a number of points.
+
+
 def exercise(checker: Checker) -> Checker:
     """Register a checker under its own name. It gets the answer, and raises `Wrong` or returns."""
     EXERCISES[checker.__name__] = checker
@@ -62,9 +67,11 @@ def check(name: str, answer: Any) -> Verdict:
         nearest = difflib.get_close_matches(name, EXERCISES, 1, 0)[0]
         raise KeyError(f"There is no exercise {name!r}. Did you mean {nearest!r}?")
     verdict = _verdict(EXERCISES[name], answer)
-    if not verdict and os.environ.get("NBGRADER_EXECUTION") in ("autograde", "validate"):
+    if os.environ.get("NBGRADER_EXECUTION") not in ("autograde", "validate"):
+        return verdict
+    if not verdict:
         raise Wrong(verdict.text)
-    return verdict
+    return _Marked(True, verdict.text)
 
 
 def _verdict(checker: Checker, answer: Any) -> Verdict:

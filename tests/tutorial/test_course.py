@@ -26,8 +26,9 @@ def test_a_notebook_runs_and_its_exercises_are_left_for_the_student(path):
     verdicts = [
         cell.outputs[-1].data["text/plain"]
         for cell in cells
-        if cell.metadata.get("nbgrader", {}).get("grade") or '\ncheck("' in cell.source
+        if cell.metadata.get("nbgrader", {}).get("points")
     ]
+    assert len(verdicts) == sum(bool(c.metadata.get("nbgrader", {}).get("solution")) for c in cells)
     assert verdicts and all(verdict.startswith("✗") for verdict in verdicts)
     assert path.stat().st_size < 1_000_000
     assert f"({path.name})" in (COURSE / "README.md").read_text(encoding="utf-8")

@@ -218,3 +218,8 @@ def test_plot_model_honours_its_switches():
     assert plot(dpi=50).scene.dpi == 50
     with pytest.raises(ValueError, match="rankdir"):
         plot(rankdir="BT")
+
+
+def test_a_result_is_not_named_after_the_variable_that_takes_the_picture():
+    slide = viz.tangents(lambda x: tf.sin(x) * x, 0.5)
+    assert "slide" not in str(slide)

@@ -166,6 +166,8 @@ def _taped(function: Any, names: list[str], values: list[Any]) -> tuple[Program,
     ):
         tape.watch(xs)
         ys = [convert_to_tensor(y) for y in nest.flatten(function(*values))]
+    for op in dict.fromkeys(tape.record.producers.values()):
+        op.place = op.place and op.place[:-1]  # The outermost caller only asked for the picture.
     program = from_tape(tape, ys, xs)
     program.names.update({id(x): name for name, x in leaves})
     _name_closure(function, program)
