@@ -32,7 +32,10 @@ cdef class Dropped(Keyed):
         self.ndim = len(self.dims)
 
     def __tf_tensor__(self):
-        raise RuntimeError("A gradient rule reads a tensor that its formula does not name.")
+        raise RuntimeError(
+            f"A gradient rule reads a tensor of shape {self.shape} that the tape has dropped.\n"
+            "The rule's formula= must name each input that it reads, and z for the output."
+        )
 
 
 cdef inline bint is_large(tensor):

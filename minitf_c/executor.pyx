@@ -5,10 +5,10 @@ which frees the memory at once. The GIL is released for the whole run, and taken
 new shape, to run a NumPy reference, to report to an observer, and now and then to look for Ctrl-C.
 
 Control flow needs little more. A *dead* value is an empty slot, and an instruction with a dead
-input is skipped, so its outputs are dead too. SWITCH fills one of its two outputs and leaves the
-other dead. MERGE is the one instruction that runs with dead inputs: it passes on the live one. A
-loop is a stretch of instructions that ends in REPEAT, which jumps back while values still come
-round.
+input is skipped, so its outputs are dead too. FORWARD hands a value on unchanged. SWITCH fills
+one of its two outputs and leaves the other dead. MERGE is the one instruction that runs with dead
+inputs: it passes on the live one. A loop is a stretch of instructions that ends in REPEAT, which
+jumps back while values still come round.
 """
 
 cimport cython

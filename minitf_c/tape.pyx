@@ -69,6 +69,7 @@ cdef class TapeTraversal(Traversal):
     """The traversal over a tape's entries. It is given the three functions that need ops.
 
     It lets go of a large gradient once that has been passed on; if it `consumes`, of the entry too.
+    That is all that `mark` and `let_go` add, and it only saves memory.
     """
 
     cdef dict producers

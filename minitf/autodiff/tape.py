@@ -194,6 +194,7 @@ def backward(
     """Run the traversal over `record`, which stays as it is unless it may `consume` it."""
     graph, ys = current_graph(), [_on_record(y, record) for y in ys]
     if graph is not None and not any(type(y) is EagerTensor and record.follows((y,)) for y in ys):
+        # In a graph or a tf.function. The usual, eager case follows.
         limited = _LimitedTraversal(graph, observer)
         limited.recorded = record.producers
         sources = list(map(source_of, xs))

@@ -62,7 +62,7 @@ class Operation(Node):
 class Graph(Scopes, Collections):
     """A computation as data: operations, joined by the tensors that flow between them."""
 
-    building_function = False
+    building_function = False  # True for the trace of a tf.function.
     as_graph_def: Callable[..., Any]  # From `io/graph/graph_def.py`.
 
     def __init__(self) -> None:

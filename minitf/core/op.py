@@ -8,6 +8,7 @@
 
 The result is callable: `Cube(a)` computes in eager mode and adds a node in graph mode. Inputs
 are positional and attributes are keywords, both there and in `infer`, `reference` and `native`.
+`tf.define_op` is a simpler front for this, in `autodiff/custom.py`.
 """
 
 from __future__ import annotations

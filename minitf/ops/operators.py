@@ -1,4 +1,8 @@
-"""Python's operators, on tensors and variables: `x * y` is the op Mul, in both modes."""
+"""Python's operators, on tensors and variables: `x * y` is the op Mul, in both modes.
+
+`Operand` is the base of tensors and variables. Ops have TensorFlow's names, so addition is AddV2.
+`short_cut` is only there for speed.
+"""
 
 from typing import Any
 

@@ -1,7 +1,8 @@
 """`Session`: run parts of a graph, and keep its variables between runs.
 
-The first `run` for a set of fetches and feeds makes a plan. Later ones only convert the fed values,
-call the executor and convert the results.
+The first `run` for a set of fetches and feeds makes a plan: `walk` finds the ops that are needed,
+and each becomes an instruction, with a slot for each tensor. Later runs only convert the fed
+values, call the executor and convert the results.
 """
 
 from __future__ import annotations

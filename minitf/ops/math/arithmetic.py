@@ -2,6 +2,7 @@
 
 Each op stands with a rule for each input. The rule gets `g`, the gradient of the op's output, then
 the inputs and the output `z`. It returns `g` times the slope of `z` in that input: the chain rule.
+The `formula` is shown in pictures, and tells a tape which of them to keep.
 """
 
 import functools

@@ -8,6 +8,7 @@ used twice collects two gradients, so the reverse of a broadcast is a sum:
 array([2., 2., 2.], dtype=float32)
 
 When static shapes show that nothing was stretched, `g` comes back as it is and no node is added.
+Otherwise `broadcasting.py` finds the axes to sum over.
 """
 
 from __future__ import annotations

@@ -55,7 +55,7 @@ def test_a_model_that_minitf_wrote_differentiates_and_trains_on(tmp_path, model)
 
 
 def test_every_op_of_minitf_but_the_one_that_calls_python_can_be_written():
-    assert BUILT_IN - signatures().keys() == {"EagerPyFunc"}, "Add it to minitf/io/signatures.txt."
+    assert BUILT_IN - signatures().keys() == {"EagerPyFunc"}, "Add it to io/graph/signatures.txt."
     with tf.Graph().as_default() as graph:
         for module in families().values():
             for example in getattr(module, "EXAMPLES", []):

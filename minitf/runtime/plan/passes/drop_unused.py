@@ -1,4 +1,4 @@
-"""Remove the steps that the other passes have left without a reader."""
+"""Remove the identities and Switches that the other passes have left without a reader."""
 
 from minitf.runtime.plan.draft import Draft, Step
 from minitf_c.executor import Opcode
