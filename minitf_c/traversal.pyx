@@ -4,8 +4,8 @@ The gradient of a tensor is the sum of what its consumers send back, so an op mu
 until the last of them has been. Each op therefore has a *pending count*: the number of edges on
 which a gradient is still to come. An op whose count reaches zero joins a queue.
 
-For a = x * x and y = a * 0.1, the counts start at y: 0, a: 1, x: 2. Here each op goes by the name of
-its output. (If x is a Variable, its reads and its handle are ops too.)
+For a = x * x and y = a * 0.1, the counts start at y: 0, a: 1, x: 2. Here each op goes by the name
+of its output. (If x is a Variable, its reads and its handle are ops too.)
 
     pop y    send 0.1 to a                    a: 1 -> 0, queued
     pop a    send 0.1 * x to x, and again     x: 2 -> 0, queued
