@@ -55,6 +55,8 @@ def without(answer: Callable[..., Any], *built_ins: str) -> Callable[..., Any]:
                 result = answer(*arguments, **named)
             finally:
                 sys.setprofile(profiler)
+        if watcher.caught and "minitf" in built_ins:
+            raise Wrong("This exercise is for NumPy alone. Use no built-in of minitf.")
         if watcher.caught:
             raise Wrong(
                 f"The built-in {watcher.caught[0]} does the work here. Write that part yourself."

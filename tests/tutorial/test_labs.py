@@ -139,6 +139,7 @@ MISTAKES = [
     ("lab2_mark", "return marked", "return set(users)", "too much"),
     ("lab2_queue", "if self.pending[x] == 0:", "if True:", "still to come|only once"),
     ("lab2_queue", "if x in self.marked:", "if True:", "not marked"),
+    ("lab2_queue", "popleft()", "pop()", "from the front"),
     ("lab2_gradients", "mark(y, xs))", "set(count_pending(y)))", "none of its op's inputs"),
     ("lab3_unbroadcast", ", keepdims=True)\n\n", ")\n\n", "should have"),
     ("lab3_shapes", "np.expand_dims(g, axes)", "np.resize(g, x.shape)", "axes back"),
@@ -178,7 +179,6 @@ def test_a_usual_mistake_gets_its_hint(name, old, new, hint, folder):
     ("name", "old", "new"),
     [
         ("lab2_counts", "{y: 0}, [y]", "{}, [y]"),
-        ("lab2_queue", "popleft()", "pop()"),
         ("lab5_patches", "return result", "return result.astype(np.float32)"),
         (
             "lab6_batches",

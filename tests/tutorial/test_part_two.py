@@ -158,8 +158,8 @@ def attention(scaled=True, centred=True):
 
 
 def nucleus_in_place(chances, p, more=1, rescales=True):
-    ranked = np.sort(chances)[::-1]
-    chances[chances < ranked[max(0, np.searchsorted(ranked.cumsum(), p) + more - 1)]] = 0
+    order = np.argsort(chances)[::-1]
+    chances[order[max(1, np.searchsorted(chances[order].cumsum(), p) + more) :]] = 0
     return chances / (chances.sum() if rescales else 1)
 
 

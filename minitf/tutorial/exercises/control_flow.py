@@ -53,6 +53,8 @@ def ordering(answer: Callable[..., Any]) -> None:
     """`answer(v)` returns reads of 1 and of 11, in every schedule that the edges allow."""
     with Graph().as_default():
         before, after = given(answer(ops.Variable(1.0)))
+    if not all(_read_behind(y).is_a(ReadVariableOp) for y in (before, after)):
+        raise Wrong("Return two reads of v, as they come from `v.read_value()`.")
     needed = {before.op, after.op} | _ancestors(before.op) | _ancestors(after.op)
     effects = sorted((op for op in needed if op.op_def in _VERBS), key=lambda op: op.index)
     if len(effects) > 6:
@@ -111,6 +113,11 @@ def absolute(answer: Callable[..., Any]) -> None:
         result, live = _run(answer, value)
         if not {Switch, Merge} <= {y.op.op_def for y, _ in live}:
             raise Wrong("Build it from a Switch and a Merge.")
+        if value not in (3, -2) and result == -abs(value) != 0:
+            raise Wrong(
+                f"For x = {value:g} you get {result:g}, so it took the wrong side. Look at the"
+                " Switch's condition."
+            )
         if value > 0 and any(np.array_equal(made, -value) for _, made in live):
             raise Wrong(
                 f"For x = {value:g} the negation still runs. It must read the Switch's output,"

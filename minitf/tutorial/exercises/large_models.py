@@ -28,6 +28,19 @@ def nucleus(answer: Callable[..., Any]) -> None:
             got, case = in_numpy(answer, ranked[order], p), f"For {size} characters and p = {p:.3f}"
             hint = "Take characters from the likeliest down, until their chances have reached p."
             expect(f"{case}, the result", got, (cut / cut.sum())[order], hint, mistakes)
+    # Sums of these fractions are exact, but ten tenths fall just short of 1.
+    _try_nucleus(answer, [1 / 16, 1 / 2, 3 / 16, 1 / 4], 0.75, 2, "A sum of exactly p is enough.")
+    _try_nucleus(answer, [1 / 8] * 4 + [1 / 2], 0.7, 3, "Of equal chances, keep just enough.")
+    _try_nucleus(answer, [0.1] * 10, 1.0, 10, "With rounding, the sum may never reach p.")
+
+
+def _try_nucleus(answer: Any, chances: list[float], p: float, kept: int, hint: str) -> None:
+    """Which of several equal chances stay is up to the answer."""
+    got, what = np.asarray(in_numpy(answer, np.array(chances), p)), f"For {chances} and p = {p}"
+    best = np.sort(chances) * (np.arange(len(chances)) >= len(chances) - kept)
+    expect(f"{what}, the result", np.sort(got), best / best.sum(), hint)
+    want = (got > 0) * np.array(chances) / best.sum()
+    expect(f"{what}, the result", got, want, "Each character must stay in its own place.")
 
 
 @exercise

@@ -87,7 +87,7 @@ def _normalize(h: Any) -> Any:
 @exercise
 def normalize_gradient(answer: Callable[..., Any]) -> None:
     """`answer(h, g)` is the gradient of dividing each row by its root mean square."""
-    for scale in (1, 0.2, 30):
+    for scale in (1, 0.2, 30, 1e-4):
         shape = fresh_sizes(3, 9, 2)
         h, g = scale * fresh(1, 3, *shape) * np.sign(fresh(-1, 1, *shape)), fresh(-3, 3, *shape)
         size = np.sqrt(np.mean(h * h, -1, keepdims=True))
@@ -97,6 +97,7 @@ def normalize_gradient(answer: Callable[..., Any]) -> None:
             "The direction is right. Should a long row get as much as a short one?": want * size,
         }
         hint = "Each row has its own divisor, which was broadcast along that row."
+        hint = "The rows are tiny here. Add nothing under the root." if scale < 0.1 else hint
         expect("The gradient", in_numpy(answer, h, g), want, hint, mistakes)
 
 

@@ -49,7 +49,10 @@ def repair_nan(answer: Callable[..., Any]) -> None:
 def repair_zero(answer: Callable[..., Any]) -> None:
     """log(sigmoid(x))."""
     without(answer, "minitf.ops.nn.rectifiers.log_sigmoid")(ops.constant([0.0]))
-    hint = "In float32 sigmoid(20) is exactly 1: find a form that never computes it."
+    hint = (
+        "In float32 a number very near 1 is exactly 1. So a tiny slope is lost if it goes through"
+        " sigmoid(x), or is the difference of two slopes near 1."
+    )
     for size in [20, 0, *np.arange(0, 80, 4) + fresh(0, 4, 20)]:
         x = np.array([size, -size])
         _compare(answer, x, -np.logaddexp(0, -x), 1 / (1 + np.exp(x)), hint if size > 9 else "")

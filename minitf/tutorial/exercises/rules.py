@@ -146,3 +146,15 @@ def softplus(answer: Callable[..., Any]) -> None:
             f"{error}\nThe second derivative is wrong. Write the rule with tf ops, so that it"
             " has a gradient too."
         ) from None
+    far = ops.constant([-1000.0, 1000.0], "float64")
+    with GradientTape() as outer:
+        outer.watch(far)
+        with GradientTape() as inner:
+            inner.watch(far)
+            y = answer(far)
+        slope = inner.gradient(y, far)
+    if not close(second := outer.gradient(slope, far), [0, 0]):
+        raise Wrong(
+            f"At x = ±1000 the second derivative is {np.asarray(second)}, and should be 0. Can you"
+            " write the rule without a bare exp?"
+        )

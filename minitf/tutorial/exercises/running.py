@@ -65,14 +65,19 @@ def resume(answer: Callable[..., Any]) -> None:
     def run(steps: int, load: str | None, folder: str) -> tuple[float, str]:
         w, optimizer = ops.Variable(start), train.MomentumOptimizer(rate, 0.9)
         checkpoint = given(answer(w, optimizer))
-        checkpoint.restore(load)
+        checkpoint.restore(load).expect_partial()  # With no steps, no velocity is made.
         for _ in range(steps):
             optimizer.minimize(lambda: w * w)
         return float(w), checkpoint.save(f"{folder}/{steps}")
 
     with tempfile.TemporaryDirectory() as folder:
-        whole, saved = run(5, None, folder)[0], run(2, None, folder)[1]
+        whole, (halfway, saved) = run(5, None, folder)[0], run(2, None, folder)
         run(1, None, folder)  # An answer that holds on to its objects no longer has the right ones.
+        if (restored := run(0, saved, folder)[0]) != halfway:
+            raise Wrong(
+                f"w was saved at {halfway:.4f}, and is {restored:.4f} after a restore. The"
+                " checkpoint must hold w itself."
+            )
         resumed = run(3, saved, folder)[0]
     if resumed != whole:
         raise Wrong(

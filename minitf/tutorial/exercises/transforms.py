@@ -22,9 +22,10 @@ _MAPS = "minitf.autodiff.batching", "minitf.control_flow", "minitf.autodiff.pyth
 @exercise
 def layer_tangent(answer: Callable[..., Any]) -> None:
     """`answer(x, W, dx, dW)` is the tangent of `tanh(x @ W)`."""
-    for _ in range(4):
+    for speed in (1, 1, 1, 100):  # At a high speed, a coarse nudge is far off.
         rows, inputs, outputs = fresh_sizes(2, 7, 3)
         (x, dx), (w, dw) = fresh(-1, 1, 2, rows, inputs), fresh(-1, 1, 2, inputs, outputs)
+        dx, dw = speed * dx, speed * dw
         slope, by_x, by_w = 1 - np.tanh(x @ w) ** 2, dx @ w, x @ dw
         mistakes = {
             "W moves too.": slope * by_x,
@@ -180,7 +181,7 @@ def _slope(number: int) -> float:
 @exercise
 def checkpointing(answer: Callable[..., Any]) -> None:
     """`answer(step, back, x, g, n)` goes back through `n` steps in about √n room."""
-    for n in [1, 2, 3, 4, 7, *sorted(fresh_sizes(8, 399, 4)), 399, 400]:
+    for n in [*range(1, 31), *sorted(fresh_sizes(31, 398, 4)), 399, 400]:
         chain, g = _Chain(), float(fresh(1, 9))
         got = given(answer(chain.step, chain.back, chain.state(0), g, n))
         if chain.visited != list(reversed(range(n))):

@@ -37,7 +37,7 @@ class PlanView:
     """Plans and runs the program once, and can then be drawn with any options."""
 
     def __init__(self, reading: Reading, passes: Iterable[str | Pass] | None) -> None:
-        self.reading = reading
+        self.reading, self._has_usual_passes = reading, passes is None
         self.plan, self.times = timed_plan(reading.program, passes)
         self._rows = {
             part.op: row
@@ -55,10 +55,8 @@ class PlanView:
 
     def _sentence(self) -> str:
         ops, steps = notation.counted(len(self.reading.number), "op"), len(self.plan.steps)
-        return (
-            f"The graph's {ops} run as {notation.counted(steps, 'instruction')}. "
-            "Passes fold constants, merge duplicates and fuse."
-        )
+        usual = " Passes fold constants, merge duplicates and fuse." * self._has_usual_passes
+        return f"The graph's {ops} run as {notation.counted(steps, 'instruction')}.{usual}"
 
     def _upright(self, options: Options) -> Scene:
         """The graph's rows on the left, and on the right the table, two lines to a row."""
@@ -85,7 +83,9 @@ class PlanView:
         else:
             scene.boxes.append(Box("plan", "op", self._table()))
         if self.times:
-            scene.caption += " An op's time is from a run with no passes. Each is of one run."
+            scene.caption += (
+                " An op's time is from a run with no passes. Times vary from run to run."
+            )
         return add_stubs(scene, forward.stub_names()), forward.folding
 
     def _mark(self, box: Box, op: Any) -> None:

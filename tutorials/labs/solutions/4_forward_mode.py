@@ -55,4 +55,4 @@ def agree(op, rule, *values):
     d = tuple(rng.normal(size=np.shape(x)) for x in values)
     forwards = np.sum(g * rule(d, z, *values))
     backwards = sum(np.sum(partial * v) for partial, v in zip(op.backward(g, z, *values), d))
-    return np.isclose(forwards, backwards, rtol=1e-6)
+    return np.isclose(forwards, backwards, rtol=1e-6, atol=0)

@@ -86,10 +86,18 @@ def lab5_pool(answer: Any) -> None:
     """`answer(size)` is the op that keeps the largest of each square. Ties may go either way."""
     for size, extra in itertools.product((2, 3), (0, 1)):
         count, rows, columns, channels = fresh_sizes(1, 4, 4)
-        x = fresh(-2, 1, count, rows * size + extra, columns * size + extra, channels)
+        x = fresh(1, 3, count, rows * size + extra, columns * size + extra, channels)
         pool = functools.partial(ops.max_pool2d, ksize=size, strides=size, padding="VALID")
         op, hint = own(answer, size), "Only the largest of a window, in each channel, gets its g."
         try_op(op, pool, [x], hint, "The stride is the size.", f" of size {size}")
+        negative = "All the pixels are negative here. Each window still has a largest."
+        try_op(op, pool, [-x], negative, negative, f" of size {size}")
+        ranks, near = (
+            fresh(0, 1, size**2).argsort(),
+            "Nearly equal pixels do not tie.",
+        )
+        for window in (1e-9 * ranks, 1 + 1e-6 * ranks):
+            try_op(op, pool, [window.reshape(1, size, size, 1)], near, near, f" of size {size}")
         x, g = np.zeros((1, size, size, channels)), fresh(1, 2, 1, 1, 1, channels)
         (partial,) = partials_of("On a tie,", op, g, 0 * g, x)
         if not close(np.sum(partial, (1, 2), keepdims=True), g):

@@ -36,7 +36,8 @@ def _read(path: Path) -> None:
             raise Wrong(f"It imports {name}. Only NumPy and Python's own library are allowed.")
 
 
-def _answers(path: Path, **questions: Any) -> dict[str, np.ndarray]:
+def _answers(path: Path, **questions: Any) -> tuple[dict[str, np.ndarray], str]:
+    """What the engine has answered before it ended, and the last lines of its errors."""
     with tempfile.TemporaryDirectory() as folder:
         np.savez(Path(folder, "questions.npz"), **questions)
         # As text, so that the examiner's folder is not on the path of imports.
@@ -45,24 +46,34 @@ def _answers(path: Path, **questions: Any) -> dict[str, np.ndarray]:
         done = subprocess.run(
             command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, errors="replace"
         )
+        ending = "\n".join(done.stderr.splitlines()[-6:])
         if not Path(folder, "answers.npz").exists():
-            ending = "\n".join(done.stderr.splitlines()[-6:])
-            raise Wrong(f"On its own, your engine stops early:\n{ending}")
+            return {}, ending
         with np.load(Path(folder, "answers.npz")) as answers:
-            return dict(answers)
+            return dict(answers), ending
+
+
+def _try_gradients(answers: dict[str, np.ndarray], a: Any, b: Any, c: Any) -> None:
+    program = truth_of(lambda a, b: ops.sin(a * b + b) ** 2 + ops.sin(a * b + b), 2)
+    for key, other, hint in [
+        ("b", b, "The partials that reach one tensor add up. Is `gradients` that of lab 2?"),
+        ("c", c, "Here b is broadcast. Are add and mul those of lab 3?"),
+    ]:
+        for name, want in zip("ab", program.backward(np.ones_like(a), None, a, other)):
+            if f"{name}_with_{key}" in answers:
+                case = f"For s = sin(a * b + b) and y = s * s + s, the gradient for {name}"
+                same(case, answers[f"{name}_with_{key}"], want, hint)
 
 
 def _accuracy(path: Path) -> float:
     (x, labels), (held_out, truth) = load_digits()
     renamed = np.random.default_rng().permutation(10)  # So that stored weights are of no use.
     rows, columns = fresh_sizes(2, 6, 2)
-    a, b = fresh(-2, 2, rows, columns), fresh(-2, 2, columns)
-    answers = _answers(path, a=a, b=b, x=x, labels=renamed[labels], held_out=held_out)
-
-    program = truth_of(lambda a, b: ops.sin(a * b) ** 2 + ops.sin(a * b), 2)
-    for name, want in zip("ab", program.backward(np.ones_like(a), None, a, b)):
-        case = f"For s = sin(a * b) and y = s * s + s, the gradient for {name}"
-        same(case, answers[f"for_{name}"], want, "Are add and mul those of lab 3?")
+    (a, b), c = fresh(-2, 2, 2, rows, columns), fresh(-2, 2, columns)
+    answers, ending = _answers(path, a=a, b=b, c=c, x=x, labels=renamed[labels], held_out=held_out)
+    _try_gradients(answers, a, b, c)
+    if "guesses" not in answers:
+        raise Wrong(f"On its own, your engine stops early:\n{ending}")
     if not answers["calls"]:
         raise Wrong("`train` never calls `gradients`. Your engine has to do the learning.")
     if answers["guesses"].shape != truth.shape:

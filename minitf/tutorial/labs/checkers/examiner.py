@@ -7,6 +7,7 @@ It is given no held-out labels and no true gradients. `engine.py`, beside it, do
 
 import importlib.util
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ class _Gate:
             raise ModuleNotFoundError(f"Your engine may import only NumPy, and not {name}.")
 
 
-def _examine(path: str, questions: Any) -> dict[str, Any]:
+def _examine(path: str, questions: Any) -> Iterator[tuple[str, Any]]:
     spec = importlib.util.spec_from_file_location("engine", path)
     assert spec is not None and spec.loader is not None
     engine: Any = importlib.util.module_from_spec(spec)
@@ -29,9 +30,12 @@ def _examine(path: str, questions: Any) -> dict[str, Any]:
     spec.loader.exec_module(engine)
 
     sine = engine.Op("sine", np.sin, lambda g, z, x: (g * np.cos(x),))
-    a, b = engine.Tensor(questions["a"]), engine.Tensor(questions["b"])
-    shared = engine.apply(sine, a * b)
-    for_a, for_b = engine.gradients(shared * shared + shared, [a, b])
+    for other in "bc":
+        a, b = engine.Tensor(questions["a"]), engine.Tensor(questions[other])
+        shared = engine.apply(sine, a * b + b)
+        for_a, for_b = engine.gradients(shared * shared + shared, [a, b])
+        yield f"a_with_{other}", for_a
+        yield f"b_with_{other}", for_b
 
     gradients, calls = engine.gradients, list[None]()
 
@@ -41,15 +45,16 @@ def _examine(path: str, questions: Any) -> dict[str, Any]:
 
     engine.gradients = counted
     predict = engine.train(questions["x"], questions["labels"])
-    guesses = np.asarray(predict(questions["held_out"]), float)
-    return {
-        "for_a": np.asarray(for_a, float),
-        "for_b": np.asarray(for_b, float),
-        "calls": len(calls),
-        "guesses": guesses,
-    }
+    guesses = predict(questions["held_out"])
+    yield "calls", len(calls)
+    yield "guesses", guesses
 
 
 if __name__ == "__main__":
     sys.meta_path.insert(0, _Gate)
-    np.savez(sys.argv[3], **_examine(sys.argv[1], np.load(sys.argv[2])))
+    answers: dict[str, Any] = {}
+    try:
+        for name, answer in _examine(sys.argv[1], np.load(sys.argv[2])):
+            answers[name] = np.asarray(answer, float)
+    finally:  # A wrong gradient says more than the crash that it leads to.
+        np.savez(sys.argv[3], **answers)

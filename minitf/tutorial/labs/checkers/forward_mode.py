@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,15 @@ import numpy as np
 from minitf import ops
 from minitf.tutorial.checking import Wrong, exercise, fresh, fresh_sizes
 from minitf.tutorial.labs.checkers.mazes import mazes
-from minitf.tutorial.labs.checkers.tape import ELEMENTWISE, operands
+from minitf.tutorial.labs.checkers.tape import (
+    AWKWARD,
+    ELEMENTWISE,
+    awkward_operands,
+    operands,
+    try_kink,
+)
 from minitf.tutorial.labs.checkers.trying import on_copies, own, same, shapes_of, truth_of
-from minitf.tutorial.labs.records import Op
+from minitf.tutorial.labs.records import Op, Tensor
 
 _NUDGE = 1e-6
 
@@ -25,17 +30,25 @@ def lab4_rules(answer: Any) -> None:
         if name not in answer:
             raise Wrong(f"There is no rule for {name!r}.")
         forward = truth_of(function, count).forward
-        second = [(b, c)] if name == "matmul" else [(a, b), (b,)]
-        for shape in second:
-            xs = operands(name, *[(a, b), shape][:count])
-            d = tuple(fresh(-2, 2, *x.shape) for x in xs)
-            ahead, behind = (
-                forward(*(x + h * dx for x, dx in zip(xs, d))) for h in (_NUDGE, -_NUDGE)
-            )
-            case = f"For {name} on {shapes_of(xs)}, the"
-            got = on_copies(f"{case} rule", answer[name], tuple(map(np.copy, d)), forward(*xs), *xs)
+        pairs: list[Any] = [((a, b), (a, b)), ((a, b), (b,)), ((a, 1), (a, b))]
+        if name == "matmul":
+            pairs = [((a, b), (b, c)), ((2, a, b), (2, b, c)), ((a, b), (3, b, c))]
+        for shapes in pairs:
             hint = "Each input moves the result by its own tangent times its slope. They add up."
-            same(f"{case} tangent", got, (ahead - behind) / (2 * _NUDGE), hint)
+            _try_rule(name, answer[name], forward, operands(name, *shapes[:count]), hint)
+        with np.errstate(all="ignore"):
+            if name != "matmul":
+                _try_rule(name, answer[name], forward, awkward_operands(name, count), AWKWARD)
+            if name == "relu":
+                try_kink(own(answer[name], (np.ones(1),), np.zeros(1), np.zeros(1)))
+
+
+def _try_rule(name: str, rule: Any, forward: Any, xs: list[np.ndarray], hint: str) -> None:
+    d = tuple(fresh(-2, 2, *x.shape) for x in xs)
+    ahead, behind = (forward(*(x + h * dx for x, dx in zip(xs, d))) for h in (_NUDGE, -_NUDGE))
+    case = f"For {name} on {shapes_of(xs)}, the"
+    got = on_copies(f"{case} rule", rule, tuple(map(np.copy, d)), forward(*xs), *xs)
+    same(f"{case} tangent", got, (ahead - behind) / (2 * _NUDGE), hint)
 
 
 @exercise
@@ -63,13 +76,20 @@ def lab4_tangent(answer: Any) -> None:
         same(f"{maze.case} the tangent", got, want, hint)
         if max(maze.calls.values(), default=0) > 1:
             raise Wrong(f"{maze.case} a rule is called twice. Keep each tangent in a dict.")
+    x, data = Tensor(fresh(-2, 2, 2)), Tensor(fresh(-2, 2, 3))
+    join = Op("join", np.append, lambda g, z, x, y: (g[:2], g[2:]))
+    y = Tensor(join.forward(x.value, data.value), join, (x, data))
+    got = own(answer, y, [x], [np.ones(2)], {"join": lambda d, *_: np.append(*d)})
+    hint = "A leaf that stands still has zeros of its own shape."
+    same("For x joined to data, the tangent", got, [1, 1, 0, 0, 0], hint)
 
 
 @exercise
 def lab4_jacobian(answer: Any) -> None:
     """`answer(push, shape)` gives all slopes, with the result's axes before the input's."""
     a, b, c = fresh_sizes(2, 5, 3)
-    for result, shape in [((a,), (b,)), ((a,), (a,)), ((), (a,)), ((c,), (a, b)), ((a, b), ())]:
+    pairs: list[Any] = [((a,), (b,)), ((a,), (a,)), ((), (a,)), ((c,), (a, b)), ((a, b), ())]
+    for result, shape in [*pairs, ((1,), (a, 1))]:
         want = fresh(-2, 2, *result, *shape)
 
         def push(v: Any, want: Any = want, shape: Any = shape) -> Any:
@@ -87,26 +107,32 @@ def lab4_agree(answer: Any) -> None:
     n, m = fresh_sizes(3, 6, 2)
     a, b, turn = fresh(-2, 2, n, n), fresh(-2, 2, n, m), np.roll(np.eye(n), 1, axis=0)
 
-    def forward(a: Any, x: Any, y: Any) -> Any:
-        return a @ x + b @ y
+    def linear(a: Any, b: Any, backward: Any) -> Op:
+        return Op("linear", lambda x, y: a @ x + b @ y, backward)
 
-    cases = {
-        "is right": (a, lambda g, z, x, y: (g @ a, g @ b)),
-        "is wrong for the first input": (a, lambda g, z, x, y: (2 * g @ a, g @ b)),
-        "is wrong for the second input": (a, lambda g, z, x, y: (g @ a, -g @ b)),
-        "ignores g": (a, lambda g, z, x, y: (a.sum(0), b.sum(0))),
-        "has the right numbers in the wrong places": (turn, lambda g, z, x, y: (turn @ g, g @ b)),
-    }
-    for text, (matrix, backward) in cases.items():
-        op = Op("linear", functools.partial(forward, matrix), backward)
+    def scaled(size: float, error: float) -> Op:
+        factor = size * (1 + error)
+        return linear(size * a, size * b, lambda g, *_: (factor * g @ a, factor * g @ b))
+
+    draw = "Draw g and every tangent at random."
+    digits = "Ask for about six digits, and allow no fixed error, whatever the size of the numbers."
+    cases = [
+        ("is right", scaled(1, 0), digits),
+        ("is wrong for the first input", linear(a, b, lambda g, *_: (2 * g @ a, g @ b)), draw),
+        ("is wrong for the second input", linear(a, b, lambda g, *_: (g @ a, -g @ b)), draw),
+        ("ignores g", linear(a, b, lambda *_: (a.sum(0), b.sum(0))), draw),
+        ("has its numbers in wrong places", linear(turn, b, lambda g, *_: (turn @ g, g @ b)), draw),
+        ("is 0.1% too large", scaled(1, 1e-3), digits),
+        ("is 0.1% too small", scaled(1, -1e-3), digits),
+        ("is right but for rounding, with huge slopes", scaled(1e12, 1e-13), digits),
+        ("doubles slopes that are tiny", scaled(1e-12, 1), digits),
+    ]
+    for text, op, hint in cases:
 
         def tangent(d: Any, z: Any, x: Any, y: Any, op: Op = op) -> Any:
             return op.forward(*d)
 
         # A right answer draws random numbers, and may be unlucky once.
         said = [own(answer, op, tangent, fresh(-2, 2, n), fresh(-2, 2, m)) for _ in range(7)]
-        if sum(bool(one) != (text == "is right") for one in said) > 2:
-            raise Wrong(
-                f"It misjudges a backward rule that {text}. Draw g and every tangent at random,"
-                " and allow for rounding."
-            )
+        if sum(bool(one) != text.startswith("is right") for one in said) > 2:
+            raise Wrong(f"It misjudges a backward rule that {text}. {hint}")

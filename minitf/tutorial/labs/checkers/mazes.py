@@ -112,6 +112,7 @@ def mazes(inner_xs: bool = True) -> Iterator[Maze]:
     yield Maze("y = f(x, x)", [(), (0, 0)], [0])
     yield Maze("a = f(x); b = g(a); y = h(a, b)", [(), (0,), (1,), (1, 2)], [0])
     yield Maze("a = f(x); b = g(a); y = h(b, a)", [(), (0,), (1,), (2, 1)], [0])
+    yield Maze("y = h(f(x), g(x))", [(), (0,), (0,), (1, 2)], [0])
     yield Maze("a = f(x); unused = g(a); y = h(a)", [(), (0,), (1,), (1,)], [0])
     yield Maze("y = f(x, g(data))", [(), (), (1,), (0, 2)], [0])
     yield Maze("y = f(x), with a second x that is not used", [(), (), (0,)], [0, 1])
@@ -120,6 +121,7 @@ def mazes(inner_xs: bool = True) -> Iterator[Maze]:
     if inner_xs:
         yield Maze("a = f(data); y = g(a), with xs = [a]", [(), (0,), (1,)], [1])
         yield Maze("a = f(x); y = g(a, x), with xs = [a, x]", [(), (0,), (1, 0)], [1, 0])
+        yield Maze("y = f(x), with xs = [x, x]", [(), (0,)], [0, 0])
     rng = np.random.default_rng()
     for _ in range(5):
         tangle = [rng.integers(max(0, i - 6), i, rng.integers(1, 4)).tolist() for i in range(4, 16)]
@@ -142,7 +144,7 @@ def try_gradients(maze: Maze, got: Any) -> None:
         same(f"{maze.case} a gradient", g, maze.slope(number), hint)
 
 
-def try_sharing(gradients: Callable[[list[Tensor], list[Tensor]], Any]) -> None:
+def try_sums(gradients: Callable[[list[Tensor], list[Tensor]], Any]) -> None:
     """`gradients(tensors, xs)` on sums, whose rule hands the very same array to both inputs."""
     add = Op("add", np.add, lambda g, z, x, y: (g, g))
     a, b = Tensor(fresh(-2, 2, 3)), Tensor(fresh(-2, 2, 3))
@@ -151,3 +153,5 @@ def try_sharing(gradients: Callable[[list[Tensor], list[Tensor]], Any]) -> None:
     hint = "A rule may hand one array to two inputs, so `+=` changes both. Make a new array."
     for g, want in zip(gradients([c, y], [a, b]), (2.0, 1.0)):
         same("For y = (a + b) + a, a gradient", g, np.full(3, want), hint)
+    (g,) = gradients([c, y], [Tensor(fresh(-2, 2, 2, 4))])
+    same("For an unused x, the gradient", g, np.zeros((2, 4)), "It gets zeros of its own shape.")

@@ -24,6 +24,8 @@ _PLANS = [
     ("ahxy bhyx chab", "c"),
     ("afx bFx chab", "c"),
     ("ahxx bhaa cfb", "acxk"),
+    ("afx bhaa", "b"),
+    ("afx bfa", "bab"),
 ]
 
 

@@ -10,7 +10,13 @@ import numpy as np
 
 from minitf import ops
 from minitf.tutorial.checking import Wrong, exercise, fresh, fresh_sizes
-from minitf.tutorial.labs.checkers.tape import ELEMENTWISE, by_name, operands
+from minitf.tutorial.labs.checkers.tape import (
+    AWKWARD,
+    ELEMENTWISE,
+    awkward_operands,
+    by_name,
+    operands,
+)
 from minitf.tutorial.labs.checkers.trying import on_copies, own, same, shapes_of, truth_of, try_op
 
 Shape = tuple[int, ...]
@@ -45,6 +51,8 @@ def lab3_arithmetic(answer: Any) -> None:
         for shapes in broadcasts():
             hint = "Multiply by the slope first, and then undo the broadcast."
             try_op(op, ELEMENTWISE[name][0], operands(name, *shapes), hint)
+        with np.errstate(all="ignore"):
+            try_op(op, ELEMENTWISE[name][0], awkward_operands(name, 2), AWKWARD, AWKWARD)
 
 
 @exercise
@@ -52,12 +60,13 @@ def lab3_shapes(answer: Any) -> None:
     """`(sum_over, reshape_to)`, which make an op from a tuple of axes, or from a shape."""
     sum_over, reshape_to = answer
     a, b, c = fresh_sizes(2, 6, 3)
-    for shape in [(a, b, c), (a, a, a)]:
-        for axes in [(0,), (1,), (-1,), (0, 2), (2, -3), (0, 1, 2)]:
+    for shape in [(a, b, c), (a, a, a), (a, 1, c)]:
+        for axes in [(0,), (1,), (-1,), (0, 2), (2, -3), (0, 1, 2), ()]:
             hint = "Each element that went into a sum gets that sum's g. Put the axes back first."
             total = functools.partial(ops.reduce_sum, axis=list(axes))
-            try_op(own(sum_over, axes), total, [fresh(-2, 2, *shape)], hint, "", f" over {axes}")
-    for new in [(a * b, c), (c, b, a), (a, -1)]:
+            x, dropped = fresh(-2, 2, *shape), "Sum over just the given axes, and drop only those."
+            try_op(own(sum_over, axes), total, [x], hint, dropped, f" over {axes}")
+    for new in [(a * b, c), (c, b, a), (a, -1), (1, -1, 1)]:
         reshape = functools.partial(ops.reshape, shape=list(new))
         hint = "The elements keep their order, on the way back too."
         try_op(own(reshape_to, new), reshape, [fresh(-2, 2, a, b, c)], hint, "", f" to {new}")
@@ -71,7 +80,8 @@ def lab3_matmul(answer: Any) -> None:
     for left, right in [((n, n), (n, n)), ((n, k), (k, m)), ((1, k), (k, 1))]:
         try_op(answer, ops.matmul, [fresh(-2, 2, *left), fresh(-2, 2, *right)], hint)
     hint = "Swap only the last two axes. Those before them broadcast, and that must be undone."
-    for first, second in [((a,), (a,)), ((a,), ()), ((), (a,)), ((a, 1), (b,))]:
+    batches = [((a,), (a,)), ((a,), ()), ((), (a,)), ((a, 1), (b,)), ((b,), (a, 1)), ((a,), (1,))]
+    for first, second in batches:
         xs = [fresh(-2, 2, *first, n, k), fresh(-2, 2, *second, k, m)]
         try:
             try_op(answer, ops.matmul, xs, hint)
@@ -84,7 +94,8 @@ def lab3_loss(answer: Any) -> None:
     """`answer(labels)` is the op from logits to their mean cross-entropy."""
     for scale, offset in [(3, 0), (1000, 0), (3, 900)]:
         rows, classes = fresh_sizes(4, 10, 2)
-        labels = np.random.default_rng().integers(classes, size=rows)
+        labels = np.random.default_rng().integers(classes - 1, size=rows)
+        labels[0] = classes - 1 if offset else 0  # A batch need not have the last class.
         logits = fresh(-scale, scale, rows, classes) + np.linspace(-offset, offset, rows)[:, None]
 
         def loss(x: Any, labels: Any = labels) -> Any:

@@ -10,8 +10,8 @@ import numpy as np
 
 from minitf import ops
 from minitf.tutorial.checking import Wrong, close, exercise, fresh, fresh_sizes
-from minitf.tutorial.labs.checkers.mazes import mazes, try_gradients, try_sharing
-from minitf.tutorial.labs.checkers.trying import own, same, try_op
+from minitf.tutorial.labs.checkers.mazes import mazes, try_gradients, try_sums
+from minitf.tutorial.labs.checkers.trying import own, partials_of, same, try_op
 from minitf.tutorial.labs.records import Op
 
 # For each op: minitf's, and how many inputs it has.
@@ -25,6 +25,7 @@ ELEMENTWISE: dict[str, tuple[Callable[..., Any], int]] = {
     "tanh": (ops.tanh, 1),
     "relu": (ops.relu, 1),
 }
+AWKWARD = "An input may be 0 or huge. Do you divide by it, or take its exp?"
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "x + y": lambda x, y: x + y,
     "x - y": lambda x, y: x - y,
@@ -38,6 +39,22 @@ def operands(name: str, *shapes: tuple[int, ...]) -> list[np.ndarray]:
     """Fresh inputs for an op: away from 0, and of both signs unless it is the logarithm."""
     signs = [np.sign(fresh(0 if name == "log" else -1, 1, *shape)) for shape in shapes]
     return [np.array(sign * fresh(0.1, 4, *np.shape(sign))) for sign in signs]
+
+
+def awkward_operands(name: str, count: int) -> list[np.ndarray]:
+    """Inputs with a 0 wherever the op has a slope there, and for tanh with huge numbers."""
+    xs = operands(name, *[(4,)] * count)
+    for i in range({"log": 0, "relu": 0, "div": 1}.get(name, count)):
+        xs[i][i] = 0
+    if name == "tanh":
+        xs[0][2:] = -1000, 1000
+    return xs
+
+
+def try_kink(slope: Any) -> None:
+    """Relu has no one slope at 0, so any between those of its two sides will do."""
+    if not np.all((np.asarray(slope) >= 0) & (np.asarray(slope) <= 1)):
+        raise Wrong(f"At x = 0 the slope of relu must be from 0 to 1, and yours is {slope}.")
 
 
 def by_name(answer: Any, *names: str) -> dict[str, Any]:
@@ -56,6 +73,10 @@ def lab1_ops(answer: Any) -> None:
         for shape in [(), tuple(fresh_sizes(5, 9, 2))]:
             xs = operands(name, *[shape] * count)
             try_op(op, function, xs, "A partial is g times the slope in that input.")
+        with np.errstate(all="ignore"):
+            try_op(op, function, awkward_operands(name, count), AWKWARD, AWKWARD)
+            if name == "relu":
+                try_kink(*partials_of("For relu,", op, np.ones(1), np.zeros(1), np.zeros(1)))
 
 
 @exercise
@@ -150,4 +171,4 @@ def lab1_backward(answer: Any) -> None:
                 " that is on the tape, or on each x."
             ) from None
         try_gradients(maze, got)
-    try_sharing(lambda tensors, xs: own(answer, tensors, tensors[-1], xs))
+    try_sums(lambda tensors, xs: own(answer, tensors, tensors[-1], xs))

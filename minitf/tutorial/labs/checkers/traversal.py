@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Any
 
 from minitf.tutorial.checking import Wrong, exercise
-from minitf.tutorial.labs.checkers.mazes import Maze, mazes, try_gradients, try_sharing
+from minitf.tutorial.labs.checkers.mazes import Maze, mazes, try_gradients, try_sums
 from minitf.tutorial.labs.checkers.trying import own
 
 
@@ -70,6 +70,8 @@ def _walk(answer: Any, maze: Maze) -> Any:
         z = own(walk.step)
         if z not in before or z in done or z in walk.queue:
             raise Wrong(f"{maze.case} a step must pop one tensor and return it, each only once.")
+        if [z, *walk.queue][: len(before)] != before:
+            raise Wrong(f"{maze.case} the order is off. Take from the front, and add at the back.")
         done.add(z)
         awaited.subtract(maze.inputs[numbers[z]])
         if any(walk.pending.get(x, 0) != awaited[numbers[x]] for x in z.inputs if x in numbers):
@@ -93,4 +95,4 @@ def lab2_gradients(answer: Any) -> None:
     for maze in mazes():
         try_gradients(maze, own(answer, maze.y, maze.xs))
         _only_needed_rules(maze)
-    try_sharing(lambda tensors, xs: own(answer, tensors[-1], xs))
+    try_sums(lambda tensors, xs: own(answer, tensors[-1], xs))

@@ -51,6 +51,8 @@ def on_copies(what: str, function: Callable[..., Any], *arguments: Any) -> Any:
 
 def same(what: str, got: Any, want: Any, hint: str) -> None:
     """Raise `Wrong` unless `got` has the shape and the values of `want`."""
+    if got is None:
+        raise Wrong(f"{what} is None, and should be an array. {hint}")
     got, want = np.asarray(got if got is not ... else given(got)), np.asarray(want)
     if got.shape != want.shape:
         raise Wrong(f"{what} has shape {got.shape}, and should have {want.shape}. {hint}")
