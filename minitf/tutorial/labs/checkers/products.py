@@ -97,6 +97,8 @@ def lab3_loss(answer: Any) -> None:
         labels = np.random.default_rng().integers(classes - 1, size=rows)
         labels[0] = classes - 1 if offset else 0  # A batch need not have the last class.
         logits = fresh(-scale, scale, rows, classes) + np.linspace(-offset, offset, rows)[:, None]
+        if scale == 1000:  # As sure as can be, of a wrong class.
+            logits[0, :-1], logits[0, -1] = -scale, scale
 
         def loss(x: Any, labels: Any = labels) -> Any:
             each = ops.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=x)
