@@ -179,6 +179,8 @@ cdef bint update(Call* call) noexcept nogil:
     job.rule, job.nesterov, job.gradient = given.rule, given.nesterov, g
     for i in range(handles, call.input_count):
         if i != given.gradient_at:
+            if call.inputs[i].kind > FLOAT64:
+                return False
             job.settings[settings] = scalar(call.inputs[i])
             settings += 1
     for i in range(handles):
