@@ -22,7 +22,7 @@ def moments(
     """The mean and the variance along `axes`. `shift` is a hint, and changes nothing."""
     x = convert_to_tensor(x)
     mean = ops.reduce_mean(x, axes, keepdims=True)
-    variance = ops.reduce_mean(ops.squared_difference(x, mean), axes, keepdims)
+    variance = ops.reduce_mean(ops.square(x - mean), axes, keepdims)
     return mean if keepdims else ops.reshape(mean, ops.shape_of(variance)), variance
 
 

@@ -91,5 +91,5 @@ def gelu(features: TensorLike, approximate: bool = False, name: str | None = Non
     """x times the chance that a standard normal number lies below x. `approximate` uses tanh."""
     x = convert_to_tensor(features)
     if approximate:
-        return 0.5 * x * (1 + ops.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
-    return 0.5 * x * (1 + ops.erf(x * math.sqrt(0.5)))
+        return x * (0.5 + 0.5 * ops.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
+    return x * (0.5 + 0.5 * ops.erf(x * math.sqrt(0.5)))
