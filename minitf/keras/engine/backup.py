@@ -63,6 +63,7 @@ class BackupAndRestore(Callback):
             self.backup_dir.mkdir(parents=True, exist_ok=True)
             self.model.save_weights(self._path(epoch + 1))
         self._delete(keep=epoch + 1)
+        self._job.broadcast("wait for the backup", None)  # A later fault cannot cost this epoch.
 
     def on_train_end(self, logs: Any = None) -> None:
         """A finished `fit` needs no backup."""

@@ -11,7 +11,7 @@ from minitf.viz.pictures.fitting import room_in
 from minitf.viz.pictures.labels import FONT_SIZE
 
 _LOWEST_ROW, _BETWEEN_ROWS, _BETWEEN_COLUMNS = 54, 22, 70
-_WIDEST_ARC, _MARGINS, _TIP = 92, 44, 11
+_WIDEST_ARC, _MARGINS, _TIP = 100, 44, 11
 Column = list[Box | None]  # None leaves a row empty.
 
 
@@ -86,7 +86,7 @@ def _route(
         return
     out = 1 if side else -1
     x = start.x + out * start.width / 2
-    reach = out * min(_WIDEST_ARC * 1.1, 26 + 13 * abs(row - other_row))
+    reach = out * min(_WIDEST_ARC, 26 + 13 * abs(row - other_row))
     first, last = start.y - down * 8, end.y + down * 8
     bends = [(x, first), (x + reach, first), (x + reach + out * _TIP / 2, last)]
     arrow.route = [*bends, (x + out * _TIP, last), (x, last)]
