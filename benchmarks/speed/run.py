@@ -38,6 +38,7 @@ def compare(
     count: int = ROUNDS,
 ) -> Row:
     """Measure one model on each of the engines that is installed and that runs."""
+    print(f"Timing {name} at scale {scale:g}.", file=sys.stderr)
     workers = {}
     for engine in engines:
         if python := interpreter_for(ENGINES[engine][0], pythons):

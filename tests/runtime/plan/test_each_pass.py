@@ -137,3 +137,14 @@ def test_a_chain_in_the_body_of_a_loop_may_have_several_results(x):
     results = tf.while_loop(lambda i, a, b: i < 2, body, (0, x, x))[1:]
     (a, b), types = run(results, {x: [1, 2, 3]}, ["fuse_elementwise"])
     assert (a.tolist(), b.tolist(), types.count("Mul+AddV2")) == ([1, 16, 81], [3, 22, 93], 2)
+
+
+@pytest.mark.parametrize("depth", [40, 300, 600])
+def test_a_product_added_to_a_spent_value_overwrites_neither_factor(session, depth):
+    random = np.random.RandomState(0)
+    arrays = [random.randn(*shape) for shape in [(40, depth), (depth, 300), (40, 300)]]
+    inputs = [tf.placeholder(tf.float64, array.shape) for array in arrays]
+    a, b, c = (-x for x in inputs)
+    result, types = run(a @ b + c, dict(zip(inputs, arrays)), ["fuse_products"])
+    assert "MatMul+AddV2" in types
+    np.testing.assert_allclose(result, arrays[0] @ arrays[1] - arrays[2], atol=1e-10)

@@ -25,11 +25,13 @@ class _Layer(FusedRoutine):
         parameters = dict(product.op_def.native(a, b, **product.attrs).parameters, relu=relu)
         if product.is_a(Conv2D):
             return Native("conv2d", parameters) if is_bias else None
-        if is_bias or addend.dims == dims:
-            return Native(
-                "matmul", dict(parameters, addend=_BIAS_ROW if is_bias else _WHOLE_MATRIX)
-            )
-        return None
+        if is_bias:
+            return Native("matmul", dict(parameters, addend=_BIAS_ROW))
+        if addend.dims != dims:
+            return None
+        # The result may take the place of the addend, but not of a factor, which is read again.
+        in_place = dims not in (a.dims, b.dims)
+        return Native("matmul", dict(parameters, addend=_WHOLE_MATRIX), in_place)
 
 
 def _is_product(step: Step) -> bool:
