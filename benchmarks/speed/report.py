@@ -19,6 +19,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 OURS = [engine for engine in ENGINES if engine.startswith("minitf")]
 GROUPS = models.CLASSIC, models.MODERN
 OTHER_SCALES = [0.7, 1.3, 4.0]
+LARGEST_MODERN_SCALE = 2  # At 4, one step of gpt or resnet takes seconds.
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -116,13 +117,14 @@ def main() -> None:
         by_scale[scale] = {
             name: compare(name, pythons, scale, contenders(row), count)
             for name, row in results.items()
+            if scale <= LARGEST_MODERN_SCALE or name in models.CLASSIC
         }
     numpy, gradient = machine.start_up_seconds()
     sections = {
         "rounds": f"The time is the median of {count} rounds of {ROUND} s.",
         "steps": "\n\n".join(by_engine(only(results, g), "{:,.1f}", "step", 1e6) for g in GROUPS),
         "leads": "\n\n".join(
-            lead_table({scale: only(rows, group) for scale, rows in by_scale.items()})
+            lead_table({s: only(rows, group) for s, rows in by_scale.items() if group[0] in rows})
             for group in GROUPS
         ),
         "losses": by_engine(results, "{:.4f}", "loss"),
