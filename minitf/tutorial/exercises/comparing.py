@@ -16,13 +16,18 @@ def in_numpy(answer: Callable[..., Any], *arguments: Any) -> Any:
     return without(answer, "minitf")(*(x.copy() if hasattr(x, "copy") else x for x in arguments))
 
 
-def pulled_back(f: Callable[..., Any], g: Any, *arrays: Any) -> list[np.ndarray]:
-    """The gradient for each of `arrays`, when `g` is that of the result."""
+def pull_back(f: Callable[..., Any], g: Any, *arrays: Any) -> list[Any]:
+    """The gradient for each of `arrays`, when `g` is that of the result; None if there is none."""
     inputs = [ops.constant(array) for array in arrays]
     with GradientTape() as tape:
         tape.watch(inputs)
         y = f(*inputs)
-    return [np.asarray(gradient) for gradient in tape.gradient(y, inputs, g)]
+    return tape.gradient(y, inputs, g) if isinstance(y, type(inputs[0])) else [None]
+
+
+def pulled_back(f: Callable[..., Any], g: Any, *arrays: Any) -> list[np.ndarray]:
+    """The gradients of `pull_back`, as arrays."""
+    return [np.asarray(gradient) for gradient in pull_back(f, g, *arrays)]
 
 
 def parts_of(result: Any, *names: str) -> Any:

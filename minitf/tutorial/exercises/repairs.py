@@ -7,7 +7,8 @@ import numpy as np
 
 from minitf import ops
 from minitf.tutorial.checking import Wrong, close, exercise, fresh, fresh_sizes, given
-from minitf.tutorial.exercises.rules import of_every_size, pull_back
+from minitf.tutorial.exercises.comparing import pull_back
+from minitf.tutorial.exercises.rules import of_every_size
 from minitf.tutorial.own_work import without
 
 

@@ -11,16 +11,8 @@ from minitf.autodiff.checker import check_gradients
 from minitf.autodiff.tape import GradientTape
 from minitf.core import Graph
 from minitf.tutorial.checking import Wrong, close, exercise, fresh, fresh_sizes, given
+from minitf.tutorial.exercises.comparing import in_numpy, pull_back
 from minitf.tutorial.own_work import without
-
-
-def pull_back(f: Callable[..., Any], g: Any, *arrays: Any) -> list[Any]:
-    """The gradient for each of `arrays`, when `g` is that of the result."""
-    inputs = [ops.constant(array) for array in arrays]
-    with GradientTape() as tape:
-        tape.watch(inputs)
-        y = f(*inputs)
-    return tape.gradient(y, inputs, g) if isinstance(y, type(inputs[0])) else [None]
 
 
 def of_every_size(least: int, most: int) -> np.ndarray:
@@ -42,7 +34,7 @@ def unbroadcast(answer: Callable[..., Any]) -> None:
 
 def _try_unbroadcast(answer: Callable[..., Any], full: Any, shape: tuple[int, ...]) -> None:
     g, case = fresh(-2, 2, *full), f"For g of shape {full} and shape {shape}"
-    got = np.asarray(without(answer, "minitf")(g.copy(), shape))
+    got = np.asarray(in_numpy(answer, g, shape))
     if got.shape != shape:
         hint = (
             "An axis of size 1 must stay."
@@ -64,7 +56,7 @@ def fold_back(answer: Callable[..., Any]) -> None:
     for size, width in [(4, 1), (3, 1), (2, 1), (4, 2), (4, 3), (long, narrow), (long, wide)]:
         g = (fresh(1, 9, size + 2 * width) * np.sign(fresh(-1, 2, size + 2 * width))).round(2)
         pad = functools.partial(ops.pad, paddings=[[width, width]], mode="REFLECT")
-        got = without(answer, "minitf")(g.copy(), width)
+        got = in_numpy(answer, g, width)
         case = f"For {size} elements and a width of {width}"
         if close(got, g[width:-width]):
             raise Wrong(
