@@ -184,9 +184,10 @@ def test_a_usual_mistake_gets_its_hint(name, answer, hint):
 
 
 def test_every_exercise_has_a_mistake_above():
-    modules = ("control_flow", "graphs", "repairs", "rules", "running", "traversal")
+    files = ("control_flow", "graphs", "repairs", "rules", "running", "traversal")
+    modules = tuple(f".exercises.{file}" for file in files)
     first = {name for name, checker in EXERCISES.items() if checker.__module__.endswith(modules)}
-    assert {name for name, _, _ in MISTAKES} <= first
+    assert {name for name, _, _ in MISTAKES} == first
 
 
 def test_copying_the_course_never_overwrites_a_students_work(tmp_path):
